@@ -1,0 +1,100 @@
+import { classOf } from "./arrays.js";
+import { type Batch, type BytesColumn, type Column, isValid, type NumberArray, type Validity } from "./batch.js";
+import { checkedByteLength } from "./builders.js";
+
+/**
+ * The rows of `column` at the given positions, in the same encoding. With `padded`, position -1 gives a NULL, as an
+ * outer join needs.
+ */
+export function gatherColumn(column: Column, rows: Int32Array, padded = false): Column {
+  const validity = gatherValidity(column.validity, rows, padded);
+  const present = padded ? rows.map((row) => Math.max(row, 0)) : rows;
+  switch (column.encoding) {
+    case "number":
+      return { encoding: "number", validity, values: gatherNumbers(column.values, present) };
+    case "wide": {
+      const words = new BigInt64Array(2 * rows.length);
+      for (let index = 0; index < rows.length; index++) {
+        words[2 * index] = column.words[2 * present[index]];
+        words[2 * index + 1] = column.words[2 * present[index] + 1];
+      }
+      return { encoding: "wide", validity, words };
+    }
+    case "bytes":
+      return gatherBytes(column, rows, validity);
+    case "dictionary":
+      return {
+        encoding: "dictionary",
+        validity,
+        codes: gatherNumbers(column.codes, present),
+        dictionary: column.dictionary,
+      };
+    case "list": {
+      const offsets = gatherOffsets(column.offsets, rows);
+      const itemRows = new Int32Array(offsets[rows.length]);
+      for (let index = 0; index < rows.length; index++) {
+        let item = column.offsets[present[index]];
+        for (let at = offsets[index]; at < offsets[index + 1]; at++) itemRows[at] = item++;
+      }
+      return { encoding: "list", validity, offsets, items: gatherColumn(column.items, itemRows) };
+    }
+    case "struct":
+      return { encoding: "struct", validity, fields: column.fields.map((field) => gatherColumn(field, rows, padded)) };
+  }
+}
+
+export function gatherBatch(batch: Batch, rows: Int32Array): Batch {
+  return { length: rows.length, columns: batch.columns.map((column) => gatherColumn(column, rows)) };
+}
+
+function gatherValidity(source: Validity, rows: Int32Array, padded: boolean): Validity {
+  if (source === null && !padded) return null;
+  const validity = new Uint8Array((rows.length + 7) >> 3);
+  let valid = 0;
+  for (let index = 0; index < rows.length; index++) {
+    if (rows[index] >= 0 && isValid(source, rows[index])) {
+      validity[index >> 3] |= 1 << (index & 7);
+      valid++;
+    }
+  }
+  return valid === rows.length ? null : validity;
+}
+
+function gatherNumbers<T extends NumberArray>(source: T, rows: Int32Array): T {
+  const target = new (classOf(source))(rows.length);
+  if (source.length === 0) return target;
+  // The same loop three times, so that each copy sees few array types and compiles to plain loads and stores.
+  if (source instanceof Int32Array)
+    for (let index = 0; index < rows.length; index++) target[index] = source[rows[index]];
+  else if (source.BYTES_PER_ELEMENT < 4)
+    for (let index = 0; index < rows.length; index++) target[index] = source[rows[index]];
+  else for (let index = 0; index < rows.length; index++) target[index] = source[rows[index]];
+  return target;
+}
+
+function gatherOffsets(source: Int32Array, rows: Int32Array): Int32Array {
+  const offsets = new Int32Array(rows.length + 1);
+  let end = 0;
+  for (let index = 0; index < rows.length; index++) {
+    const row = rows[index];
+    if (row >= 0) end += source[row + 1] - source[row];
+    offsets[index + 1] = end;
+  }
+  checkedByteLength(end);
+  return offsets;
+}
+
+function gatherBytes(column: BytesColumn, rows: Int32Array, validity: Validity): BytesColumn {
+  const offsets = gatherOffsets(column.offsets, rows);
+  const bytes = new Uint8Array(offsets[rows.length]);
+  const source = column.bytes;
+  for (let index = 0; index < rows.length; index++) {
+    const end = offsets[index + 1];
+    let at = offsets[index];
+    if (at === end) continue;
+    let from = column.offsets[rows[index]];
+    if (end - at > 48) bytes.set(source.subarray(from, from + end - at), at);
+    else while (at < end) bytes[at++] = source[from++];
+  }
+  return { encoding: "bytes", validity, offsets, bytes };
+}

@@ -1,0 +1,29 @@
+const encoder = new TextEncoder();
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+/** Below this length a loop beats the call into the native decoder. */
+const SHORT_TEXT = 12;
+
+export function encodeUtf8(text: string): Uint8Array {
+  return encoder.encode(text);
+}
+
+/** Writes `text` at `offset`, where there must be room for three bytes per UTF-16 unit. Returns the end. */
+export function encodeUtf8Into(text: string, target: Uint8Array, offset: number): number {
+  for (let index = 0; index < text.length; index++) {
+    const unit = text.charCodeAt(index);
+    if (unit >= 0x80) return offset + encoder.encodeInto(text, target.subarray(offset)).written;
+    target[offset + index] = unit;
+  }
+  return offset + text.length;
+}
+
+export function decodeUtf8(bytes: Uint8Array, start: number, end: number): string {
+  if (end - start <= SHORT_TEXT) {
+    let text = "";
+    let at = start;
+    while (at < end && bytes[at] < 0x80) text += String.fromCharCode(bytes[at++]);
+    if (at === end) return text;
+  }
+  return decoder.decode(bytes.subarray(start, end));
+}

@@ -1,0 +1,28 @@
+import type { Batch } from "../../data/batch.js";
+import type { Lease } from "../../data/memory.js";
+import type { FunctionContext } from "../../functions/definition.js";
+
+/**
+ * Turns batches into batches, in bounded steps: the task pulls one output at a time, and between two it may wait for
+ * credit, let other tasks run or notice a cancellation. An empty batch is no more than such a chance.
+ */
+export interface Operator {
+  process(batch: Batch): Iterable<Batch>;
+  /** Called once, after the last input. */
+  finish(): Iterable<Batch>;
+  /** No further input can change the output, so the task may stop reading and call `finish`. */
+  readonly satisfied?: boolean;
+}
+
+export interface OperatorContext extends FunctionContext {
+  /** Released when the task ends. */
+  readonly memory: Lease;
+}
+
+export interface ChainContext extends OperatorContext {
+  /**
+   * Gives `build` the batches that this task gets from a blocking edge. What it makes of a broadcast edge is kept, with
+   * its lease, for the job's next task in the same slot, for as long as the edge's producers are not run again.
+   */
+  buildFrom<T>(edge: number, build: (batches: readonly Batch[], memory: Lease) => T): Promise<T>;
+}
