@@ -11,8 +11,8 @@ export function compareValues(a: Value, b: Value): number {
   if (typeof a === "string") return compareText(a, b as string);
   if (a instanceof Uint8Array) return compareBytes(a, 0, a.length, b as Uint8Array, 0, (b as Uint8Array).length);
   if (typeof a === "object") return compareItems(a, b as readonly Value[]);
-  if (a < (b as number)) return -1;
-  if (a > (b as number)) return 1;
+  if ((a as number) < (b as number)) return -1;
+  if ((a as number) > (b as number)) return 1;
   return Number(a !== a) - Number(b !== b);
 }
 
