@@ -1,0 +1,88 @@
+import { flag, integer, oneOf, sizeBytes, text } from "./kinds.js";
+import { option, type Option, type OptionKind, unsetOption } from "./option.js";
+
+/** Flink's limit. */
+const parallelism: OptionKind<number> = integer(1, 32768);
+
+const sizeOrOff: OptionKind<number> = {
+  expected: `${sizeBytes.expected}, or -1`,
+  parse: (value) => (value.trim() === "-1" ? -1 : sizeBytes.parse(value)),
+};
+
+const shuffleModes = oneOf("ALL_EXCHANGES_BLOCKING", "ALL_EXCHANGES_PIPELINED");
+
+export const DEFAULT_PARALLELISM = unsetOption(
+  "parallelism.default",
+  parallelism,
+  "The tasks of each scan and shuffled stage. If unset, it follows the size of the data.",
+);
+
+export const SHUFFLE_MODE = option(
+  "execution.batch-shuffle-mode",
+  { ...shuffleModes, expected: `${shuffleModes.expected} (hybrid shuffles are not supported)` },
+  "ALL_EXCHANGES_BLOCKING",
+  "Whether shuffled rows are persisted before they are read, or read while they are produced.",
+);
+
+export const PIPELINE_NAME = unsetOption("pipeline.name", text, "The name of the job in plans and reports.");
+
+export const OPERATOR_CHAINING = option(
+  "pipeline.operator-chaining.enabled",
+  flag,
+  "true",
+  "Whether neighbouring operators run in one task.",
+);
+
+export const BROADCAST_THRESHOLD = option(
+  "table.optimizer.join.broadcast-threshold",
+  sizeOrOff,
+  "64 mb",
+  "The largest estimated input that a join may send to every task. -1 partitions every join that has keys.",
+);
+
+export const JOIN_REORDER = option(
+  "table.optimizer.join-reorder-enabled",
+  flag,
+  "true",
+  "Whether joins run in the order that statistics favour, rather than as written.",
+);
+
+export const AGGREGATE_PHASES = option(
+  "table.optimizer.agg-phase-strategy",
+  oneOf("AUTO", "ONE_PHASE", "TWO_PHASE"),
+  "AUTO",
+  "Whether rows are aggregated before they are shuffled. AUTO does so where it saves work.",
+);
+
+export const RUNTIME_FILTER = option(
+  "table.optimizer.runtime-filter.enabled",
+  flag,
+  "true",
+  "Whether a large input is first reduced to the keys of the small input that it is joined with.",
+);
+
+export const REUSE_SUBPLANS = option(
+  "table.optimizer.reuse-sub-plan-enabled",
+  flag,
+  "true",
+  "Whether identical parts of a query are computed once.",
+);
+
+export const PLANNER_OPTIONS: readonly Option<unknown>[] = [
+  DEFAULT_PARALLELISM,
+  SHUFFLE_MODE,
+  PIPELINE_NAME,
+  OPERATOR_CHAINING,
+  BROADCAST_THRESHOLD,
+  JOIN_REORDER,
+  AGGREGATE_PHASES,
+  RUNTIME_FILTER,
+  REUSE_SUBPLANS,
+];
+
+export const SCAN_PARALLELISM = unsetOption("scan.parallelism", parallelism, "The tasks that read the table.");
+
+export const SINK_PARALLELISM = unsetOption("sink.parallelism", parallelism, "The tasks that write the table.");
+
+/** The planner reads these from a table's WITH clause, so every connector must accept them. */
+export const PARALLELISM_TABLE_OPTIONS: readonly Option<unknown>[] = [SCAN_PARALLELISM, SINK_PARALLELISM];
