@@ -1,10 +1,11 @@
 import type { Json } from "../common/json.js";
 import type { Batch } from "../data/batch.js";
+import type { MemoryPool } from "../data/memory.js";
 import type { Field } from "../data/types.js";
 import type { Value } from "../data/value.js";
 import type { ColumnRef, Expr } from "../expr/expr.js";
 import type { FunctionContext, QueryContext } from "../functions/definition.js";
-import type { Settings } from "../options/option.js";
+import type { Option, Settings } from "../options/option.js";
 
 /** What a connector is told about a table. Computed columns are the binder's business and do not appear. */
 export interface ConnectorTable {
@@ -27,6 +28,10 @@ export interface ConnectorColumn extends Field {
  * run in a slot's thread, and see only the JSON that planning gave them.
  */
 export interface Connector {
+  /** The options that this table may have, besides those that every table may. Any other is refused. */
+  options?(table: ConnectorTable): Promise<readonly Option<unknown>[]> | readonly Option<unknown>[];
+  /** Frees what the connection holds for a table that is being dropped. */
+  drop?(table: ConnectorTable, context: PlanningContext): void;
   source?(table: ConnectorTable, context: PlanningContext): Promise<TableSource>;
   sink?(table: ConnectorTable, context: PlanningContext, overwrite: Overwrite): Promise<TableSink>;
   /** Streams the splits in order. The consumer may stop early. */
@@ -41,6 +46,8 @@ export interface PlanningContext extends QueryContext {
   readonly settings: Settings;
   /** The directory that relative paths start from. */
   readonly directory: string;
+  /** Where in-memory tables count their bytes. */
+  readonly memory?: MemoryPool;
   /** An object that lives as long as the connection, made on first use: the store of in-memory tables, say. */
   connectionState<T>(key: string, create: () => T): T;
 }

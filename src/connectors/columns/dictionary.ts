@@ -1,0 +1,49 @@
+import { narrowed } from "../../data/arrays.js";
+import type { BytesColumn, DictionaryColumn } from "../../data/batch.js";
+import { BytesBuilder } from "../../data/builders.js";
+import { equalBytes } from "../../data/compare.js";
+import { gatherColumn } from "../../data/gather.js";
+import { hashBytes } from "./hash.js";
+
+const MAX_ENTRIES = 4096;
+const SLOTS = 4 * MAX_ENTRIES;
+
+/** The column as a dictionary without repeated entries, or as plain bytes if too few of its values repeat. */
+export function withBestEncoding(column: BytesColumn | DictionaryColumn): BytesColumn | DictionaryColumn {
+  const plain = plainBytes(column);
+  return encodeDictionary(plain) ?? plain;
+}
+
+export function plainBytes(column: BytesColumn | DictionaryColumn): BytesColumn {
+  if (column.encoding === "bytes") return column;
+  const rows = column.codes instanceof Int32Array ? column.codes : new Int32Array(column.codes);
+  return { ...(gatherColumn(column.dictionary, rows) as BytesColumn), validity: column.validity };
+}
+
+function encodeDictionary({ offsets, bytes, validity }: BytesColumn): DictionaryColumn | undefined {
+  const rows = offsets.length - 1;
+  const limit = Math.min(MAX_ENTRIES, rows >> 1);
+  if (limit === 0) return undefined;
+  const entries = new BytesBuilder();
+  const codes = new Int16Array(rows);
+  /** An entry's position plus one, or 0 where the slot is free. */
+  const slots = new Int16Array(SLOTS);
+  for (let row = 0; row < rows; row++) {
+    const start = offsets[row];
+    const end = offsets[row + 1];
+    let slot = hashBytes(bytes, start, end) & (SLOTS - 1);
+    let entry: number;
+    while ((entry = slots[slot]) !== 0) {
+      if (equalBytes(bytes, start, end, entries.bytes, entries.offsets[entry - 1], entries.offsets[entry])) break;
+      slot = (slot + 1) & (SLOTS - 1);
+    }
+    if (entry === 0) {
+      if (entries.length === limit) return undefined;
+      entries.appendBytes(bytes, start, end);
+      entry = slots[slot] = entries.length;
+    }
+    codes[row] = entry - 1;
+  }
+  const dictionary = entries.finish() as BytesColumn;
+  return { encoding: "dictionary", validity, codes: narrowed(codes) as Uint8Array | Int16Array, dictionary };
+}
