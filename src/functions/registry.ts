@@ -1,0 +1,34 @@
+import { required } from "../common/assert.js";
+import type { AggregateFunction, ScalarFunction, WindowFunction } from "./definition.js";
+
+export { canCast } from "./scalar/conversions.js";
+
+function byName<Definition extends { readonly name: string; readonly aliases?: readonly string[] }>(
+  definitions: readonly Definition[],
+): ReadonlyMap<string, Definition> {
+  return new Map(definitions.flatMap((entry) => [entry.name, ...(entry.aliases ?? [])].map((name) => [name, entry])));
+}
+
+const scalars = byName<ScalarFunction>([]);
+const aggregates = byName<AggregateFunction>([]);
+const windows = byName<WindowFunction>([]);
+
+/** For a name that the engine itself supplies, in upper case. */
+export const scalarFunction = (name: string): ScalarFunction => required(scalars, name);
+export const aggregateFunction = (name: string): AggregateFunction => required(aggregates, name);
+export const windowFunction = (name: string): WindowFunction => required(windows, name);
+
+/** For a name that a user wrote, in any case. */
+export const findScalarFunction = (name: string): ScalarFunction | undefined => scalars.get(name.toUpperCase());
+export const findAggregateFunction = (name: string): AggregateFunction | undefined =>
+  aggregates.get(name.toUpperCase());
+export const findWindowFunction = (name: string): WindowFunction | undefined => windows.get(name.toUpperCase());
+
+/** Operators that are spelled like a function's name, but that no user can call as one. */
+const OPERATORS = new Set(["AND", "OR", "NOT", "IN", "LIKE", "CASE", "NEGATE", "ITEM", "FIELD"]);
+
+/** The names that users can call, sorted. */
+export function functionNames(): string[] {
+  const names = new Set([...scalars.keys(), ...aggregates.keys(), ...windows.keys()]);
+  return [...names].filter((name) => /^[A-Z]\w*$/.test(name) && !OPERATORS.has(name)).sort();
+}
