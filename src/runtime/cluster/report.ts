@@ -1,0 +1,76 @@
+/** What `--report` writes. Times are milliseconds since the job was submitted. */
+export interface JobReport {
+  readonly name: string;
+  readonly state: "RUNNING" | "FINISHED" | "FAILED" | "CANCELED";
+  /** Why a job failed. */
+  readonly error?: string;
+  readonly durationMs: number;
+  readonly regions: number;
+  readonly tasks: number;
+  readonly taskAttempts: number;
+  readonly failures: number;
+  readonly failoverStrategy: "region" | "full";
+  /** The slots of the largest region. */
+  readonly slotsNeeded: number;
+  readonly peakSlots: number;
+  readonly vertices: readonly VertexReport[];
+  readonly regionDetails: readonly RegionReport[];
+  readonly attemptDetails: readonly AttemptReport[];
+  readonly failureDetails: readonly FailureReport[];
+}
+
+export interface VertexReport {
+  readonly id: number;
+  readonly name: string;
+  readonly parallelism: number;
+}
+
+export interface TaskName {
+  readonly vertex: number;
+  readonly subtask: number;
+}
+
+export interface RegionReport {
+  readonly id: number;
+  readonly slots: number;
+  readonly tasks: readonly TaskName[];
+}
+
+export interface TaskMetrics {
+  readonly recordsIn: number;
+  readonly recordsOut: number;
+  /** Neither waiting for another task's output nor for credit. */
+  readonly busyMs: number;
+  readonly backPressuredMs: number;
+  readonly persistedBytes: number;
+  readonly peakMemoryBytes: number;
+}
+
+/** The metrics are missing while the attempt runs, and if its thread died. */
+export interface AttemptReport extends TaskName, Partial<TaskMetrics> {
+  /** Counts from 0 for each task. */
+  readonly attempt: number;
+  readonly region: number;
+  readonly slot: number;
+  readonly startMs: number;
+  readonly endMs?: number;
+  readonly outcome: "RUNNING" | "FINISHED" | "FAILED" | "CANCELED";
+  readonly reason: "first-run" | RestartRule;
+  /** The position in `failureDetails` of the failure that made it run again. */
+  readonly failure?: number;
+}
+
+export type RestartRule = "failed-region" | "lost-result" | "consumer" | "full-failover";
+
+export interface FailureReport extends TaskName {
+  readonly attempt: number;
+  readonly atMs: number;
+  /** The task threw, its thread died, or it could not read another task's result. */
+  readonly kind: "task" | "slot" | "result";
+  readonly cause: string;
+  /** Brought about by the `chaos.*` options. */
+  readonly injected: boolean;
+  /** `null` if the failure ended the job. */
+  readonly restartDelayMs: number | null;
+  readonly restarted: readonly (TaskName & { readonly rule: RestartRule })[];
+}
