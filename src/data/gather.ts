@@ -1,22 +1,26 @@
 import { classOf } from "./arrays.js";
-import { type Batch, type BytesColumn, type Column, isValid, type NumberArray, type Validity } from "./batch.js";
+import {
+  type Batch,
+  type BytesColumn,
+  type Column,
+  type DictionaryColumn,
+  isValid,
+  type NumberArray,
+  type Validity,
+} from "./batch.js";
 import { checkedByteLength } from "./builders.js";
 
-/**
- * The rows of `column` at the given positions, in the same encoding. With `padded`, position -1 gives a NULL, as an
- * outer join needs.
- */
-export function gatherColumn(column: Column, rows: Int32Array, padded = false): Column {
-  const validity = gatherValidity(column.validity, rows, padded);
-  const present = padded ? rows.map((row) => Math.max(row, 0)) : rows;
+/** The rows of `column` at the given positions, in the same encoding. */
+export function gatherColumn(column: Column, rows: Int32Array): Column {
+  const validity = gatherValidity(column.validity, rows);
   switch (column.encoding) {
     case "number":
-      return { encoding: "number", validity, values: gatherNumbers(column.values, present) };
+      return { encoding: "number", validity, values: gatherNumbers(column.values, rows) };
     case "wide": {
       const words = new BigInt64Array(2 * rows.length);
       for (let index = 0; index < rows.length; index++) {
-        words[2 * index] = column.words[2 * present[index]];
-        words[2 * index + 1] = column.words[2 * present[index] + 1];
+        words[2 * index] = column.words[2 * rows[index]];
+        words[2 * index + 1] = column.words[2 * rows[index] + 1];
       }
       return { encoding: "wide", validity, words };
     }
@@ -26,20 +30,20 @@ export function gatherColumn(column: Column, rows: Int32Array, padded = false): 
       return {
         encoding: "dictionary",
         validity,
-        codes: gatherNumbers(column.codes, present),
+        codes: gatherNumbers(column.codes, rows),
         dictionary: column.dictionary,
       };
     case "list": {
       const offsets = gatherOffsets(column.offsets, rows);
       const itemRows = new Int32Array(offsets[rows.length]);
       for (let index = 0; index < rows.length; index++) {
-        let item = column.offsets[present[index]];
+        let item = column.offsets[rows[index]];
         for (let at = offsets[index]; at < offsets[index + 1]; at++) itemRows[at] = item++;
       }
       return { encoding: "list", validity, offsets, items: gatherColumn(column.items, itemRows) };
     }
     case "struct":
-      return { encoding: "struct", validity, fields: column.fields.map((field) => gatherColumn(field, rows, padded)) };
+      return { encoding: "struct", validity, fields: column.fields.map((field) => gatherColumn(field, rows)) };
   }
 }
 
@@ -47,12 +51,23 @@ export function gatherBatch(batch: Batch, rows: Int32Array): Batch {
   return { length: rows.length, columns: batch.columns.map((column) => gatherColumn(column, rows)) };
 }
 
-function gatherValidity(source: Validity, rows: Int32Array, padded: boolean): Validity {
-  if (source === null && !padded) return null;
+export function decodeDictionary({ dictionary, codes, validity }: DictionaryColumn): BytesColumn {
+  return gatherBytes(dictionary, codes instanceof Int32Array ? codes : new Int32Array(codes), validity);
+}
+
+/** The positions 0 up to `length`. */
+export function allRows(length: number): Int32Array {
+  const rows = new Int32Array(length);
+  for (let row = 0; row < length; row++) rows[row] = row;
+  return rows;
+}
+
+function gatherValidity(source: Validity, rows: Int32Array): Validity {
+  if (source === null) return null;
   const validity = new Uint8Array((rows.length + 7) >> 3);
   let valid = 0;
   for (let index = 0; index < rows.length; index++) {
-    if (rows[index] >= 0 && isValid(source, rows[index])) {
+    if (isValid(source, rows[index])) {
       validity[index >> 3] |= 1 << (index & 7);
       valid++;
     }
@@ -62,7 +77,6 @@ function gatherValidity(source: Validity, rows: Int32Array, padded: boolean): Va
 
 function gatherNumbers<T extends NumberArray>(source: T, rows: Int32Array): T {
   const target = new (classOf(source))(rows.length);
-  if (source.length === 0) return target;
   // The same loop three times, so that each copy sees few array types and compiles to plain loads and stores.
   if (source instanceof Int32Array)
     for (let index = 0; index < rows.length; index++) target[index] = source[rows[index]];
@@ -77,7 +91,7 @@ function gatherOffsets(source: Int32Array, rows: Int32Array): Int32Array {
   let end = 0;
   for (let index = 0; index < rows.length; index++) {
     const row = rows[index];
-    if (row >= 0) end += source[row + 1] - source[row];
+    end += source[row + 1] - source[row];
     offsets[index + 1] = end;
   }
   checkedByteLength(end);
@@ -91,7 +105,6 @@ function gatherBytes(column: BytesColumn, rows: Int32Array, validity: Validity):
   for (let index = 0; index < rows.length; index++) {
     const end = offsets[index + 1];
     let at = offsets[index];
-    if (at === end) continue;
     let from = column.offsets[rows[index]];
     if (end - at > 48) bytes.set(source.subarray(from, from + end - at), at);
     else while (at < end) bytes[at++] = source[from++];

@@ -1,0 +1,46 @@
+/** Code that hashes, matches and orders keys. It agrees with `data/hash.ts` and `compareValues`. */
+import { NULL_FOLD } from "../../data/hash.js";
+import { storageOf } from "../../data/types.js";
+import type { FunctionWriter } from "./function-writer.js";
+import { anyNull, NEVER, type Operand, signedRange, spanArguments, unlessNull, within } from "./operand.js";
+
+export function hashKeys(writer: FunctionWriter, keys: readonly Operand[]): string {
+  const mixIn = (hash: string, key: Operand): string =>
+    writer.constant(`mix(${hash}, ${unlessNull(key.isNull, fold(writer, key), String(NULL_FOLD))})`, "hash");
+  return keys.reduce(mixIn, "0");
+}
+
+/** Equality as grouping sees it: NULL equals NULL, and NaN equals NaN. */
+export function equalKeys(a: Operand, b: Operand): string {
+  const eitherNull = anyNull([a, b]);
+  const equal = equalValues(a, b);
+  return eitherNull === NEVER ? equal : `(${eitherNull} ? ${a.isNull} && ${b.isNull} : ${equal})`;
+}
+
+/** Gives a negative number, zero or a positive number for two values that are not NULL. */
+export function order(a: Operand, b: Operand): string {
+  if (a.span && b.span) return `compareBytes(${spanArguments(a.span)}, ${spanArguments(b.span)})`;
+  if (storageOf(a.type) !== "exact") return `compareValues(${a.value}, ${b.value})`;
+  return `(${a.value} < ${b.value} ? -1 : ${a.value} > ${b.value} ? 1 : 0)`;
+}
+
+function equalValues(a: Operand, b: Operand): string {
+  if (a.span && b.span) return `equalBytes(${spanArguments(a.span)}, ${spanArguments(b.span)})`;
+  const isPrimitive = ["boolean", "exact", "text"].includes(storageOf(a.type));
+  return isPrimitive ? `(${a.value} === ${b.value})` : `(compareValues(${a.value}, ${b.value}) === 0)`;
+}
+
+function fold(writer: FunctionWriter, { type, value, range, span, coded }: Operand): string {
+  if (coded?.small === true) return `${writer.hoist(`foldDictionary(${coded.dictionary})`, "folds")}[${coded.code}]`;
+  if (span !== undefined) return `foldBytes(${spanArguments(span)})`;
+  switch (storageOf(type)) {
+    case "boolean":
+      return `(${value} ? 1 : 0)`;
+    case "exact":
+      return within(range, signedRange(32)) ? value : `foldExact(${value})`;
+    case "floating":
+      return `foldDouble(${value})`;
+    default:
+      return `foldValue(${value}, ${writer.bind(type, "type")})`;
+  }
+}

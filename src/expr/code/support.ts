@@ -1,0 +1,48 @@
+import { DataError, type Position, SqlError } from "../../common/errors.js";
+import { compareBytes, compareValues, equalBytes } from "../../data/compare.js";
+import { foldBytes, foldDictionary, foldDouble, foldExact, foldValue, mix } from "../../data/hash.js";
+import { readValue, readWide } from "../../data/read.js";
+import { decodeUtf8, encodeUtf8 } from "../../data/utf8.js";
+
+/** The functions that generated code may call by name. */
+export const support = {
+  compareBytes,
+  compareValues,
+  countBits,
+  decodeUtf8,
+  encodeUtf8,
+  equalBytes,
+  foldBytes,
+  foldDictionary,
+  foldDouble,
+  foldExact,
+  foldValue,
+  located,
+  mix,
+  readValue,
+  readWide,
+  skipCodePoints,
+};
+
+/** Points an error at the call that raised it. */
+export function located(error: unknown, position: Position | undefined): unknown {
+  if (error instanceof DataError && error.position === undefined) return new DataError(error.message, position);
+  if (error instanceof SqlError && error.position === undefined) return new SqlError(error.message, position);
+  return error;
+}
+
+export function countBits(word: number): number {
+  const pairs = (word - ((word >>> 1) & 0x55555555)) | 0;
+  const nibbles = ((pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333)) | 0;
+  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
+}
+
+/** The position `count` code points after `start` in UTF-8, or `end` if there are fewer. */
+function skipCodePoints(bytes: Uint8Array, start: number, end: number, count: number): number {
+  let at = start;
+  for (let skipped = 0; skipped < count && at < end; skipped++) {
+    at++;
+    while (at < end && (bytes[at] & 0xc0) === 0x80) at++;
+  }
+  return at;
+}
