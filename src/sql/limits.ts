@@ -1,0 +1,20 @@
+import { type Position, SqlError } from "../common/errors.js";
+
+/** Bounds that keep recursion within the stack, and expansion within memory. docs/sql.md lists them. */
+const LIMITS = {
+  nesting: [200, "levels of nested parentheses, calls and subqueries"],
+  expressionDepth: [1000, "operators applied one to the result of another"],
+  expressionSize: [1_000_000, "parts in an expression, once BETWEEN and CASE are spelled out"],
+  queryDepth: [200, "levels of queries, counting the views and WITH queries that they read"],
+  queryBlocks: [20_000, "queries, counting a view or WITH query each time that it is read"],
+  joinedTables: [200, "tables in one FROM clause"],
+  clauseSteps: [200, "subqueries and distinct windows in one clause"],
+  groupingSets: [4096, "grouping sets"],
+} as const;
+
+export function checkLimit(limit: keyof typeof LIMITS, amount: number, position: Position): void {
+  const [most, things] = LIMITS[limit];
+  if (amount > most) {
+    throw new SqlError(`The statement is too complex: it has more than ${most.toLocaleString("en")} ${things}.`, position);
+  }
+}

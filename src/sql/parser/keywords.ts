@@ -1,0 +1,23 @@
+const words = (list: string): ReadonlySet<string> => new Set(list.trim().split(/\s+/));
+
+/** Words that are names only when quoted. Flink reserves hundreds more, which the grammar does not need. */
+export const RESERVED = words(`
+  ALL AND AS BETWEEN BY CASE CREATE CROSS DISTINCT ELSE EXCEPT FALSE FOR FROM GROUP HAVING IN INNER INSERT INTERSECT
+  INTO IS JOIN LATERAL LIKE LIMIT NATURAL NOT NULL ON OR ORDER SELECT TABLE THEN TRUE UNION USING VALUES WHEN WHERE WITH
+`);
+
+/** Words that may follow an expression or a table, and so are an alias only after AS. */
+export const CLAUSE_WORDS = words(`
+  ANTI ASOF END FETCH FULL ILIKE LEFT MATCH_RECOGNIZE MINUS OFFSET OUTER OVER PARTITION PIVOT QUALIFY RIGHT SEMI
+  TABLESAMPLE UNPIVOT WINDOW
+`);
+
+/** Functions that are called without parentheses. */
+export const BARE_FUNCTIONS = words("CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP");
+
+export const TIME_UNITS = words(`
+  MILLENNIUM CENTURY DECADE YEAR ISOYEAR QUARTER MONTH WEEK DAY DOW ISODOW DOY HOUR MINUTE SECOND MILLISECOND
+  MICROSECOND NANOSECOND EPOCH
+`);
+
+export const INTERVAL_UNITS = words("YEAR QUARTER MONTH WEEK DAY HOUR MINUTE SECOND MILLISECOND");

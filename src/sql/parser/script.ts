@@ -1,0 +1,74 @@
+import { type Position, SqlError } from "../../common/errors.js";
+import type { Expression, FileTable, Query, Statement } from "../ast.js";
+import { Cursor } from "./cursor.js";
+import { parseExpression } from "./expression.js";
+import { Lexer, type Token, UnfinishedError } from "./lexer.js";
+import { parseQuery } from "./query.js";
+import { parseStatement } from "./statement.js";
+
+export interface ParsedStatement {
+  readonly statement: Statement;
+  /** Without its semicolon and the comments around it. */
+  readonly text: string;
+  /** Where each `?` is, in order. */
+  readonly parameters: readonly Position[];
+  /** Every `FROM 'path'`. */
+  readonly files: readonly FileTable[];
+}
+
+/** Parses each statement only when it is asked for. Positions count from the start of the script. */
+export function* parseScript(script: string): Generator<ParsedStatement, void> {
+  const lexer = new Lexer(script);
+  for (let more = true; more; ) {
+    const [tokens, terminated] = readStatement(lexer);
+    more = terminated;
+    if (tokens.length === 1) continue;
+    const cursor = new Cursor(script, tokens);
+    const { syntax: statement, text } = cursor.sourced(() => parseStatement(cursor));
+    cursor.expectEnd();
+    yield { statement, text, parameters: cursor.parameters, files: cursor.files };
+  }
+}
+
+/** Whether a prompt should run this input rather than ask for more: it leaves no statement or comment open. */
+export function isComplete(input: string): boolean {
+  const lexer = new Lexer(input);
+  let complete = true;
+  for (;;) {
+    try {
+      const { kind, key } = lexer.next();
+      if (kind === "end") return complete;
+      complete = key === ";";
+    } catch (error) {
+      if (!(error instanceof SqlError)) throw error;
+      if (error instanceof UnfinishedError) return false;
+      complete = false;
+    }
+  }
+}
+
+/** Parses the body of a view. Every node gets the position of the view's use, since its own script is gone. */
+export function parseStoredQuery(text: string, usedAt: Position): Query {
+  return parseQuery(storedCursor(text, usedAt));
+}
+
+/** The same for a computed column. */
+export function parseStoredExpression(text: string, usedAt: Position): Expression {
+  return parseExpression(storedCursor(text, usedAt));
+}
+
+function storedCursor(text: string, usedAt: Position): Cursor {
+  return new Cursor(text, readStatement(new Lexer(text, usedAt))[0]);
+}
+
+function readStatement(lexer: Lexer): [tokens: Token[], terminated: boolean] {
+  const tokens: Token[] = [];
+  for (;;) {
+    const token = lexer.next();
+    if (token.kind === "end" || token.key === ";") {
+      tokens.push({ ...token, kind: "end", key: "" });
+      return [tokens, token.key === ";"];
+    }
+    tokens.push(token);
+  }
+}

@@ -1,0 +1,43 @@
+import type { Position } from "../common/errors.js";
+
+const WINDOW = 100;
+const ELLIPSIS = "...";
+
+/**
+ * The message, then the place, the source line and a caret, without a final newline. The result is safe to print on a
+ * terminal. `origin` names the script, usually by its file.
+ */
+export function renderError(
+  error: { readonly message: string; readonly position?: Position },
+  script: string,
+  origin?: string,
+): string {
+  const message = error.message.split("\n").map(escapeControls).join("\n");
+  if (error.position === undefined) return message;
+  const { line, column } = error.position;
+  const place = `  at line ${line}, column ${column}${origin === undefined ? "" : ` of ${escapeControls(origin)}`}`;
+  const source = script.replace(/^\uFEFF/, "").split(/\r\n|\r|\n/, line)[line - 1] as string | undefined;
+  if (source === undefined) return `${message}\n${place}`;
+
+  const characters = [...source.replaceAll("\t", " ")];
+  const start = Math.max(0, Math.min(column - 1 - WINDOW / 2, characters.length - WINDOW));
+  const show = (from: number, to: number): string => escapeControls(characters.slice(from, to).join(""));
+  const before = (start > 0 ? ELLIPSIS : "") + show(start, column - 1);
+  const after = show(column - 1, start + WINDOW) + (start + WINDOW < characters.length ? ELLIPSIS : "");
+  const gutter = " ".repeat(String(line).length);
+  return [message, place, `  ${line} | ${before}${after}`, `  ${gutter} | ${" ".repeat(widthOf(before))}^`].join("\n");
+}
+
+/** Also escapes the marks that reorder text, which could make a line look like something that it is not. */
+function escapeControls(text: string): string {
+  return text.replace(
+    /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
+    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** In terminal cells. */
+function widthOf(text: string): number {
+  const wide = /[\p{Emoji_Presentation}\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60]/gu;
+  return [...text.replace(/[\p{Mn}\p{Cf}]/gu, "").replace(wide, "  ")].length;
+}
