@@ -1,5 +1,18 @@
 import { required } from "../common/assert.js";
+import { collecting } from "./aggregate/collecting.js";
+import { picks } from "./aggregate/picks.js";
+import { statistics } from "./aggregate/statistics.js";
+import { sumFinishers, sums } from "./aggregate/sums.js";
 import type { AggregateFunction, ScalarFunction, WindowFunction } from "./definition.js";
+import { arithmetic } from "./scalar/arithmetic.js";
+import { casts } from "./scalar/casts.js";
+import { comparisons } from "./scalar/comparisons.js";
+import { constructors } from "./scalar/constructors.js";
+import { logic } from "./scalar/logic.js";
+import { matching } from "./scalar/matching.js";
+import { strings } from "./scalar/strings.js";
+import { timeParts } from "./scalar/time-parts.js";
+import { windowFunctions } from "./windows.js";
 
 export { canCast } from "./scalar/conversions.js";
 
@@ -9,9 +22,19 @@ function byName<Definition extends { readonly name: string; readonly aliases?: r
   return new Map(definitions.flatMap((entry) => [entry.name, ...(entry.aliases ?? [])].map((name) => [name, entry])));
 }
 
-const scalars = byName<ScalarFunction>([]);
-const aggregates = byName<AggregateFunction>([]);
-const windows = byName<WindowFunction>([]);
+const scalars = byName<ScalarFunction>([
+  ...arithmetic,
+  ...casts,
+  ...comparisons,
+  ...constructors,
+  ...logic,
+  ...matching,
+  ...strings,
+  ...sumFinishers,
+  ...timeParts,
+]);
+const aggregates = byName<AggregateFunction>([...collecting, ...picks, ...statistics, ...sums]);
+const windows = byName<WindowFunction>(windowFunctions);
 
 /** For a name that the engine itself supplies, in upper case. */
 export const scalarFunction = (name: string): ScalarFunction => required(scalars, name);

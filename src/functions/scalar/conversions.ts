@@ -25,6 +25,7 @@ import { encodeUtf8 } from "../../data/utf8.js";
 import type { Value } from "../../data/value.js";
 import { checkLength, codePointCount, excerpt, sliceCodePoints } from "../characters.js";
 import { pairParts } from "../coercion.js";
+import { isDateOrTime } from "../parameters.js";
 import { distinctEntries, type Entry } from "../value-map.js";
 
 /** Converts a value that is not NULL, or raises a `DataError`. */
@@ -186,10 +187,6 @@ export function localMsWriter(type: SqlType, timeZone: string): (ms: number, nan
   if (!isTimestamp(type)) return (ms) => Math.floor(ms / MS_PER_DAY);
   const zone = zoneOf(type, timeZone);
   return (ms, nanos) => ticksOf(zone ? toInstant(ms, zone) : ms, nanos, type);
-}
-
-export function isDateOrTime(type: SqlType): boolean {
-  return type.kind === "DATE" || type.kind === "TIME" || isTimestamp(type);
 }
 
 function betweenTimes(from: SqlType, to: SqlType, timeZone: string): Conversion | undefined {

@@ -1,0 +1,73 @@
+import { arrayOf, BIGINT, STRING } from "../../data/types.js";
+import type { Value } from "../../data/value.js";
+import { aggregate } from "../define.js";
+import type { Accumulator, AggregateFunction } from "../definition.js";
+import { anything, optional, text } from "../parameters.js";
+import { type Entry, keyOf } from "../value-map.js";
+
+class ArrayAgg implements Accumulator {
+  private readonly items: Value[] = [];
+
+  add(value: Value): void {
+    this.items.push(value);
+  }
+
+  result(): Value {
+    return this.items.length === 0 ? null : this.items.slice();
+  }
+}
+
+class ListAgg implements Accumulator {
+  private joined: string | null = null;
+
+  add(value: string | null, separator: string | null = ","): void {
+    if (value !== null) this.joined = this.joined === null ? value : this.joined + (separator ?? "") + value;
+  }
+
+  result(): Value {
+    return this.joined;
+  }
+}
+
+class Collect implements Accumulator {
+  private readonly counts = new Map<unknown, Entry>();
+
+  add(value: Value): void {
+    if (value === null) return;
+    const key = keyOf(value);
+    this.counts.set(key, [value, ((this.counts.get(key)?.[1] ?? 0) as number) + 1]);
+  }
+
+  result(): Value {
+    return [...this.counts.values()];
+  }
+}
+
+class DistinctCount implements Accumulator {
+  private readonly seen = new Set<unknown>();
+
+  add(value: Value): void {
+    if (value !== null) this.seen.add(keyOf(value));
+  }
+
+  result(): Value {
+    return this.seen.size;
+  }
+}
+
+export const collecting: readonly AggregateFunction[] = [
+  aggregate(
+    "ARRAY_AGG",
+    [anything],
+    ([element]) => arrayOf(element),
+    () => () => new ArrayAgg(),
+  ),
+  aggregate("LISTAGG", [text, optional(text)], STRING, () => () => new ListAgg()),
+  aggregate(
+    "COLLECT",
+    [anything],
+    ([element]) => ({ kind: "MULTISET", element }),
+    () => () => new Collect(),
+  ),
+  aggregate("APPROX_COUNT_DISTINCT", [anything], BIGINT, () => () => new DistinctCount()),
+];
