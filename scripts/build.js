@@ -6,6 +6,7 @@ const entries = {
   index: "src/index.ts",
   cli: "src/cli/main.ts",
   "slot-thread": "src/runtime/tasks/slot-thread.ts",
+  "generator-thread": "tpch/generator/generator-thread.ts",
 };
 
 rmSync("dist/chunks", { recursive: true, force: true });

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { BIGINT, DATE, decimal, type Field, INT, type SqlType, STRING, typeName } from "../src/data/types.js";
 
 const MONEY = decimal(15, 2);
@@ -80,6 +81,15 @@ export const SCHEMA = {
 export type TableName = keyof typeof SCHEMA;
 
 export const TABLE_NAMES = Object.keys(SCHEMA) as readonly TableName[];
+
+/** Declares each table over its Parquet file in a directory. */
+export function fileTableDefinitions(directory: string): string {
+  return TABLE_NAMES.map((table) => {
+    const path = join(directory, `${table}.parquet`).replaceAll("'", "''");
+    const options = `'connector' = 'filesystem', 'format' = 'parquet', 'path' = '${path}'`;
+    return `CREATE TABLE ${table} (${columnDefinitions(table)}) WITH (${options});\n`;
+  }).join("");
+}
 
 /** What goes between the brackets of a CREATE TABLE. */
 export function columnDefinitions(table: TableName): string {
