@@ -1,0 +1,98 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { parseScaleFactor } from "../../tpch/scale.js";
+import { messageOf } from "../common/errors.js";
+import { didYouMean } from "../common/nearest.js";
+import type { Settings } from "../options/option.js";
+import { EXIT, type Flags, FORMAT_NAMES, UsageError } from "./flags.js";
+import { Interrupted } from "./interrupts.js";
+import { ClosedPipe, printError } from "./terminal.js";
+import type { GenerateFlags, TpchFlags } from "./tpch.js";
+
+const { version } = createRequire(import.meta.url)("weir-sql/package.json") as { version: string };
+
+// Each command loads its own code, so that none pays for the others at start-up.
+const program = new Command("weir")
+  .description("Runs Apache Flink SQL. Without a command, starts the interactive shell.")
+  .usage("[options] [command]")
+  .version(version)
+  .option("-D, --define <key=value>", "set an option, as SET does; may be repeated", addSetting)
+  .option("--slots <count>", "use at most this many slots (threads)", parseSlots)
+  .addOption(new Option("--format <format>", "how results are printed").choices(FORMAT_NAMES).default("table"))
+  .option("--report <file>", "write JSON about the last job to this file")
+  .configureHelp({ showGlobalOptions: true })
+  .configureOutput({ outputError: (text) => printError(text.replace(/^error: /, "").trimEnd()) })
+  .exitOverride()
+  .helpCommand(true)
+  .argument("[command...]")
+  .action(async ([unknown]: (string | undefined)[], flags: Flags) => {
+    if (unknown !== undefined) throw unknownCommand(unknown);
+    await (await import("./repl.js")).runRepl(flags, version);
+  });
+
+program
+  .command("run")
+  .description("run a script")
+  .argument("[file]", 'the script, or "-" for standard input')
+  .option("-e, --execute <sql>", "run these statements instead of a file")
+  .action(async (file: string | undefined, { execute }: { execute?: string }) => {
+    await (await import("./run.js")).runScript(file, execute, program.opts<Flags>());
+  });
+
+const tpch = program
+  .command("tpch")
+  .description("run TPC-H queries on generated data, which is cached")
+  .argument("[queries...]", 'numbers from 1 to 22, or "all" (default: 3)')
+  .option("--sf <factor>", "the scale factor; 1 is about a gigabyte of text", parseScale, 1)
+  .action(async (queries: string[]) => {
+    await (await import("./tpch.js")).runQueries(queries, tpch.optsWithGlobals<TpchFlags>());
+  });
+
+tpch
+  .command("generate")
+  .description("write the eight TPC-H tables")
+  .addOption(new Option("--to <format>", "the files' format").choices(["parquet", "tbl"]).default("parquet"))
+  .requiredOption("--out <directory>", "where to write them")
+  .action(async (_: unknown, command: Command) => {
+    await (await import("./tpch.js")).generate(command.optsWithGlobals<GenerateFlags>());
+  });
+
+function addSetting(assignment: string, settings: Settings | undefined): Settings {
+  const equals = assignment.indexOf("=");
+  if (equals < 1) throw new InvalidArgumentError("Expected key=value.");
+  return { ...settings, [assignment.slice(0, equals).trim()]: assignment.slice(equals + 1) };
+}
+
+function parseSlots(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Expected a whole number of at least 1.");
+  return Number(text);
+}
+
+function parseScale(text: string): number {
+  try {
+    return parseScaleFactor(text);
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+}
+
+function unknownCommand(word: string): UsageError {
+  const commands = program.commands.map((command) => command.name());
+  const hint = word.endsWith(".sql") ? ` To run a script: weir run ${word}` : didYouMean(word, commands);
+  return new UsageError(`Unknown command '${word}'.${hint || " See weir --help."}`);
+}
+
+function reportExit(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.success : EXIT.usage;
+  if (error instanceof ClosedPipe) return EXIT.success;
+  printError(error);
+  if (error instanceof Interrupted) return error.exitCode;
+  return error instanceof UsageError ? EXIT.usage : EXIT.failure;
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = reportExit(error);
+}

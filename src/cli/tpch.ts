@@ -1,0 +1,62 @@
+import { cachedTables } from "../../tpch/cache.js";
+import { type FileFormat, generateTables, type GenerationOptions } from "../../tpch/generate.js";
+import { QUERY_NUMBERS, tpchQuery } from "../../tpch/queries.js";
+import { fileTableDefinitions } from "../../tpch/schema.js";
+import { type Flags, UsageError } from "./flags.js";
+import { untilInterrupted } from "./interrupts.js";
+import { Progress } from "./progress.js";
+import { withRunner } from "./runner.js";
+import { elapsedSince, printNote } from "./terminal.js";
+
+export interface TpchFlags extends Flags {
+  readonly sf: number;
+}
+
+export interface GenerateFlags extends TpchFlags {
+  readonly to: FileFormat;
+  readonly out: string;
+}
+
+const DEFAULT_QUERY = 3;
+
+export async function runQueries(words: readonly string[], flags: TpchFlags): Promise<void> {
+  const numbers = words.length === 0 ? [DEFAULT_QUERY] : words.flatMap(parseQuery);
+  await untilInterrupted((signal) =>
+    withRunner(flags, async (runner) => {
+      const directory = await cachedTables(flags.sf, (target) => {
+        printNote(`Generating TPC-H data at scale factor ${flags.sf}. It is kept for later runs.`);
+        return generateShowingProgress({ scaleFactor: flags.sf, format: "parquet", directory: target, signal });
+      });
+      printNote(`Reading TPC-H data from ${directory}`);
+      await runner.run({ text: fileTableDefinitions(directory) }, { signal });
+      for (const number of numbers) {
+        printNote(`\nTPC-H query ${number} at scale factor ${flags.sf}`);
+        const script = { name: `query ${number}`, text: tpchQuery(number, flags.sf) };
+        await runner.run(script, { signal, timed: true, narrated: true });
+      }
+    }),
+  );
+}
+
+export async function generate({ sf, to, out }: GenerateFlags): Promise<void> {
+  printNote(`Generating TPC-H data at scale factor ${sf} in ${out}`);
+  await untilInterrupted((signal) => generateShowingProgress({ scaleFactor: sf, format: to, directory: out, signal }));
+}
+
+async function generateShowingProgress(options: GenerationOptions): Promise<void> {
+  const startMs = performance.now();
+  const progress = new Progress(true);
+  try {
+    await generateTables({ ...options, onProgress: (share, table) => progress.update(share, table) });
+  } finally {
+    progress.stop();
+  }
+  printNote(`Generated in ${elapsedSince(startMs)}`);
+}
+
+function parseQuery(word: string): readonly number[] {
+  if (word === "all") return QUERY_NUMBERS;
+  const number = Number(/^q?(\d+)$/i.exec(word)?.[1]);
+  if (QUERY_NUMBERS.includes(number)) return [number];
+  throw new UsageError(`There is no TPC-H query '${word}'. Give numbers from 1 to 22, or "all".`);
+}

@@ -1,0 +1,122 @@
+import type { Table } from "apache-arrow";
+import { CancelledError, SqlError } from "../common/errors.js";
+import { didYouMean } from "../common/nearest.js";
+import type { Batch } from "../data/batch.js";
+import { readRows } from "../data/read.js";
+import { rowOf } from "../data/types.js";
+import type { Settings } from "../options/option.js";
+import { type Parameter, parameterLiterals, type Row, toRowValue } from "./js-values.js";
+import { type ResultSet, resultOfRows } from "./outcome.js";
+import { Session } from "./session.js";
+
+export interface ConnectOptions {
+  /** The most slots (threads) that the connection's jobs may use together. */
+  readonly slots?: number;
+  /** Options by key, as SET takes them. RESET returns to these. */
+  readonly options?: Readonly<Record<string, string | number | boolean>>;
+  /** Receives warnings, such as of an integer sum that wrapped. By default they go to `process.emitWarning`. */
+  readonly onWarning?: (message: string) => void;
+}
+
+export interface StatementOptions {
+  /** One value for each `?`, in order. */
+  readonly parameters?: readonly Parameter[];
+  /** Aborting it cancels the statement, which then fails with a `CancelledError`. */
+  readonly signal?: AbortSignal;
+}
+
+/** One row of a result: inserted, withdrawn before an update, given after one, or deleted. A batch only inserts. */
+export interface Change {
+  readonly kind: "+I" | "-U" | "+U" | "-D";
+  readonly row: Row;
+}
+
+/**
+ * Tables, options and the threads that run statements. Each method takes one statement or several, separated by
+ * semicolons, and then either the parameters or options that may include them.
+ */
+export interface Connection {
+  /** Runs statements for their effects. */
+  execute(sql: string, options?: readonly Parameter[] | StatementOptions): Promise<void>;
+  /** Gives the whole result of the last statement. */
+  query(sql: string, options?: readonly Parameter[] | StatementOptions): Promise<Table>;
+  /** Gives the rows of the last statement one by one. Nothing runs before the first is asked for. */
+  stream(sql: string, options?: readonly Parameter[] | StatementOptions): AsyncIterableIterator<Change>;
+  /** Cancels what still runs, and frees the in-memory tables and the threads. */
+  close(): Promise<void>;
+}
+
+/** Opens a connection to an engine in this process. */
+// eslint-disable-next-line @typescript-eslint/require-await -- bad options reject the promise, rather than throw
+export async function connect(given: ConnectOptions = {}): Promise<Connection> {
+  checkKeys(given, ["slots", "options", "onWarning"], "connect");
+  const { slots, options = {}, onWarning = (message) => process.emitWarning(message, "WeirWarning") } = given;
+  if (slots !== undefined && !(Number.isSafeInteger(slots) && slots >= 1)) {
+    throw new SqlError(`'slots' cannot be ${String(slots)}: expected a whole number of at least 1.`);
+  }
+  const settings: Settings = Object.fromEntries(Object.entries(options).map(([key, value]) => [key, String(value)]));
+  const session = new Session({ slots, settings });
+
+  async function lastResult(sql: string, { parameters = [], signal }: StatementOptions): Promise<ResultSet> {
+    if (typeof sql !== "string") throw new SqlError(`The SQL must be a string, not ${typeof sql}.`);
+    let result: ResultSet | null = null;
+    for (const statement of session.prepare({ text: sql }, parameterLiterals(parameters))) {
+      result?.release();
+      result = await statement.execute({ signal, observer: { onWarning } });
+    }
+    return result ?? resultOfRows([], []);
+  }
+
+  return {
+    execute: async (sql, options) => (await lastResult(sql, statementOptions(options))).release(),
+    query: async (sql, options) => toTable(await lastResult(sql, statementOptions(options))),
+    async *stream(sql, options) {
+      const checked = statementOptions(options);
+      yield* toChanges(await lastResult(sql, checked), checked.signal);
+    },
+    close: () => session.close(),
+  };
+}
+
+function statementOptions(options: readonly Parameter[] | StatementOptions = {}): StatementOptions {
+  if (Array.isArray(options)) return { parameters: options };
+  checkKeys(options, ["parameters", "signal"], "a statement");
+  return options as StatementOptions;
+}
+
+function checkKeys(options: unknown, known: readonly string[], owner: string): void {
+  if (typeof options !== "object" || options === null || options instanceof Date || options instanceof AbortSignal) {
+    throw new SqlError(`The options for ${owner} must be an object with some of: ${known.join(", ")}.`);
+  }
+  const unknown = Object.keys(options).find((key) => !known.includes(key));
+  if (unknown === undefined) return;
+  throw new SqlError(
+    `Unknown option '${unknown}' for ${owner}.${didYouMean(unknown, known) || ` There are: ${known.join(", ")}.`}`,
+  );
+}
+
+async function toTable(result: ResultSet): Promise<Table> {
+  try {
+    const { arrowTableOf } = await import("./arrow-table.js");
+    const batches: Batch[] = [];
+    for await (const batch of result.batches) batches.push(batch);
+    return arrowTableOf(result.columns, batches);
+  } finally {
+    result.release();
+  }
+}
+
+async function* toChanges(result: ResultSet, signal: AbortSignal | undefined): AsyncGenerator<Change> {
+  const rowType = rowOf(result.columns);
+  const types = result.columns.map(({ type }) => type);
+  try {
+    for await (const batch of result.batches) {
+      for (const values of readRows(batch, types)) {
+        if (signal?.aborted) throw new CancelledError();
+        yield { kind: "+I", row: toRowValue(values, rowType) as Row };
+      }
+    }
+  } finally {
+    result.release();
+  }
+}

@@ -1,0 +1,100 @@
+import { type Position, SqlError } from "../common/errors.js";
+import { dropTable, inferFileTable } from "../connectors/registry.js";
+import { STRING } from "../data/types.js";
+import type { Literal } from "../expr/expr.js";
+import { explain } from "../planner/explain.js";
+import { bindStatement } from "../sql/binder/statement.js";
+import type { BoundInsert, BoundJob, BoundStatement } from "../sql/bound-statement.js";
+import type { Catalog, CatalogChange } from "../sql/catalog/catalog.js";
+import type { ParsedStatement } from "../sql/parser/script.js";
+import { type JobContext, planOnly, runInsert, runQuery } from "./job.js";
+import { type Outcome, type ResultSet, resultOfRows } from "./outcome.js";
+import type { SessionSettings } from "./settings.js";
+
+export interface StatementContext extends JobContext {
+  readonly catalog: Catalog;
+  readonly settings: SessionSettings;
+}
+
+export async function executeStatement(
+  parsed: ParsedStatement,
+  parameters: readonly Literal[],
+  context: StatementContext,
+): Promise<Outcome> {
+  const { catalog, planning, observer } = context;
+  let position: Position = parsed.statement.position;
+  try {
+    const bound = await bindStatement(parsed, {
+      catalog,
+      parameters,
+      context: { timeZone: planning.timeZone, startMs: planning.startMs, warn: (text) => observer.onWarning?.(text) },
+      resolveFile: (path) => inferFileTable(path, planning),
+    });
+    if ("position" in bound) position = bound.position;
+    return await carryOut(bound, context);
+  } catch (error) {
+    // Options, connectors and the planner know no places, but in a long script the statement's is still a help.
+    throw error instanceof SqlError && error.position === undefined ? new SqlError(error.message, position) : error;
+  }
+}
+
+async function carryOut(bound: BoundStatement, context: StatementContext): Promise<Outcome> {
+  switch (bound.kind) {
+    case "query":
+      return runQuery(bound.query, context);
+    case "explain":
+      return explainJob(bound.job, context);
+    case "rows":
+      return resultOfRows(bound.columns, bound.rows);
+    case "show-settings":
+      return listSettings(context.settings);
+    case "insert":
+      await insert(bound, context);
+      return null;
+    case "catalog":
+      await applyChange(bound.change, context);
+      return null;
+    case "set":
+      context.settings.set(bound.key, bound.value);
+      return null;
+    case "reset":
+      context.settings.reset(bound.key);
+      return null;
+  }
+}
+
+async function insert(job: BoundInsert, context: StatementContext): Promise<void> {
+  try {
+    await runInsert(job, context);
+  } catch (error) {
+    await discardNewTable(job, context);
+    throw error;
+  }
+  await applyChange(job.change, context);
+}
+
+async function explainJob(job: BoundJob, context: StatementContext): Promise<ResultSet> {
+  try {
+    const text = explain(await planOnly(job, context));
+    return { ...resultOfRows([{ name: "result", type: STRING }], [[text]]), preformatted: true };
+  } finally {
+    if (job.kind === "insert") await discardNewTable(job, context);
+  }
+}
+
+/** Opening the sink of a CREATE TABLE AS sets up storage, which must not outlast a table that never came to be. */
+async function discardNewTable({ change, sink }: BoundInsert, { planning }: StatementContext): Promise<void> {
+  if (change.kind === "put") await dropTable(sink, planning);
+}
+
+async function applyChange(change: CatalogChange, { catalog, planning }: StatementContext): Promise<void> {
+  for (const table of catalog.apply(change)) await dropTable(table, planning);
+}
+
+function listSettings({ current }: SessionSettings): ResultSet {
+  const columns = ["key", "value"].map((name) => ({ name, type: STRING }));
+  return resultOfRows(
+    columns,
+    Object.entries(current).sort(([a], [b]) => (a < b ? -1 : 1)),
+  );
+}

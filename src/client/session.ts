@@ -1,0 +1,171 @@
+import { CancelledError, SqlError, WeirError } from "../common/errors.js";
+import type { PlanningContext } from "../connectors/connector.js";
+import type { Literal } from "../expr/expr.js";
+import type { Settings } from "../options/option.js";
+import { EmbeddedCluster } from "../runtime/cluster/embedded-cluster.js";
+import { Catalog } from "../sql/catalog/catalog.js";
+import { type ParsedStatement, parseScript } from "../sql/parser/script.js";
+import { executeStatement } from "./execute-statement.js";
+import { type JobObserver, throwIfCancelled } from "./job.js";
+import type { Outcome } from "./outcome.js";
+import { locateError, type Script } from "./script.js";
+import { SessionSettings } from "./settings.js";
+
+export interface SessionOptions {
+  readonly slots?: number;
+  /** The options to start with, to which RESET returns. */
+  readonly settings?: Settings;
+  /** Where relative paths start. By default, the working directory at the time of each statement. */
+  readonly directory?: string;
+}
+
+export interface ExecuteOptions {
+  readonly signal?: AbortSignal;
+  readonly observer?: JobObserver;
+}
+
+export interface PreparedStatement {
+  execute(options: ExecuteOptions): Promise<Outcome>;
+}
+
+/** A catalog, options and a cluster: what the API, the command line and the shell all run statements in. */
+export class Session {
+  private readonly catalog = new Catalog();
+  private readonly settings: SessionSettings;
+  private readonly cluster: EmbeddedCluster;
+  private readonly connectorState = new Map<string, unknown>();
+  private readonly running = new Map<AbortController, Promise<unknown>>();
+  /** Statements that define things take turns, as each relies on the catalog staying as it was when it was bound. */
+  private lastDefinition: Promise<unknown> = Promise.resolve();
+  private closing: Promise<void> | undefined;
+
+  constructor(private readonly options: SessionOptions = {}) {
+    this.settings = new SessionSettings(options.settings ?? {});
+    this.cluster = new EmbeddedCluster({ slots: options.slots });
+  }
+
+  /** Parses the whole script, so that none of it runs if any of it is malformed. Each `?` takes the next parameter. */
+  prepare(script: Script, parameters: readonly Literal[] = []): PreparedStatement[] {
+    const rethrow = (error: unknown): never => {
+      throw locateError(error, script);
+    };
+    try {
+      const statements = [...parseScript(script.text)];
+      checkParameterCount(statements, parameters.length);
+      const unused = [...parameters];
+      return statements.map((parsed) => {
+        const own = unused.splice(0, parsed.parameters.length);
+        return { execute: (options) => this.start(parsed, own, options).catch(rethrow) };
+      });
+    } catch (error) {
+      return rethrow(error);
+    }
+  }
+
+  /** Cancels the running statements, and waits until they have cleaned up. */
+  close(): Promise<void> {
+    return (this.closing ??= (async () => {
+      for (const controller of this.running.keys()) controller.abort();
+      await Promise.allSettled(this.running.values());
+      await this.cluster.close();
+      this.connectorState.clear();
+    })());
+  }
+
+  private async start(
+    parsed: ParsedStatement,
+    parameters: readonly Literal[],
+    { signal, observer = {} }: ExecuteOptions,
+  ): Promise<Outcome> {
+    if (this.closing !== undefined) throw new WeirError("The connection is closed.");
+    if (signal?.aborted) throw new CancelledError();
+    const controller = new AbortController();
+    const cancel = (): void => controller.abort();
+    signal?.addEventListener("abort", cancel);
+    const execute = (): Promise<Outcome> => this.execute(parsed, parameters, observer, controller.signal);
+    const isJob = parsed.statement.kind === "query" || parsed.statement.kind === "insert";
+    if (isJob) this.cluster.warmUp();
+    const outcome = isJob ? execute() : this.inTurn(execute, controller.signal);
+    this.running.set(controller, outcome);
+    try {
+      const result = await outcome;
+      return result && { ...result, batches: this.whileWanted(result.batches, signal) };
+    } finally {
+      this.running.delete(controller);
+      signal?.removeEventListener("abort", cancel);
+    }
+  }
+
+  private inTurn(execute: () => Promise<Outcome>, signal: AbortSignal): Promise<Outcome> {
+    const before = this.lastDefinition;
+    const cancelled = new Promise((resolve) => signal.addEventListener("abort", resolve));
+    const outcome = Promise.race([before, cancelled]).then(execute);
+    this.lastDefinition = Promise.allSettled([before, outcome]).then(() => undefined);
+    return outcome;
+  }
+
+  private async execute(
+    parsed: ParsedStatement,
+    parameters: readonly Literal[],
+    observer: JobObserver,
+    signal: AbortSignal,
+  ): Promise<Outcome> {
+    throwIfCancelled(signal);
+    const { catalog, settings, cluster } = this;
+    const planning = this.planningContext();
+    const context = {
+      catalog,
+      settings,
+      cluster,
+      slots: this.options.slots,
+      planning,
+      signal,
+      observer: warningOnce(observer),
+    };
+    return await executeStatement(parsed, parameters, context);
+  }
+
+  /** Stops a result that is still being read when its statement is cancelled or the session is closed. */
+  private async *whileWanted<T>(items: AsyncIterable<T> | Iterable<T>, signal?: AbortSignal): AsyncGenerator<T> {
+    const check = (): void => {
+      if (signal?.aborted || this.closing !== undefined) throw new CancelledError();
+    };
+    check();
+    for await (const item of items) {
+      yield item;
+      check();
+    }
+  }
+
+  private planningContext(): PlanningContext {
+    return {
+      settings: this.settings.current,
+      timeZone: this.settings.timeZone,
+      startMs: Date.now(),
+      directory: this.options.directory ?? process.cwd(),
+      memory: this.cluster.memory,
+      connectionState: <T>(key: string, create: () => T): T => {
+        if (!this.connectorState.has(key)) this.connectorState.set(key, create());
+        return this.connectorState.get(key) as T;
+      },
+    };
+  }
+}
+
+function checkParameterCount(statements: readonly ParsedStatement[], given: number): void {
+  const marks = statements.flatMap(({ parameters }) => parameters);
+  if (marks.length === given) return;
+  throw new SqlError(`Expected one parameter for each '?' (${marks.length}), but got ${given}.`, marks[given]);
+}
+
+/** The binder, the planner and the tasks may each have the same thing to say. */
+function warningOnce(observer: JobObserver): JobObserver {
+  const given = new Set<string>();
+  return {
+    ...observer,
+    onWarning(message) {
+      if (!given.has(message)) observer.onWarning?.(message);
+      given.add(message);
+    },
+  };
+}

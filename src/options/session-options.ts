@@ -1,0 +1,41 @@
+import { flag, oneOf } from "./kinds.js";
+import { option, type Option, type OptionKind, unsetOption } from "./option.js";
+import { PLANNER_OPTIONS } from "./planner-options.js";
+import { runtimeOptions } from "./runtime-options.js";
+
+export const RUNTIME_MODE = option(
+  "execution.runtime-mode",
+  oneOf("automatic", "batch", "streaming"),
+  "automatic",
+  "Every job runs as a batch. With `streaming`, queries and inserts are refused, as streams are not supported yet.",
+);
+
+/** Whether the zone exists is checked by the client, which can see the zone rules. */
+const zoneName: OptionKind<string> = {
+  expected: "a time zone such as 'Europe/Paris' or 'GMT+08:00', or default",
+  parse: (value) => value.trim() || undefined,
+};
+
+export const LOCAL_TIME_ZONE = option(
+  "table.local-time-zone",
+  zoneName,
+  "default",
+  "The zone in which TIMESTAMP_LTZ values are read and shown. `default` is the system's.",
+);
+
+const DML_SYNC = unsetOption(
+  "table.dml-sync",
+  flag,
+  "Accepted for Flink scripts. An INSERT always finishes before the next statement starts.",
+);
+
+const RESULT_MODE = unsetOption(
+  "sql-client.execution.result-mode",
+  oneOf("table", "changelog", "tableau"),
+  "Accepted for Flink scripts. `--format` decides how results are printed.",
+);
+
+export const CLIENT_OPTIONS: readonly Option<unknown>[] = [RUNTIME_MODE, LOCAL_TIME_ZONE, DML_SYNC, RESULT_MODE];
+
+/** Everything that SET, `-D` and `connect` accept. */
+export const SESSION_OPTIONS: readonly Option<unknown>[] = [...CLIENT_OPTIONS, ...PLANNER_OPTIONS, ...runtimeOptions];
