@@ -32,3 +32,9 @@ function sliceValidity(source: Validity, start: number, end: number): Validity {
   }
   return validity;
 }
+
+export function* slicesOf(batch: Batch, rows: number): Iterable<Batch> {
+  for (let start = 0; start < batch.length; start += rows) {
+    yield sliceBatch(batch, start, Math.min(start + rows, batch.length));
+  }
+}

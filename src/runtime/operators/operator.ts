@@ -26,3 +26,6 @@ export interface ChainContext extends OperatorContext {
    */
   buildFrom<T>(edge: number, build: (batches: readonly Batch[], memory: Lease) => T): Promise<T>;
 }
+
+/** The empty batch with which an operator gives the task its turn back. */
+export const NO_ROWS: Batch = { length: 0, columns: [] };

@@ -1,0 +1,130 @@
+import type { Column } from "../../../data/batch.js";
+import { BytesBuilder, columnOf, NumberBuilder } from "../../../data/builders.js";
+import { type SqlType, storageOf } from "../../../data/types.js";
+import type { Value } from "../../../data/value.js";
+import { spanOperand } from "../../../expr/code/column-operand.js";
+import type { FunctionWriter } from "../../../expr/code/function-writer.js";
+import { equalKeys } from "../../../expr/code/key-code.js";
+import { boxed, isSafe, type Operand, unlessNull } from "../../../expr/code/operand.js";
+import { writeAppend } from "../../codegen/emit.js";
+import type { GroupTable } from "./group-table.js";
+
+/** Keeps one part of each group's key. */
+export interface KeyStore {
+  equalsCode(writer: FunctionWriter, group: string, key: Operand): string;
+  writeStore(writer: FunctionWriter, group: string, key: Operand): void;
+  /** Gives the keys of all groups, and forgets them. */
+  take(): Column;
+}
+
+export function keyStore(type: SqlType, table: GroupTable): KeyStore {
+  switch (storageOf(type)) {
+    case "boolean":
+    case "exact":
+      return new ExactKeys(table);
+    case "text":
+    case "binary":
+      return new BytesKeys(table);
+    default:
+      return new BoxedKeys(type);
+  }
+}
+
+const NULL_KEY = Infinity;
+const BIG_KEY = -Infinity;
+
+/** In a cell. Values that are not safe integers are kept aside. */
+class ExactKeys implements KeyStore {
+  private readonly cell: number;
+  private readonly big: bigint[] = [];
+
+  constructor(private readonly table: GroupTable) {
+    this.cell = table.addCells(1);
+  }
+
+  equalsCode(writer: FunctionWriter, group: string, key: Operand): string {
+    const same = `${this.table.cellCode(writer, group, this.cell)} === ${cellValue(key)}`;
+    if (!mayBeBig(key)) return `(${same})`;
+    return `(${same} && (${cellValue(key)} !== ${BIG_KEY} || ${writer.bind(this.big, "big")}[${group}] === ${key.value}))`;
+  }
+
+  writeStore(writer: FunctionWriter, group: string, key: Operand): void {
+    const cell = this.table.cellCode(writer, group, this.cell);
+    writer.line(`${cell} = ${cellValue(key)};`);
+    if (mayBeBig(key))
+      writer.line(`if (${cell} === ${BIG_KEY}) ${writer.bind(this.big, "big")}[${group}] = ${key.value};`);
+  }
+
+  take(): Column {
+    const builder = new NumberBuilder(false);
+    for (let group = 0; group < this.table.count; group++) {
+      const key = this.table.cell(group, this.cell);
+      if (key === NULL_KEY) builder.appendNull();
+      else if (key === BIG_KEY) builder.appendExact(this.big[group]);
+      else builder.appendNumber(key);
+    }
+    this.big.length = 0;
+    return builder.finish();
+  }
+}
+
+function mayBeBig(key: Operand): boolean {
+  return storageOf(key.type) === "exact" && !isSafe(key);
+}
+
+function cellValue(key: Operand): string {
+  const number = storageOf(key.type) === "boolean" ? `(${key.value} ? 1 : 0)` : key.value;
+  return unlessNull(
+    key.isNull,
+    mayBeBig(key) ? `(typeof ${number} === "bigint" ? ${BIG_KEY} : ${number})` : number,
+    `${NULL_KEY}`,
+  );
+}
+
+/** As bytes, with a cell that is 1 for NULL. */
+class BytesKeys implements KeyStore {
+  private readonly nullCell: number;
+  private readonly builder = new BytesBuilder();
+
+  constructor(private readonly table: GroupTable) {
+    this.nullCell = table.addCells(1);
+  }
+
+  equalsCode(writer: FunctionWriter, group: string, key: Operand): string {
+    const builder = writer.bind(this.builder, "builder");
+    const span = {
+      bytes: `${builder}.bytes`,
+      start: `${builder}.offsets[${group}]`,
+      end: `${builder}.offsets[${group} + 1]`,
+    };
+    return equalKeys(key, spanOperand(key.type, `(${this.table.cellCode(writer, group, this.nullCell)} === 1)`, span));
+  }
+
+  writeStore(writer: FunctionWriter, group: string, key: Operand): void {
+    writer.line(`if (${key.isNull}) ${this.table.cellCode(writer, group, this.nullCell)} = 1;`);
+    writeAppend(writer, this.builder, key);
+  }
+
+  take(): Column {
+    return this.builder.finish();
+  }
+}
+
+/** Floating-point and nested keys, as plain values. */
+class BoxedKeys implements KeyStore {
+  private readonly values: Value[] = [];
+
+  constructor(private readonly type: SqlType) {}
+
+  equalsCode(writer: FunctionWriter, group: string, key: Operand): string {
+    return `(compareValues(${writer.bind(this.values, "keys")}[${group}], ${boxed(key)}) === 0)`;
+  }
+
+  writeStore(writer: FunctionWriter, _group: string, key: Operand): void {
+    writer.line(`${writer.bind(this.values, "keys")}.push(${boxed(key)});`);
+  }
+
+  take(): Column {
+    return columnOf(this.type, this.values.splice(0));
+  }
+}

@@ -1,0 +1,68 @@
+import type { Lease } from "../../../data/memory.js";
+import type { FunctionWriter } from "../../../expr/code/function-writer.js";
+
+/**
+ * An open-addressing hash table that numbers groups in order of arrival. Each group has a row of `cells`, in which its
+ * numeric keys and running aggregates lie side by side. Every cell starts as -0, which no sum returns to, so a sum can
+ * tell that it has seen no value without a flag. Generated code does the lookups, in room that was reserved before.
+ */
+export class GroupTable {
+  count = 0;
+  /** 0 where empty, else the group's number plus 1. At most half full. */
+  slots = new Int32Array(0);
+  shift = 0;
+  hashes = new Int32Array(0);
+  cells = new Float64Array(0);
+  /** Cells per group. */
+  width = 0;
+
+  constructor(private readonly memory: Lease) {}
+
+  /** Adds cells to each group's row, and returns the position of the first. Only before the first `reserve`. */
+  addCells(count: number): number {
+    this.width += count;
+    return this.width - count;
+  }
+
+  cell(group: number, position: number): number {
+    return this.cells[group * this.width + position];
+  }
+
+  reserve(groups: number): void {
+    if (this.count + groups <= this.hashes.length) return;
+    this.shift = Math.clz32(2 * (this.count + groups) - 1);
+    const capacity = 2 ** (31 - this.shift);
+    const oldCells = this.cells.length;
+    this.cells = this.memory.resize(this.cells, capacity * this.width).fill(-0, oldCells);
+    this.hashes = this.memory.resize(this.hashes, capacity);
+    this.memory.hold(-this.slots.byteLength);
+    this.slots = this.memory.allocate(Int32Array, 2 * capacity);
+    this.rehash();
+  }
+
+  clear(): void {
+    this.slots.fill(0);
+    this.cells.fill(-0, 0, this.count * this.width);
+    this.count = 0;
+  }
+
+  /** The name by which generated code reads one of this table's arrays during a run. */
+  field(writer: FunctionWriter, name: "slots" | "shift" | "hashes" | "cells"): string {
+    return writer.hoist(`${writer.bind(this, "table")}.${name}${name === "shift" ? " | 0" : ""}`, name);
+  }
+
+  /** Code for one cell of the group in the variable `group`. */
+  cellCode(writer: FunctionWriter, group: string, position: number): string {
+    return `${this.field(writer, "cells")}[(Math.imul(${group}, ${this.width}) + ${position}) | 0]`;
+  }
+
+  private rehash(): void {
+    const { slots, hashes, shift, count } = this;
+    const mask = slots.length - 1;
+    for (let group = 0; group < count; group++) {
+      let slot = hashes[group] >>> shift;
+      while (slots[slot] !== 0) slot = (slot + 1) & mask;
+      slots[slot] = group + 1;
+    }
+  }
+}

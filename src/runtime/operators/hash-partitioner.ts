@@ -1,0 +1,32 @@
+import type { Batch } from "../../data/batch.js";
+import { gatherBatch } from "../../data/gather.js";
+import { hashRows, scramble } from "../../data/hash.js";
+import type { SqlType } from "../../data/types.js";
+
+/** Splits a batch into one per consumer, some perhaps empty, by the hash of the columns at `keys`. */
+export function hashPartitioner(
+  types: readonly SqlType[],
+  keys: readonly number[],
+  count: number,
+): (batch: Batch) => Batch[] {
+  if (count === 1) return (batch) => [batch];
+  const keyTypes = keys.map((key) => types[key]);
+  return (batch) => {
+    const keyColumns = keys.map((key) => batch.columns[key]);
+    const { rows, ends } = groupByConsumer(hashRows(keyColumns, keyTypes, batch.length), count);
+    return Array.from(ends, (end, consumer) => gatherBatch(batch, rows.subarray(ends[consumer - 1] ?? 0, end)));
+  };
+}
+
+/** A counting sort of the rows. `hashes` is used up. */
+function groupByConsumer(hashes: Int32Array, count: number): { rows: Int32Array; ends: Int32Array } {
+  const consumers = hashes;
+  const cursors = new Int32Array(count);
+  for (let row = 0; row < hashes.length; row++) cursors[(consumers[row] = scramble(hashes[row]) % count)]++;
+  for (let consumer = 0, start = 0; consumer < count; consumer++) {
+    [cursors[consumer], start] = [start, start + cursors[consumer]];
+  }
+  const rows = new Int32Array(hashes.length);
+  for (let row = 0; row < rows.length; row++) rows[cursors[consumers[row]]++] = row;
+  return { rows, ends: cursors };
+}

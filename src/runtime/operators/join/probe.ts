@@ -1,0 +1,135 @@
+import { DataError } from "../../../common/errors.js";
+import { BOOLEAN, isFloating } from "../../../data/types.js";
+import { equalKeys, hashKeys } from "../../../expr/code/key-code.js";
+import { anyNull, NEVER, type Operand, operand } from "../../../expr/code/operand.js";
+import type { HashJoinOperator } from "../../../planner/operators.js";
+import type { Step } from "../../codegen/pipeline.js";
+import type { RowCode } from "../../codegen/row-code.js";
+import { type JoinTable, padsProbeRows } from "./join-table.js";
+
+/** The probe side of a hash join, as a step of a fused loop. */
+export class Probe implements Step {
+  readonly fanOut: number;
+
+  constructor(
+    private readonly join: HashJoinOperator,
+    private readonly table: JoinTable,
+    /** Set to 1 for each build row that finds a match, where the join has to know. */
+    private readonly matched: Uint8Array | null,
+  ) {
+    const { longestChain } = table.index;
+    if (join.type === "semi") this.fanOut = Math.min(longestChain, 1);
+    else if (join.type === "anti" || join.type === "mark" || join.type === "single") this.fanOut = 1;
+    else this.fanOut = Math.max(longestChain, padsProbeRows(join) ? 1 : 0);
+  }
+
+  get work(): number {
+    return Math.max(this.table.index.longestChain, 1);
+  }
+
+  write(row: RowCode): void {
+    const { writer } = row;
+    const keys = this.join.keys.map((key) => row.compiler.compile(key.probe));
+    const match = this.writeLookup(row, keys);
+    const seek = (): void => this.writeSeek(row, keys, match);
+    const advance = `${match} = ${writer.bind(this.table.index.next, "next")}[${match}]`;
+    const orNullRow = (): string =>
+      writer.constant(`${match} < 0 ? ${writer.bind(this.table.length)} : ${match}`, "joined");
+    switch (this.join.type) {
+      case "semi":
+      case "anti":
+        seek();
+        return writer.line(`if (${match} ${this.join.type === "semi" ? "<" : ">="} 0) ${row.skip}`);
+      case "mark":
+        seek();
+        return row.addComputed(this.join.mark!, operand(BOOLEAN, NEVER, `(${match} >= 0)`));
+      case "single": {
+        seek();
+        const joined = orNullRow();
+        writer.block(`if (${match} >= 0)`, () => {
+          writer.line(`${advance};`);
+          seek();
+          writer.line(`if (${match} >= 0) ${writer.bind(refuseSecondRow)}();`);
+        });
+        return this.addBuildRow(row, joined);
+      }
+      case "probe-outer":
+      case "full": {
+        const first = writer.variable("true", "first");
+        row.loop(`for (; ${first} || ${match} >= 0; ${first} = false, ${match} >= 0 && (${advance}))`);
+        seek();
+        writer.line(`if (${match} < 0 && !${first}) break;`);
+        return this.addBuildRow(row, orNullRow());
+      }
+      default:
+        if (this.table.index.longestChain > 1) row.loop(`for (; ${match} >= 0; ${advance})`);
+        else writer.line(`if (${match} < 0) ${row.skip}`);
+        this.writeChecks(row, keys, match, row.skip);
+        this.addBuildRow(row, match);
+        if (this.join.type === "build-semi" || this.join.type === "build-anti") writer.line(row.skip);
+    }
+  }
+
+  /** A variable that holds the first row of the key's chain, or -1. */
+  private writeLookup({ writer }: RowCode, keys: readonly Operand[]): string {
+    const { index } = this.table;
+    const heads = writer.bind(index.heads, "heads");
+    const match = writer.variable("-1", "match");
+    writer.escapable((miss) => {
+      const unmatchable = anyNull(keys.filter((_, key) => !this.join.keys[key].nullsEqual));
+      if (unmatchable !== NEVER) writer.line(`if (${unmatchable}) ${miss}`);
+      if (index.kind === "one-chain") return writer.line(`${match} = ${heads}[0];`);
+      if (index.kind === "hash") {
+        return writer.line(`${match} = ${heads}[${hashKeys(writer, keys)} >>> ${writer.bind(index.shift, "shift")}];`);
+      }
+      if (this.join.keys[index.key].nullsEqual) writer.line(`if (${keys[index.key].isNull}) ${miss}`);
+      const key = writer.constant(keys[index.key].value, "key");
+      const min = writer.bind(index.min, "min");
+      writer.line(`if (${key} < ${min} || ${key} > ${writer.bind(index.max, "max")}) ${miss}`);
+      const offset = writer.constant(`(${key} - ${min}) | 0`, "offset");
+      if (index.sparse === null) return writer.line(`${match} = ${heads}[${offset}];`);
+      const word = writer.constant(`${writer.bind(index.sparse.bits, "bits")}[${offset} >> 5]`, "word");
+      writer.line(`if ((${word} & (1 << ${offset})) === 0) ${miss}`);
+      const before = `${writer.bind(index.sparse.bitsBeforeWord, "ranks")}[${offset} >> 5]`;
+      writer.line(`${match} = ${heads}[${before} + countBits(${word} & ~(-1 << ${offset}))];`);
+    });
+    return match;
+  }
+
+  /** Moves `match` along its chain to the next row that passes the checks, or to -1. */
+  private writeSeek(row: RowCode, keys: readonly Operand[], match: string): void {
+    const { writer } = row;
+    const label = writer.name("seek");
+    const next = writer.bind(this.table.index.next, "next");
+    writer.block(`${label}: for (; ${match} >= 0; ${match} = ${next}[${match}])`, () => {
+      this.writeChecks(row, keys, match, `continue ${label};`);
+      writer.line("break;");
+    });
+  }
+
+  /** Runs `reject` unless the candidate truly matches. */
+  private writeChecks(row: RowCode, keys: readonly Operand[], match: string, reject: string): void {
+    const { writer, compiler } = row;
+    const { index } = this.table;
+    this.addBuildRow(row, match);
+    this.join.keys.forEach(({ build, nullsEqual }, key) => {
+      if (index.kind === "range" && index.key === key) return;
+      const sides = [keys[key], compiler.compile(build)];
+      const [ours, theirs] = nullsEqual ? sides : sides.map((side) => ({ ...side, isNull: NEVER }));
+      // `=` does not hold between NaNs, though grouping puts them together.
+      const equal =
+        isFloating(build.type) && !nullsEqual ? `(${ours.value} === ${theirs.value})` : equalKeys(ours, theirs);
+      writer.line(`if (!${equal}) ${reject}`);
+    });
+    if (this.join.residual !== null) compiler.require(this.join.residual, reject);
+    if (this.matched !== null) writer.line(`${writer.bind(this.matched, "matched")}[${match}] = 1;`);
+  }
+
+  private addBuildRow(row: RowCode, position: string): void {
+    row.addSource({ batch: this.table.rows, isInput: false, position }, this.join.buildColumns);
+  }
+}
+
+function refuseSecondRow(): never {
+  throw new DataError("A scalar subquery gave more than one row.");
+}

@@ -1,0 +1,74 @@
+import { foldValue } from "../../../data/hash.js";
+import { compareValues } from "../../../data/compare.js";
+import { rowOf } from "../../../data/types.js";
+import type { Value } from "../../../data/value.js";
+import { argumentOf } from "../../../expr/build.js";
+import type { WindowCall } from "../../../expr/expr.js";
+import type { Accumulator, FunctionContext } from "../../../functions/definition.js";
+import { aggregateFunction } from "../../../functions/registry.js";
+import type { Partition } from "./partition.js";
+
+/** Functions whose result does not depend on the order of their rows. */
+const COMMUTATIVE = new Set(["COUNT", "SUM", "AVG", "MIN", "MAX"]);
+
+/**
+ * An aggregate over each row's frame, for the partition's rows in order. A frame that only grows keeps its accumulator.
+ * One that loses rows starts afresh, so a sliding frame costs its width for every row.
+ */
+export function framedAggregate(
+  call: WindowCall,
+  partition: Partition,
+  context: FunctionContext,
+): () => (row: number) => Value {
+  const typed = { args: call.args.map(argumentOf), result: call.output.type };
+  const plain = aggregateFunction(call.name).implement(typed, context);
+  const create = call.distinct ? () => distinct(plain(), call) : plain;
+  const args = call.args.map((arg) => partition.reader(arg));
+  const filter = call.filter && partition.reader(call.filter);
+  const add = (accumulator: Accumulator, row: number): void => {
+    if (filter === null || filter(row) === true) accumulator.add(...(args.map((arg) => arg(row)) as never[]));
+  };
+  const [startOf, endOf] = [partition.edge(call.frame, "start"), partition.edge(call.frame, "end")];
+
+  const forwards = (): ((row: number) => Value) => {
+    let accumulator = create();
+    let [start, end] = [0, 0];
+    let result: Value | undefined;
+    return (row) => {
+      const [wantedStart, wantedEnd] = [startOf(row), endOf(row)];
+      if (wantedStart !== start) [accumulator, start, end, result] = [create(), wantedStart, wantedStart, undefined];
+      for (; end < wantedEnd; result = undefined) add(accumulator, end++);
+      if (result === undefined) result = accumulator.result();
+      return result;
+    };
+  };
+
+  // A frame that runs to the end of the partition only grows when the rows are taken last to first.
+  const backwards = (): ((row: number) => Value) => {
+    const accumulator = create();
+    const results = new Array<Value>(partition.length);
+    for (let row = partition.length - 1, start = partition.length; row >= 0; row--) {
+      for (const wanted = startOf(row); start > wanted;) add(accumulator, --start);
+      results[row] = accumulator.result();
+    }
+    return (row) => results[row];
+  };
+
+  const shrinks = call.frame.start.kind !== "unbounded" && call.frame.end.kind === "unbounded";
+  return shrinks && COMMUTATIVE.has(call.name) ? backwards : forwards;
+}
+
+function distinct(accumulator: Accumulator, call: WindowCall): Accumulator {
+  const type = rowOf(call.args.map((arg) => ({ name: "", type: arg.type })));
+  const seenByHash = new Map<number, Value[]>();
+  return {
+    add(...values) {
+      const hash = foldValue(values, type);
+      const seen = seenByHash.get(hash) ?? [];
+      if (seen.some((earlier) => compareValues(earlier, values) === 0)) return;
+      seenByHash.set(hash, [...seen, values]);
+      accumulator.add(...values);
+    },
+    result: () => accumulator.result(),
+  };
+}
