@@ -1,3 +1,7 @@
+import type { Subtask } from "../../planner/regions.js";
+import type { RestartRule } from "../scheduler/failover.js";
+import type { TaskMetrics } from "../tasks/protocol.js";
+
 /** What `--report` writes. Times are milliseconds since the job was submitted. */
 export interface JobReport {
   readonly name: string;
@@ -25,29 +29,14 @@ export interface VertexReport {
   readonly parallelism: number;
 }
 
-export interface TaskName {
-  readonly vertex: number;
-  readonly subtask: number;
-}
-
 export interface RegionReport {
   readonly id: number;
   readonly slots: number;
-  readonly tasks: readonly TaskName[];
-}
-
-export interface TaskMetrics {
-  readonly recordsIn: number;
-  readonly recordsOut: number;
-  /** Neither waiting for another task's output nor for credit. */
-  readonly busyMs: number;
-  readonly backPressuredMs: number;
-  readonly persistedBytes: number;
-  readonly peakMemoryBytes: number;
+  readonly tasks: readonly Subtask[];
 }
 
 /** The metrics are missing while the attempt runs, and if its thread died. */
-export interface AttemptReport extends TaskName, Partial<TaskMetrics> {
+export interface AttemptReport extends Subtask, Partial<TaskMetrics> {
   /** Counts from 0 for each task. */
   readonly attempt: number;
   readonly region: number;
@@ -60,9 +49,7 @@ export interface AttemptReport extends TaskName, Partial<TaskMetrics> {
   readonly failure?: number;
 }
 
-export type RestartRule = "failed-region" | "lost-result" | "consumer" | "full-failover";
-
-export interface FailureReport extends TaskName {
+export interface FailureReport extends Subtask {
   readonly attempt: number;
   readonly atMs: number;
   /** The task threw, its thread died, or it could not read another task's result. */
@@ -72,5 +59,5 @@ export interface FailureReport extends TaskName {
   readonly injected: boolean;
   /** `null` if the failure ended the job. */
   readonly restartDelayMs: number | null;
-  readonly restarted: readonly (TaskName & { readonly rule: RestartRule })[];
+  readonly restarted: readonly (Subtask & { readonly rule: RestartRule })[];
 }

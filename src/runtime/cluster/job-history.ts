@@ -1,0 +1,98 @@
+import { required } from "../../common/assert.js";
+import { failoverStrategy } from "../../options/runtime-options.js";
+import type { JobGraph } from "../../planner/job-graph.js";
+import { slotsNeeded, type Subtask } from "../../planner/regions.js";
+import type { Attempt, AttemptId, SchedulerCommand } from "../scheduler/events.js";
+import type { Topology } from "../scheduler/topology.js";
+import type { TaskError, TaskMetrics } from "../tasks/protocol.js";
+import type { AttemptReport, FailureReport, JobReport } from "./report.js";
+
+/** Writes down what a job does, for its report. */
+export class JobHistory {
+  private readonly attempts = new Map<AttemptId, AttemptReport>();
+  private readonly failures: FailureReport[] = [];
+  private readonly lastRestartOfRegion = new Map<number, Pick<AttemptReport, "reason" | "failure">>();
+  private peakSlots = 0;
+  private ending: Pick<JobReport, "state" | "error" | "durationMs"> | null = null;
+
+  constructor(
+    private readonly graph: JobGraph,
+    private readonly topology: Topology,
+    private readonly nowMs: () => number,
+  ) {}
+
+  get failureCount(): number {
+    return this.failures.length;
+  }
+
+  attemptStarted({ id, task, number, slot }: Attempt): void {
+    const why = this.lastRestartOfRegion.get(task.region) ?? { reason: "first-run" };
+    const place = { region: task.region, slot };
+    this.attempts.set(id, { ...nameOf(task), attempt: number, ...place, ...why, outcome: "RUNNING", startMs: this.stamp() });
+  }
+
+  slotsInUse(count: number): void {
+    this.peakSlots = Math.max(this.peakSlots, count);
+  }
+
+  attemptEnded(id: AttemptId, outcome: AttemptReport["outcome"], metrics: TaskMetrics | undefined): void {
+    const times = metrics && { busyMs: rounded(metrics.busyMs), backPressuredMs: rounded(metrics.backPressuredMs) };
+    this.attempts.set(id, { ...required(this.attempts, id), outcome, endMs: this.stamp(), ...metrics, ...times });
+  }
+
+  failed(failover: SchedulerCommand & { kind: "fail-over" }, error: TaskError, injected: boolean): FailureReport {
+    const { attempt, decision, restarts } = failover;
+    for (const [region, reason] of restarts) {
+      this.lastRestartOfRegion.set(region, { reason, failure: this.failures.length });
+    }
+    const failure: FailureReport = {
+      ...nameOf(attempt.task),
+      attempt: attempt.number,
+      atMs: this.stamp(),
+      kind: error.kind === "slot" || error.kind === "result" ? error.kind : "task",
+      cause: error.message,
+      injected,
+      restartDelayMs: decision.kind === "restart" ? rounded(decision.delayMs) : null,
+      restarted: [...restarts].flatMap(([region, rule]) =>
+        this.topology.regions[region].tasks.map((task) => ({ ...nameOf(task), rule })),
+      ),
+    };
+    this.failures.push(failure);
+    return failure;
+  }
+
+  ended(state: JobReport["state"], error?: string): void {
+    this.ending = { state, ...(error === undefined ? {} : { error }), durationMs: this.stamp() };
+  }
+
+  report(): JobReport {
+    const { graph, topology } = this;
+    return {
+      name: graph.name,
+      ...(this.ending ?? { state: "RUNNING", durationMs: this.stamp() }),
+      regions: topology.regions.length,
+      tasks: topology.tasks.length,
+      taskAttempts: this.attempts.size,
+      failures: this.failures.length,
+      failoverStrategy: failoverStrategy.read(graph.settings),
+      slotsNeeded: slotsNeeded(topology.regions),
+      peakSlots: this.peakSlots,
+      vertices: graph.vertices.map(({ id, name, parallelism }) => ({ id, name, parallelism })),
+      regionDetails: topology.regions.map(({ id, slots, tasks }) => ({ id, slots, tasks: tasks.map(nameOf) })),
+      attemptDetails: [...this.attempts.values()],
+      failureDetails: [...this.failures],
+    };
+  }
+
+  private stamp(): number {
+    return rounded(this.nowMs());
+  }
+}
+
+function nameOf({ vertex, subtask }: Subtask): Subtask {
+  return { vertex, subtask };
+}
+
+function rounded(ms: number): number {
+  return Math.round(ms * 1000) / 1000;
+}

@@ -1,0 +1,226 @@
+import { required } from "../../common/assert.js";
+import { CancelledError } from "../../common/errors.js";
+import { cancellationTimeout, type ChaosKind } from "../../options/runtime-options.js";
+import type { JobGraph } from "../../planner/job-graph.js";
+import type { Attempt, AttemptId, JobOutcome, SchedulerCommand, SchedulerEvent, SlotId } from "../scheduler/events.js";
+import { Scheduler } from "../scheduler/scheduler.js";
+import { buildTopology, type Topology } from "../scheduler/topology.js";
+import type { TaskDescriptor, TaskError, TaskReport } from "../tasks/protocol.js";
+import { Chaos } from "./chaos.js";
+import type { JobResult, RunningJob, Submission } from "./cluster.js";
+import { errorFor, isRetryable } from "./job-error.js";
+import { JobHistory } from "./job-history.js";
+import { deleteFilesOf, JobOutputs } from "./job-outputs.js";
+import type { TaskManagerRequest } from "./protocol.js";
+import type { JobReport } from "./report.js";
+import type { SlotHolder, SlotProvider } from "./slot-pool.js";
+import { startTimer } from "./timer.js";
+
+export interface JobServices {
+  readonly slots: SlotProvider;
+  send(request: TaskManagerRequest): void;
+}
+
+/** Runs one job: it tells the scheduler what happens and carries out what the scheduler decides. */
+export class JobMaster implements RunningJob, SlotHolder {
+  readonly result: Promise<JobResult>;
+  readonly outputs: JobOutputs;
+  private settle!: { resolve(result: JobResult): void; reject(error: Error): void };
+  private readonly submittedMs = performance.now();
+  private readonly nowMs = (): number => performance.now() - this.submittedMs;
+  private readonly topology: Topology;
+  private readonly scheduler: Scheduler;
+  private readonly history: JobHistory;
+  private readonly chaos: Chaos | null;
+  private readonly graceMs: number;
+  private readonly deployed = new Map<AttemptId, Attempt>();
+  private readonly running = new Set<Attempt>();
+  private readonly warnings = new Set<string>();
+  /** The first is being handled. Carrying out its commands may add more. */
+  private readonly events: SchedulerEvent[] = [];
+  private readonly restartTimers: NodeJS.Timeout[] = [];
+  private chaosTimer: NodeJS.Timeout | undefined;
+  private lastError: TaskError | undefined;
+
+  constructor(
+    private readonly id: number,
+    private readonly graph: JobGraph,
+    private readonly submission: Submission,
+    private readonly services: JobServices,
+  ) {
+    this.topology = buildTopology(graph);
+    const environment = { maxSlots: services.slots.maxSlots, nowMs: this.nowMs, random: Math.random };
+    this.scheduler = new Scheduler(this.topology, graph.settings, environment);
+    this.history = new JobHistory(graph, this.topology, this.nowMs);
+    this.chaos = Chaos.of(graph.settings);
+    this.graceMs = cancellationTimeout.read(graph.settings);
+    this.outputs = new JobOutputs(graph, this.topology);
+    this.result = new Promise((resolve, reject) => (this.settle = { resolve, reject }));
+  }
+
+  start(): void {
+    const { id: job, graph, submission, outputs } = this;
+    const descriptor = { job, graph, handles: submission.handles ?? {}, resultDirectory: outputs.directory.path };
+    this.services.send({ kind: "open-job", descriptor });
+    this.dispatch({ kind: "start" });
+  }
+
+  cancel(): void {
+    this.dispatch({ kind: "cancel" });
+  }
+
+  report(): JobReport {
+    return this.history.report();
+  }
+
+  grant(slots: readonly SlotId[]): void {
+    this.dispatch({ kind: "slots-granted", slots });
+  }
+
+  receive(report: TaskReport): void {
+    switch (report.kind) {
+      case "running":
+        this.running.add(required(this.deployed, report.attempt));
+        return this.rehearse();
+      case "warning":
+        if (!this.warnings.has(report.message)) notify(this.submission.onWarning, report.message);
+        this.warnings.add(report.message);
+        return;
+      case "ended":
+        return this.dispatch(this.recordEnd(report));
+    }
+  }
+
+  private recordEnd({ attempt: id, end, metrics }: TaskReport & { kind: "ended" }): SchedulerEvent {
+    const attempt = required(this.deployed, id);
+    this.deployed.delete(id);
+    this.running.delete(attempt);
+    if (end.kind === "cancelled" || !this.scheduler.isCurrent(id)) {
+      this.history.attemptEnded(id, "CANCELED", metrics);
+      if (end.kind === "finished") deleteFilesOf(end.output);
+      return { kind: "attempt-cancelled", attempt: id };
+    }
+    if (end.kind === "finished") {
+      this.history.attemptEnded(id, "FINISHED", metrics);
+      this.outputs.accept(attempt.task, end.output);
+      this.rehearse();
+      return { kind: "attempt-finished", attempt: id };
+    }
+    const error = (this.lastError = end.error);
+    this.history.attemptEnded(id, "FAILED", metrics);
+    const lostResults = error.kind === "result" ? this.outputs.lostWith(error.path) : [];
+    const failure = { retryable: isRetryable(error), injected: this.isInjected(error), lostResults };
+    return { kind: "attempt-failed", attempt: id, failure };
+  }
+
+  private isInjected(error: TaskError): boolean {
+    return error.kind === "result" ? this.outputs.wasSabotaged(error.path) : "injected" in error && error.injected;
+  }
+
+  private dispatch(event: SchedulerEvent): void {
+    if (this.events.push(event) > 1) return;
+    const before = this.scheduler.counts;
+    for (; this.events.length > 0; this.events.shift()) {
+      for (const command of this.scheduler.handle(this.events[0])) this.carryOut(command);
+    }
+    const counts = this.scheduler.counts;
+    const hasChanged = event.kind.startsWith("attempt") || counts.runningTasks !== before.runningTasks;
+    if (!hasChanged) return;
+    const { regions, tasks } = this.topology;
+    const totals = { regions: regions.length, tasks: tasks.length, failures: this.history.failureCount };
+    notify(this.submission.onProgress, { ...totals, ...counts });
+  }
+
+  private carryOut(command: SchedulerCommand): void {
+    const { services } = this;
+    switch (command.kind) {
+      case "declare":
+        return services.slots.declare(this, command.need, command.returned);
+      case "deploy":
+        return this.deploy(command.attempts);
+      case "deliver": {
+        const input = this.outputs.inputFrom(command.group);
+        for (const { id, slot } of command.attempts) services.send({ kind: "input-complete", slot, attempt: id, input });
+        return;
+      }
+      case "cancel":
+        for (const slot of slotsOf(command.attempts)) services.send({ kind: "cancel", slot, graceMs: this.graceMs });
+        return;
+      case "fail-over": {
+        const error = this.lastError!;
+        for (const region of command.restarts.keys()) {
+          for (const task of this.topology.regions[region].tasks) this.outputs.retract(task);
+        }
+        return notify(this.submission.onFailure, this.history.failed(command, error, this.isInjected(error)));
+      }
+      case "start-timer":
+        this.restartTimers.push(startTimer(command.delayMs, () => this.dispatch({ kind: "timer", timer: command.timer })));
+        return;
+      case "end":
+        return this.end(command.outcome);
+    }
+  }
+
+  private deploy(attempts: readonly Attempt[]): void {
+    const tasks = attempts.map((attempt): TaskDescriptor => {
+      const { id, task, number, slot } = attempt;
+      this.deployed.set(id, attempt);
+      this.history.attemptStarted(attempt);
+      const outside = task.inputs.filter((group) => group.inner?.region !== task.region);
+      const inputs = outside.map((group) => this.outputs.inputFrom(group));
+      return { vertex: task.vertex, subtask: task.subtask, slot, attempt: id, attemptNumber: number, inputs };
+    });
+    this.history.slotsInUse(this.scheduler.slotsInUse);
+    // First, so that a fault that is due cannot miss even the shortest task.
+    this.rehearse();
+    this.services.send({ kind: "deploy", job: this.id, tasks });
+  }
+
+  private end(outcome: JobOutcome): void {
+    for (const timer of [...this.restartTimers, this.chaosTimer]) clearTimeout(timer);
+    this.services.send({ kind: "close-job", job: this.id });
+    if (outcome.kind === "finished") {
+      this.history.ended("FINISHED");
+      return this.settle.resolve(this.outputs.toResult());
+    }
+    const error = errorFor(outcome, this.graph, this.lastError);
+    if (error instanceof CancelledError) this.history.ended("CANCELED");
+    else this.history.ended("FAILED", error.message);
+    this.outputs.release();
+    this.settle.reject(error);
+  }
+
+  private rehearse(): void {
+    if (this.chaos === null) return;
+    const nowMs = this.nowMs();
+    const nextMs = this.chaos.strike(nowMs, this.scheduler.counts.finishedTasks, (kind) => this.victimsOf(kind));
+    clearTimeout(this.chaosTimer);
+    if (nextMs < Infinity) this.chaosTimer = startTimer(nextMs - nowMs, () => this.rehearse());
+  }
+
+  private victimsOf(kind: ChaosKind): (() => void)[] {
+    const { services, scheduler } = this;
+    const current = (attempts: Iterable<Attempt>): Attempt[] => [...attempts].filter(({ id }) => scheduler.isCurrent(id));
+    switch (kind) {
+      case "task":
+        return current(this.deployed.values()).map(
+          ({ id, slot }) =>
+            () =>
+              services.send({ kind: "inject-fault", slot, attempt: id }),
+        );
+      case "slot":
+        return slotsOf(current(this.running)).map((slot) => () => services.send({ kind: "kill-slot", slot }));
+      case "result":
+        return this.outputs.sabotages((task) => scheduler.hasStarted(task.region));
+    }
+  }
+}
+
+function slotsOf(attempts: readonly Attempt[]): SlotId[] {
+  return [...new Set(attempts.map((attempt) => attempt.slot))];
+}
+
+/** Listeners run outside the job's own steps, so that one that throws or cancels cannot leave a step half done. */
+function notify<T>(listener: ((value: T) => void) | undefined, value: T): void {
+  if (listener !== undefined) queueMicrotask(() => listener(value));
+}

@@ -1,0 +1,102 @@
+import { existsSync, rmSync } from "node:fs";
+import { required } from "../../common/assert.js";
+import type { Batch } from "../../data/batch.js";
+import type { JobGraph, VertexSink } from "../../planner/job-graph.js";
+import { deleteQuietly, ResultDirectory } from "../exchange/result-directory.js";
+import { readStoredRows } from "../exchange/result-file.js";
+import type { ResultGroup, Task, TaskId, Topology } from "../scheduler/topology.js";
+import type { BlockingInput, TaskOutput } from "../tasks/protocol.js";
+import type { JobResult } from "./cluster.js";
+
+/** What the attempts that count have produced, and the files that hold it. */
+export class JobOutputs {
+  readonly directory: ResultDirectory;
+  /** Settles once the job's files are gone. */
+  readonly released: Promise<void>;
+  private readonly outputs = new Map<TaskId, TaskOutput>();
+  private readonly sabotaged = new Set<string>();
+  private onReleased!: (deletion: Promise<void>) => void;
+  private isReleased = false;
+
+  constructor(
+    private readonly graph: JobGraph,
+    private readonly topology: Topology,
+  ) {
+    this.directory = new ResultDirectory(graph.settings);
+    this.released = new Promise((resolve) => (this.onReleased = resolve));
+  }
+
+  accept(task: Task, output: TaskOutput): void {
+    this.outputs.set(task.id, output);
+  }
+
+  retract(task: Task): void {
+    const output = this.outputs.get(task.id);
+    this.outputs.delete(task.id);
+    if (output !== undefined) deleteFilesOf(output);
+  }
+
+  inputFrom({ edge, producers }: ResultGroup): BlockingInput {
+    return { edge, files: producers.flatMap((producer) => required(this.outputs, producer.id).file ?? []) };
+  }
+
+  /** The producer of an unreadable file, and then any others whose files are gone, to recover them in one round. */
+  lostWith(unreadablePath: string): TaskId[] {
+    const unreadable: TaskId[] = [];
+    const missing: TaskId[] = [];
+    for (const [task, { file }] of this.outputs) {
+      if (file?.path === unreadablePath) unreadable.push(task);
+      else if (file !== null && !existsSync(file.path)) missing.push(task);
+    }
+    return [...unreadable, ...missing];
+  }
+
+  /** For rehearsals: the ways to delete a file that a task has yet to read. The job must find that out for itself. */
+  sabotages(hasStarted: (task: Task) => boolean): (() => void)[] {
+    const awaited = this.topology.groups.filter((group) => !group.consumers.every(hasStarted));
+    const paths = awaited.flatMap(({ producers }) => producers.flatMap(({ id }) => this.outputs.get(id)?.file?.path ?? []));
+    return paths
+      .filter((path) => !this.sabotaged.has(path))
+      .map((path) => () => {
+        this.sabotaged.add(path);
+        rmSync(path, { force: true });
+      });
+  }
+
+  wasSabotaged(path: string): boolean {
+    return this.sabotaged.has(path);
+  }
+
+  /** For a job that has finished. Only rows that the client has yet to read stay on disk. */
+  toResult(): JobResult {
+    const rows = this.ofSinks((sink) => sink.kind === "client").flatMap((output) => output.clientRows ?? []);
+    if (rows.every(({ kind }) => kind === "inline")) this.release();
+    else for (const output of this.outputs.values()) deleteFilesOf({ ...output, clientRows: null });
+    return {
+      *batches(): Iterable<Batch> {
+        for (const stored of rows) yield* readStoredRows(stored);
+      },
+      prepared: (index) =>
+        this.ofSinks((sink) => sink.kind === "table" && sink.index === index).map((output) => output.prepared),
+      release: () => this.release(),
+    };
+  }
+
+  release(): void {
+    if (!this.isReleased) this.onReleased(this.directory.delete());
+    this.isReleased = true;
+  }
+
+  private ofSinks(isWanted: (sink: VertexSink) => boolean): TaskOutput[] {
+    const vertices = new Set(this.graph.vertices.filter(({ sink }) => sink && isWanted(sink)).map(({ id }) => id));
+    return this.topology.tasks
+      .filter((task) => vertices.has(task.vertex))
+      .sort((a, b) => a.vertex - b.vertex || a.subtask - b.subtask)
+      .map((task) => required(this.outputs, task.id));
+  }
+}
+
+export function deleteFilesOf({ file, clientRows }: TaskOutput): void {
+  if (file !== null) void deleteQuietly(file.path);
+  if (clientRows?.kind === "file") void deleteQuietly(clientRows.file.path);
+}

@@ -1,0 +1,27 @@
+import type { AttemptId, SlotId } from "../scheduler/events.js";
+import type { BlockingInput, JobDescriptor, TaskDescriptor, TaskReport } from "../tasks/protocol.js";
+
+/** From the job manager to a task manager. Apart from the handles, it is plain data. */
+export type TaskManagerRequest =
+  | { readonly kind: "open-job"; readonly descriptor: JobDescriptor }
+  /** Sent once none of the job's tasks runs. */
+  | { readonly kind: "close-job"; readonly job: number }
+  /** One whole region, into slots that run nothing else. */
+  | { readonly kind: "deploy"; readonly job: number; readonly tasks: readonly TaskDescriptor[] }
+  | {
+      readonly kind: "input-complete";
+      readonly slot: SlotId;
+      readonly attempt: AttemptId;
+      readonly input: BlockingInput;
+    }
+  /** Stops every task in the slot. After `graceMs`, unless that is 0, its thread is terminated. */
+  | { readonly kind: "cancel"; readonly slot: SlotId; readonly graceMs: number }
+  /** For rehearsals. The fault may precede the attempt's deployment. */
+  | { readonly kind: "inject-fault"; readonly slot: SlotId; readonly attempt: AttemptId }
+  | { readonly kind: "kill-slot"; readonly slot: SlotId };
+
+/** From a task manager to the job manager. Each deployed attempt is reported as ended exactly once. */
+export interface TaskManagerReport {
+  readonly job: number;
+  readonly report: TaskReport;
+}

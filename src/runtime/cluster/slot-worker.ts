@@ -1,0 +1,127 @@
+import { Worker } from "node:worker_threads";
+import { messageOf } from "../../common/errors.js";
+import type { MemoryPool } from "../../data/memory.js";
+import type { AttemptId } from "../scheduler/events.js";
+import {
+  type Deployment,
+  type JobDescriptor,
+  NO_ATTEMPT,
+  SIGNAL,
+  type SlotRequest,
+  type SlotThreadData,
+  type TaskError,
+  type TaskReport,
+} from "../tasks/protocol.js";
+import { describeError } from "../tasks/task-error.js";
+import type { TaskManagerReport } from "./protocol.js";
+import { startTimer } from "./timer.js";
+
+export interface SlotWorkerOwner {
+  readonly entry: string;
+  readonly memory: MemoryPool;
+  report(report: TaskManagerReport): void;
+  /** Called before the tasks that died with the thread are reported. */
+  forget(worker: SlotWorker): void;
+}
+
+/** A slot's thread, as its task manager sees it. It keeps the process alive only while it has tasks. */
+export class SlotWorker {
+  readonly exited: Promise<void>;
+  private readonly thread: Worker;
+  private readonly signals = new Int32Array(new SharedArrayBuffer(8));
+  private readonly openJobs = new Set<number>();
+  private readonly attempts = new Set<AttemptId>();
+  private job = 0;
+  private graceTimer: NodeJS.Timeout | undefined;
+  /** Why the thread is going down. Nothing that it says after that counts. */
+  private death: TaskError | null = null;
+
+  constructor(
+    readonly threadNumber: number,
+    private readonly owner: SlotWorkerOwner,
+  ) {
+    this.clearSignals();
+    const workerData: SlotThreadData = { memoryCounters: owner.memory.counters, threadNumber, signals: this.signals };
+    // The parent's flags are not inherited: some, such as --input-type, keep a thread from starting.
+    this.thread = new Worker(owner.entry, { workerData, execArgv: [] });
+    this.thread.on("message", (report: TaskReport) => this.receive(report));
+    this.thread.on("messageerror", (error) => this.terminate(`sent an unreadable message (${error.message})`));
+    this.thread.on("error", (error) => (this.death ??= slotError(`died (${messageOf(error)})`, false, error.stack)));
+    this.exited = new Promise((resolve) => this.thread.once("exit", (code) => resolve(this.bury(code))));
+    this.thread.unref();
+  }
+
+  get isIdle(): boolean {
+    return this.attempts.size === 0;
+  }
+
+  deploy(descriptor: JobDescriptor, deployment: Deployment): void {
+    this.job = descriptor.job;
+    for (const task of deployment.tasks) this.attempts.add(task.attempt);
+    this.thread.ref();
+    try {
+      if (!this.openJobs.has(this.job)) this.send({ kind: "open-job", descriptor });
+      this.openJobs.add(this.job);
+      this.thread.postMessage({ kind: "deploy", deployment } satisfies SlotRequest, [...deployment.links.values()]);
+    } catch (error) {
+      this.death ??= describeError(error);
+      void this.thread.terminate();
+    }
+  }
+
+  closeJob(job: number): void {
+    if (this.openJobs.delete(job)) this.send({ kind: "close-job", job });
+  }
+
+  send(request: SlotRequest): void {
+    this.thread.postMessage(request);
+  }
+
+  cancel(graceMs: number): void {
+    if (this.isIdle) return;
+    Atomics.store(this.signals, SIGNAL.cancelled, 1);
+    this.send({ kind: "wake" });
+    if (graceMs > 0) this.graceTimer ??= startTimer(graceMs, () => this.terminate("did not stop when cancelled"));
+  }
+
+  injectFault(attempt: AttemptId): void {
+    Atomics.store(this.signals, SIGNAL.faultyAttempt, attempt);
+  }
+
+  /** `reason` completes "The slot's thread …". */
+  terminate(reason: string, injected = false): void {
+    this.death ??= slotError(reason, injected);
+    this.thread.ref();
+    void this.thread.terminate();
+  }
+
+  private receive(report: TaskReport): void {
+    if (this.death === null) this.forward(report);
+  }
+
+  private forward(report: TaskReport): void {
+    if (report.kind === "ended" && this.attempts.delete(report.attempt) && this.isIdle) {
+      clearTimeout(this.graceTimer);
+      this.graceTimer = undefined;
+      this.clearSignals();
+      this.thread.unref();
+    }
+    this.owner.report({ job: this.job, report });
+  }
+
+  private bury(exitCode: number): void {
+    const error = this.death ?? slotError(`exited with code ${exitCode}`, false);
+    this.owner.memory.reclaim(this.threadNumber);
+    this.owner.forget(this);
+    for (const attempt of [...this.attempts]) this.forward({ kind: "ended", attempt, end: { kind: "failed", error } });
+  }
+
+  private clearSignals(): void {
+    Atomics.store(this.signals, SIGNAL.cancelled, 0);
+    Atomics.store(this.signals, SIGNAL.faultyAttempt, NO_ATTEMPT);
+  }
+}
+
+function slotError(reason: string, injected: boolean, stack?: string): TaskError {
+  return { kind: "slot", message: `The slot's thread ${reason}.`, injected, stack };
+}

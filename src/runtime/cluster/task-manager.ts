@@ -1,0 +1,113 @@
+import { MessageChannel, type MessagePort } from "node:worker_threads";
+import { required } from "../../common/assert.js";
+import type { MemoryPool } from "../../data/memory.js";
+import type { SlotId } from "../scheduler/events.js";
+import type { JobDescriptor, TaskDescriptor } from "../tasks/protocol.js";
+import type { TaskManagerReport, TaskManagerRequest } from "./protocol.js";
+import { SlotWorker, type SlotWorkerOwner } from "./slot-worker.js";
+import { startTimer } from "./timer.js";
+
+const IDLE_THREAD_MS = 10_000;
+
+export interface TaskManagerOptions {
+  /** The file that a slot's thread runs. */
+  readonly entry: string;
+  readonly memory: MemoryPool;
+  /** The threads of slots below this number stay, with their compiled code. Others end when no job has run a while. */
+  readonly warmSlots: number;
+}
+
+/** Runs tasks in slots. A slot's thread starts when it is first needed, and again after it has died. */
+export class TaskManager {
+  private readonly jobs = new Map<number, JobDescriptor>();
+  private readonly workerOfSlot = new Map<SlotId, SlotWorker>();
+  /** By thread number, including those that are still shutting down. */
+  private readonly workers = new Map<number, SlotWorker>();
+  private readonly owner: SlotWorkerOwner;
+  private idleTimer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly options: TaskManagerOptions,
+    report: (report: TaskManagerReport) => void,
+  ) {
+    this.owner = { ...options, report, forget: (worker) => this.forget(worker) };
+  }
+
+  handle(request: TaskManagerRequest): void {
+    switch (request.kind) {
+      case "open-job":
+        this.jobs.set(request.descriptor.job, request.descriptor);
+        return clearTimeout(this.idleTimer);
+      case "close-job":
+        return this.closeJob(request.job);
+      case "deploy":
+        return this.deploy(required(this.jobs, request.job), request.tasks);
+      case "input-complete":
+        return this.workerOfSlot.get(request.slot)?.send(request);
+      case "cancel":
+        return this.workerOfSlot.get(request.slot)?.cancel(request.graceMs);
+      case "inject-fault":
+        return this.start(request.slot).injectFault(request.attempt);
+      case "kill-slot":
+        return this.workerOfSlot.get(request.slot)?.terminate("was killed by the chaos options", true);
+    }
+  }
+
+  start(slot: SlotId): SlotWorker {
+    let worker = this.workerOfSlot.get(slot);
+    if (worker === undefined) {
+      let threadNumber = 1;
+      while (this.workers.has(threadNumber)) threadNumber++;
+      worker = new SlotWorker(threadNumber, this.owner);
+      this.workers.set(threadNumber, worker);
+      this.workerOfSlot.set(slot, worker);
+    }
+    return worker;
+  }
+
+  async close(): Promise<void> {
+    clearTimeout(this.idleTimer);
+    this.retireFrom(0);
+    await Promise.all([...this.workers.values()].map((worker) => worker.exited));
+  }
+
+  /** Each pair of the region's slots gets a link of its own, so no rows pass through this thread. */
+  private deploy(descriptor: JobDescriptor, tasks: readonly TaskDescriptor[]): void {
+    const shares = new Map<SlotId, { tasks: TaskDescriptor[]; links: Map<SlotId, MessagePort> }>();
+    for (const task of tasks) {
+      if (!shares.has(task.slot)) {
+        const links = new Map<SlotId, MessagePort>();
+        for (const [otherSlot, other] of shares) {
+          const { port1, port2 } = new MessageChannel();
+          links.set(otherSlot, port1);
+          other.links.set(task.slot, port2);
+        }
+        shares.set(task.slot, { tasks: [], links });
+      }
+      required(shares, task.slot).tasks.push(task);
+    }
+    const placement = tasks.map(({ vertex, subtask, slot }) => ({ vertex, subtask, slot }));
+    for (const [slot, share] of shares) this.start(slot).deploy(descriptor, { job: descriptor.job, placement, ...share });
+  }
+
+  private closeJob(job: number): void {
+    this.jobs.delete(job);
+    for (const worker of this.workerOfSlot.values()) worker.closeJob(job);
+    const { warmSlots } = this.options;
+    if (this.jobs.size > 0 || this.workerOfSlot.size <= warmSlots) return;
+    this.idleTimer = startTimer(IDLE_THREAD_MS, () => this.retireFrom(warmSlots)).unref();
+  }
+
+  private retireFrom(firstSlot: SlotId): void {
+    for (const [slot, worker] of this.workerOfSlot) {
+      if (slot < firstSlot) continue;
+      this.workerOfSlot.delete(slot);
+      worker.terminate("was shut down");
+    }
+  }
+
+  private forget(dead: SlotWorker): void {
+    this.workers.delete(dead.threadNumber);
+    for (const [slot, worker] of this.workerOfSlot) if (worker === dead) this.workerOfSlot.delete(slot);
+  }
+}

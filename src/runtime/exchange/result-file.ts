@@ -1,0 +1,86 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { crc32 } from "node:zlib";
+import { JobError, messageOf } from "../../common/errors.js";
+import type { Batch } from "../../data/batch.js";
+import { decodeFrame } from "./decode-frame.js";
+
+/** A checksummed range of a file. */
+export interface Extent {
+  readonly offset: number;
+  readonly length: number;
+  readonly crc: number;
+}
+
+/**
+ * What one attempt persisted: frames, then an index with five doubles for each (edge, subpartition, offset, length and
+ * CRC-32). The index's own checksum travels here, so that not even another valid result can pass for this one.
+ */
+export interface ResultFile {
+  readonly path: string;
+  readonly index: Extent;
+}
+
+export const INDEX_FIELDS = 5;
+
+/** The rows that one edge has for one consumer. */
+export interface Subpartition {
+  readonly edge: number;
+  readonly index: number;
+}
+
+/** Rows for a single reader, which only go to disk when there are many. */
+export type StoredRows =
+  | { readonly kind: "inline"; readonly frames: readonly Uint8Array[] }
+  | { readonly kind: "file"; readonly file: ResultFile };
+
+/** The only subpartition of `StoredRows`. */
+export const ALL_ROWS: Subpartition = { edge: -1, index: 0 };
+
+export class UnreadableResultError extends JobError {
+  constructor(
+    readonly path: string,
+    problem: string,
+  ) {
+    super(`The persisted result ${path} ${problem}.`);
+  }
+}
+
+/** Reads one frame at a time, and checks each before it is used. */
+export function* readSubpartition({ path, index }: ResultFile, wanted: Subpartition): Iterable<Batch> {
+  const descriptor = reading(path, () => openSync(path, "r"));
+  try {
+    const entries = new Float64Array(readExtent(descriptor, path, index).buffer);
+    for (let at = 0; at < entries.length; at += INDEX_FIELDS) {
+      if (entries[at] !== wanted.edge || entries[at + 1] !== wanted.index) continue;
+      const extent = { offset: entries[at + 2], length: entries[at + 3], crc: entries[at + 4] };
+      yield decodeFrame(readExtent(descriptor, path, extent));
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function* readStoredRows(rows: StoredRows): Iterable<Batch> {
+  if (rows.kind === "file") yield* readSubpartition(rows.file, ALL_ROWS);
+  else for (const frame of rows.frames) yield decodeFrame(frame);
+}
+
+function readExtent(descriptor: number, path: string, { offset, length, crc }: Extent): Uint8Array {
+  const bytes = new Uint8Array(Buffer.allocUnsafeSlow(length).buffer);
+  for (let filled = 0; filled < length; ) {
+    const count = reading(path, () => readSync(descriptor, bytes, filled, length - filled, offset + filled));
+    if (count === 0) throw new UnreadableResultError(path, "is truncated");
+    filled += count;
+  }
+  if (crc32(bytes) !== crc) throw new UnreadableResultError(path, "is corrupt");
+  return bytes;
+}
+
+function reading<T>(path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    const isMissing = (error as NodeJS.ErrnoException).code === "ENOENT";
+    throw new UnreadableResultError(path, isMissing ? "is missing" : `cannot be read (${messageOf(error)})`);
+  }
+}

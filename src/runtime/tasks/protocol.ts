@@ -1,0 +1,100 @@
+import type { MessagePort } from "node:worker_threads";
+import type { Position } from "../../common/errors.js";
+import type { JobGraph } from "../../planner/job-graph.js";
+import type { Subtask } from "../../planner/regions.js";
+import type { ResultFile, StoredRows } from "../exchange/result-file.js";
+import type { AttemptId, SlotId } from "../scheduler/events.js";
+
+/** What a slot's thread is told and what it answers. Everything here survives structured cloning. */
+
+export interface SlotThreadData {
+  readonly memoryCounters: SharedArrayBuffer;
+  readonly threadNumber: number;
+  readonly signals: Int32Array;
+}
+
+/** Positions in the shared `signals`, which reach a task even while its thread takes no messages. */
+export const SIGNAL = {
+  /** Not 0 when the slot's tasks are to stop. */
+  cancelled: 0,
+  /** The attempt that is to throw, or `NO_ATTEMPT`. */
+  faultyAttempt: 1,
+} as const;
+
+export const NO_ATTEMPT = -1;
+
+export interface JobDescriptor {
+  readonly job: number;
+  readonly graph: JobGraph;
+  readonly handles: Readonly<Record<string, unknown>>;
+  readonly resultDirectory: string;
+}
+
+/** A complete blocking edge, as the files of those producers that had rows, in the order of their subtasks. */
+export interface BlockingInput {
+  readonly edge: number;
+  readonly files: readonly ResultFile[];
+}
+
+export interface PlacedTask extends Subtask {
+  readonly slot: SlotId;
+}
+
+export interface TaskDescriptor extends PlacedTask {
+  readonly attempt: AttemptId;
+  readonly attemptNumber: number;
+  /** Those produced inside the task's own region follow later. */
+  readonly inputs: readonly BlockingInput[];
+}
+
+/** One slot's part of a region. A slot runs one at a time. */
+export interface Deployment {
+  readonly job: number;
+  readonly tasks: readonly TaskDescriptor[];
+  /** Every task of the region. */
+  readonly placement: readonly PlacedTask[];
+  /** To each of the region's other slots. */
+  readonly links: ReadonlyMap<SlotId, MessagePort>;
+}
+
+export type SlotRequest =
+  | { readonly kind: "open-job"; readonly descriptor: JobDescriptor }
+  | { readonly kind: "close-job"; readonly job: number }
+  | { readonly kind: "deploy"; readonly deployment: Deployment }
+  | { readonly kind: "input-complete"; readonly attempt: AttemptId; readonly input: BlockingInput }
+  /** Makes waiting tasks look at the signals. */
+  | { readonly kind: "wake" };
+
+export type TaskReport =
+  | { readonly kind: "running"; readonly attempt: AttemptId }
+  | { readonly kind: "warning"; readonly message: string }
+  | { readonly kind: "ended"; readonly attempt: AttemptId; readonly end: TaskEnd; readonly metrics?: TaskMetrics };
+
+export type TaskEnd =
+  | { readonly kind: "finished"; readonly output: TaskOutput }
+  | { readonly kind: "failed"; readonly error: TaskError }
+  | { readonly kind: "cancelled" };
+
+export interface TaskOutput {
+  /** For all of the task's blocking edges. */
+  readonly file: ResultFile | null;
+  readonly clientRows: StoredRows | null;
+  /** What a table sink's writer prepared. */
+  readonly prepared: unknown;
+}
+
+export type TaskError = { readonly message: string; readonly stack?: string } & (
+  | { readonly kind: "sql" | "data"; readonly position?: Position }
+  | { readonly kind: "task" | "slot"; readonly injected: boolean }
+  | { readonly kind: "result"; readonly path: string }
+);
+
+export interface TaskMetrics {
+  readonly recordsIn: number;
+  readonly recordsOut: number;
+  /** Neither waiting for another task's output nor for credit. */
+  readonly busyMs: number;
+  readonly backPressuredMs: number;
+  readonly persistedBytes: number;
+  readonly peakMemoryBytes: number;
+}

@@ -1,0 +1,6 @@
+// The entry point of every slot's thread.
+import { loadConnector } from "../../connectors/registry.js";
+import { createChain } from "../operators/chain.js";
+import { serveSlot } from "./slot.js";
+
+serveSlot({ loadConnector, createChain });

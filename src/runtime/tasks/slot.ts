@@ -1,0 +1,86 @@
+import { parentPort, workerData } from "node:worker_threads";
+import { assert, required } from "../../common/assert.js";
+import { MemoryPool } from "../../data/memory.js";
+import { Switchboard } from "../exchange/switchboard.js";
+import type { AttemptId } from "../scheduler/events.js";
+import type { Deployment, PlacedTask, SlotRequest, SlotThreadData, TaskReport } from "./protocol.js";
+import { SlotJob } from "./slot-job.js";
+import { Task } from "./task.js";
+import { TaskControl, TimeSlice } from "./task-control.js";
+import type { SlotServices } from "./task-environment.js";
+import { describeError } from "./task-error.js";
+
+/** Makes the current worker thread a slot. */
+export function serveSlot(services: SlotServices): void {
+  const port = parentPort;
+  assert(port !== null, "a slot runs in a worker thread");
+  const slot = new Slot(workerData as SlotThreadData, services, (report) => port.postMessage(report));
+  port.on("message", (request: SlotRequest) => slot.handle(request));
+  // Left to kill the thread, which fails its tasks. Ignored, it would leave them waiting for ever.
+  port.on("messageerror", (error) => {
+    throw error;
+  });
+}
+
+class Slot {
+  private readonly jobs = new Map<number, SlotJob>();
+  private readonly tasks = new Map<AttemptId, Task>();
+  private readonly timeSlice = new TimeSlice();
+  private readonly memory: MemoryPool;
+
+  constructor(
+    private readonly thread: SlotThreadData,
+    private readonly services: SlotServices,
+    private readonly report: (report: TaskReport) => void,
+  ) {
+    this.memory = new MemoryPool(thread.memoryCounters, thread.threadNumber);
+  }
+
+  handle(request: SlotRequest): void {
+    switch (request.kind) {
+      case "open-job": {
+        const job = new SlotJob(request.descriptor, (message) => this.report({ kind: "warning", message }));
+        this.jobs.set(request.descriptor.job, job);
+        return;
+      }
+      case "close-job":
+        required(this.jobs, request.job).dropBuildsExceptFor([]);
+        this.jobs.delete(request.job);
+        return;
+      case "deploy":
+        return this.deploy(request.deployment);
+      case "input-complete":
+        return this.tasks.get(request.attempt)?.accept(request.input);
+      case "wake":
+        return this.tasks.forEach((task) => task.wake());
+    }
+  }
+
+  private deploy(deployment: Deployment): void {
+    const job = required(this.jobs, deployment.job);
+    job.dropBuildsExceptFor(deployment.tasks);
+    const switchboard = new Switchboard(deployment.links);
+    const placement = new Map(deployment.placement.map(({ vertex }): [number, PlacedTask[]] => [vertex, []]));
+    for (const placed of deployment.placement) required(placement, placed.vertex).push(placed);
+    const shared = { job, switchboard, placement, memory: this.memory, services: this.services };
+    for (const task of deployment.tasks) {
+      const control = new TaskControl(task.attempt, this.thread.signals, this.timeSlice);
+      this.tasks.set(task.attempt, new Task({ ...shared, task, vertex: job.vertex(task.vertex), control }));
+    }
+    this.timeSlice.begin();
+    for (const [attempt, task] of this.tasks) void this.run(attempt, task, switchboard);
+  }
+
+  private async run(attempt: AttemptId, task: Task, switchboard: Switchboard): Promise<void> {
+    this.report({ kind: "running", attempt });
+    const { end, metrics } = await task.run();
+    this.tasks.delete(attempt);
+    if (this.tasks.size === 0) switchboard.close();
+    try {
+      this.report({ kind: "ended", attempt, end, metrics });
+    } catch (error) {
+      // A sink prepared something that cannot be cloned.
+      this.report({ kind: "ended", attempt, end: { kind: "failed", error: describeError(error) }, metrics });
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import { CancelledError } from "../../common/errors.js";
+import type { AttemptId } from "../scheduler/events.js";
+import { SIGNAL } from "./protocol.js";
+import { InjectedFault } from "./task-error.js";
+
+const TIME_SLICE_MS = 4;
+
+/** Sends all of a thread's tasks back to the event loop together, so that messages and I/O get through. */
+export class TimeSlice {
+  private startMs = 0;
+  private next: Promise<void> | undefined;
+
+  begin(): void {
+    this.startMs = performance.now();
+  }
+
+  /** The start of the next slice, if this one is used up. */
+  whenOver(): Promise<void> | undefined {
+    if (performance.now() - this.startMs < TIME_SLICE_MS) return undefined;
+    return (this.next ??= new Promise((resolve) => {
+      setImmediate(() => {
+        this.next = undefined;
+        this.begin();
+        resolve();
+      });
+    }));
+  }
+}
+
+/** The places where a task gives way, waits, or is stopped. */
+export class TaskControl {
+  readonly waitedMs = { input: 0, credit: 0 };
+  private sleepers: (() => void)[] = [];
+
+  constructor(
+    private readonly attempt: AttemptId,
+    private readonly signals: Int32Array,
+    private readonly timeSlice: TimeSlice,
+  ) {}
+
+  get isCancelled(): boolean {
+    return Atomics.load(this.signals, SIGNAL.cancelled) !== 0;
+  }
+
+  /** Await this after each step of work. That alone lets the slot's other tasks take their turn. */
+  giveWay(): Promise<void> | undefined {
+    this.stopIfCancelled();
+    if (Atomics.load(this.signals, SIGNAL.faultyAttempt) === this.attempt) throw new InjectedFault();
+    return this.timeSlice.whenOver();
+  }
+
+  /** Until the next `wake`, which may be for another reason. */
+  async sleep(awaited: "input" | "credit"): Promise<void> {
+    this.stopIfCancelled();
+    const startMs = performance.now();
+    const isFirstSleeper = this.sleepers.length === 0;
+    await new Promise<void>((resolve) => this.sleepers.push(resolve));
+    if (isFirstSleeper) this.waitedMs[awaited] += performance.now() - startMs;
+    this.stopIfCancelled();
+  }
+
+  readonly wake = (): void => {
+    if (this.sleepers.length === 0) return;
+    for (const resolve of this.sleepers) resolve();
+    this.sleepers = [];
+  };
+
+  private stopIfCancelled(): void {
+    if (this.isCancelled) throw new CancelledError();
+  }
+}

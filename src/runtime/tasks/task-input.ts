@@ -1,0 +1,128 @@
+import { assert } from "../../common/assert.js";
+import type { Batch } from "../../data/batch.js";
+import { batchOf } from "../../data/builders.js";
+import type { SqlType } from "../../data/types.js";
+import { evaluateConstant } from "../../expr/evaluate.js";
+import type { JobEdge, JobVertex } from "../../planner/job-graph.js";
+import { hasOneSubpartition } from "../exchange/distribute.js";
+import { InputGate } from "../exchange/input-gate.js";
+import { ALL_ROWS, readStoredRows, readSubpartition, type ResultFile } from "../exchange/result-file.js";
+import { ResultWriter } from "../exchange/result-writer.js";
+import type { BlockingInput } from "./protocol.js";
+import type { SlotJob } from "./slot-job.js";
+import { peersOf, slotContextOf, type TaskEnvironment } from "./task-environment.js";
+
+const NO_ROWS: Batch = { length: 0, columns: [] };
+
+/** What a task reads: its share of a source, literal rows, or other tasks' output. */
+export class TaskInput {
+  private readonly complete = new Map<number, readonly ResultFile[]>();
+  private readonly gate: InputGate;
+  private spill: { readonly writer: ResultWriter; readonly append: (batch: Batch) => void } | null = null;
+
+  constructor(private readonly environment: TaskEnvironment) {
+    const { task, vertex, job, switchboard, control } = environment;
+    for (const input of task.inputs) this.accept(input);
+    const pipelined = job.inputsOf(vertex).filter((edge) => edge.exchange === "pipelined");
+    const channels = pipelined.flatMap((edge) =>
+      peersOf(environment, edge).map(({ subtask, slot }) =>
+        switchboard.openInput({ edge: edge.id, producer: subtask, consumer: task.subtask }, slot, control.wake),
+      ),
+    );
+    const [first] = pipelined;
+    const inOrder = pipelined.length === 1 && first.distribution.kind === "gather" && canWait(job, job.vertex(first.from));
+    this.gate = new InputGate(channels, inOrder);
+  }
+
+  accept({ edge, files }: BlockingInput): void {
+    this.complete.set(edge, files);
+    this.environment.control.wake();
+  }
+
+  /** An empty batch is only a chance to stop. */
+  async open(): Promise<Iterable<Batch> | AsyncIterable<Batch>> {
+    const { task, vertex, job, services } = this.environment;
+    const { input } = vertex;
+    switch (input.kind) {
+      case "edges":
+        return this.readEdges();
+      case "values": {
+        if (task.subtask > 0) return [];
+        const rows = input.rows.map((row) => row.map((value) => evaluateConstant(value, job.context)));
+        return [batchOf(this.types(), rows)];
+      }
+      case "source": {
+        const boundary = (subtask: number): number => Math.floor((subtask * input.splits.length) / vertex.parallelism);
+        const splits = input.splits.slice(boundary(task.subtask), boundary(task.subtask + 1));
+        const connector = await services.loadConnector(input.connector);
+        assert(connector.read !== undefined, "a source's connector can read");
+        return connector.read(input.spec, splits, slotContextOf(this.environment));
+      }
+    }
+  }
+
+  /**
+   * Waits for a blocking edge that is produced in this task's own region. Its producer may also feed this task through
+   * a pipeline, and could then never finish, so meanwhile the pipelined input is put aside.
+   */
+  async filesOf(edge: JobEdge): Promise<readonly ResultFile[]> {
+    const { control } = this.environment;
+    for (;;) {
+      const files = this.complete.get(edge.id);
+      if (files !== undefined) return files;
+      const batch = this.gate.poll();
+      if (batch !== undefined) this.putAside(batch);
+      await (batch === undefined ? control.sleep("input") : control.giveWay());
+    }
+  }
+
+  *read(edge: JobEdge, files: readonly ResultFile[]): Iterable<Batch> {
+    const index = hasOneSubpartition(edge) ? 0 : this.environment.task.subtask;
+    for (const file of files) yield* readSubpartition(file, { edge: edge.id, index });
+  }
+
+  /** Tells the pipelined producers that nothing more is wanted. */
+  stop(): void {
+    this.gate.stop();
+  }
+
+  discard(): void {
+    this.spill?.writer.discard();
+  }
+
+  private async *readEdges(): AsyncIterable<Batch> {
+    const { vertex, job, control } = this.environment;
+    for (const edge of job.inputsOf(vertex)) {
+      if (edge.exchange === "blocking") yield* this.read(edge, await this.filesOf(edge));
+    }
+    if (this.spill !== null) yield* readStoredRows(this.spill.writer.store());
+    for (;;) {
+      const batch = this.gate.poll();
+      if (this.gate.isEnded) return;
+      if (batch === undefined) await control.sleep("input");
+      yield batch ?? NO_ROWS;
+    }
+  }
+
+  private putAside(batch: Batch): void {
+    if (this.spill === null) {
+      const writer = new ResultWriter(this.environment.job.pathFor(this.environment.task, "spill"));
+      this.spill = { writer, append: writer.open(ALL_ROWS, this.types()) };
+    }
+    this.spill.append(batch);
+  }
+
+  private types(): SqlType[] {
+    return this.environment.vertex.inputColumns.map((column) => column.type);
+  }
+}
+
+/**
+ * Whether one subtask can be kept waiting without holding up any other. If so, gathering the subtasks in order cannot
+ * deadlock, and it keeps the order of a scan.
+ */
+function canWait(job: SlotJob, vertex: JobVertex): boolean {
+  const isOwn = (edge: JobEdge): boolean =>
+    edge.exchange === "blocking" || (edge.distribution.kind === "forward" && canWait(job, job.vertex(edge.from)));
+  return job.outputsOf(vertex).length === 1 && job.inputsOf(vertex).every(isOwn);
+}

@@ -1,0 +1,124 @@
+import type { Batch } from "../../data/batch.js";
+import type { Lease } from "../../data/memory.js";
+import type { Operator } from "../operators/operator.js";
+import type { BlockingInput, TaskEnd, TaskMetrics, TaskOutput } from "./protocol.js";
+import type { TaskEnvironment } from "./task-environment.js";
+import { describeError } from "./task-error.js";
+import { TaskInput } from "./task-input.js";
+import { TaskOutputs } from "./task-outputs.js";
+
+/** One attempt: it pulls batches from its input through its chain of operators into its outputs. */
+export class Task {
+  private readonly input: TaskInput;
+  private readonly outputs: TaskOutputs;
+  private readonly memory: Lease;
+  private recordsIn = 0;
+  private keptBytes = 0;
+
+  /** Opens the task's channels, so that its peers may send before it runs. */
+  constructor(private readonly environment: TaskEnvironment) {
+    this.input = new TaskInput(environment);
+    this.outputs = new TaskOutputs(environment);
+    this.memory = environment.memory.lease();
+  }
+
+  accept(input: BlockingInput): void {
+    this.input.accept(input);
+  }
+
+  wake(): void {
+    this.environment.control.wake();
+  }
+
+  /** Never rejects. */
+  async run(): Promise<{ end: TaskEnd; metrics: TaskMetrics }> {
+    const startMs = performance.now();
+    const end = await this.execute().then(
+      (output): TaskEnd => ({ kind: "finished", output }),
+      (error) => this.abort(error),
+    );
+    this.memory.release();
+    const { waitedMs } = this.environment.control;
+    const metrics = {
+      recordsIn: this.recordsIn,
+      recordsOut: this.outputs.records,
+      busyMs: performance.now() - startMs - waitedMs.input - waitedMs.credit,
+      backPressuredMs: waitedMs.credit,
+      persistedBytes: this.outputs.persistedBytes,
+      peakMemoryBytes: this.memory.peakBytes + this.keptBytes,
+    };
+    return { end, metrics };
+  }
+
+  private async execute(): Promise<TaskOutput> {
+    const { vertex, job, services, control } = this.environment;
+    const chain = await services.createChain(vertex, {
+      ...job.context,
+      memory: this.memory,
+      buildFrom: (edge, build) => this.buildFrom(edge, build),
+    });
+    await this.outputs.open();
+    await this.consume(chain);
+    this.input.stop();
+    if (!this.outputs.isAbandoned) await this.emit(chain.finish());
+    await control.giveWay();
+    this.input.discard();
+    return this.outputs.finish();
+  }
+
+  private async consume(chain: Operator): Promise<void> {
+    const isDone = (): boolean => chain.satisfied === true || this.outputs.isAbandoned;
+    if (isDone()) return;
+    for await (const batch of await this.input.open()) {
+      this.recordsIn += batch.length;
+      if (batch.length > 0) await this.emit(chain.process(batch));
+      if (isDone()) return;
+      await this.environment.control.giveWay();
+    }
+  }
+
+  private async emit(batches: Iterable<Batch>): Promise<void> {
+    for (const batch of batches) {
+      if (batch.length > 0) await this.outputs.write(batch);
+      if (this.outputs.isAbandoned) return;
+      await this.environment.control.giveWay();
+    }
+  }
+
+  private async buildFrom<T>(edgeId: number, build: (batches: readonly Batch[], memory: Lease) => T): Promise<T> {
+    const { job, control } = this.environment;
+    const edge = job.edge(edgeId);
+    const files = await this.input.filesOf(edge);
+    const version = files.map((file) => file.path).join();
+    const kept = job.keptBuild(edgeId);
+    if (kept?.version === version) return kept.value as T;
+
+    const batches: Batch[] = [];
+    for (const batch of this.input.read(edge, files)) {
+      batches.push(batch);
+      this.recordsIn += batch.length;
+      await control.giveWay();
+    }
+    if (edge.distribution.kind !== "broadcast") return build(batches, this.memory);
+    const memory = this.environment.memory.lease();
+    try {
+      const value = build(batches, memory);
+      job.keepBuild(edgeId, { version, value, memory });
+      this.keptBytes += memory.peakBytes;
+      return value;
+    } catch (error) {
+      memory.release();
+      throw error;
+    }
+  }
+
+  private async abort(error: unknown): Promise<TaskEnd> {
+    try {
+      this.input.discard();
+      await this.outputs.abort();
+    } catch {
+      // The first error is the one to report, and the job's end removes whatever is left.
+    }
+    return this.environment.control.isCancelled ? { kind: "cancelled" } : { kind: "failed", error: describeError(error) };
+  }
+}
