@@ -6,7 +6,11 @@ import { reviveError } from "../tasks/task-error.js";
 import { MAX_THREADS } from "./slot-pool.js";
 
 /** What the client is told about a job that did not finish. `cause` is that of its last failure. */
-export function errorFor(outcome: Exclude<JobOutcome, { kind: "finished" }>, graph: JobGraph, cause?: TaskError): Error {
+export function errorFor(
+  outcome: Exclude<JobOutcome, { kind: "finished" }>,
+  graph: JobGraph,
+  cause?: TaskError,
+): Error {
   switch (outcome.kind) {
     case "cancelled":
       return new CancelledError();

@@ -28,7 +28,14 @@ export class JobHistory {
   attemptStarted({ id, task, number, slot }: Attempt): void {
     const why = this.lastRestartOfRegion.get(task.region) ?? { reason: "first-run" };
     const place = { region: task.region, slot };
-    this.attempts.set(id, { ...nameOf(task), attempt: number, ...place, ...why, outcome: "RUNNING", startMs: this.stamp() });
+    this.attempts.set(id, {
+      ...nameOf(task),
+      attempt: number,
+      ...place,
+      ...why,
+      outcome: "RUNNING",
+      startMs: this.stamp(),
+    });
   }
 
   slotsInUse(count: number): void {

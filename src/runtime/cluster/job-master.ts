@@ -40,6 +40,7 @@ export class JobMaster implements RunningJob, SlotHolder {
   private readonly events: SchedulerEvent[] = [];
   private readonly restartTimers: NodeJS.Timeout[] = [];
   private chaosTimer: NodeJS.Timeout | undefined;
+  private announced = "";
   private lastError: TaskError | undefined;
 
   constructor(
@@ -119,16 +120,19 @@ export class JobMaster implements RunningJob, SlotHolder {
 
   private dispatch(event: SchedulerEvent): void {
     if (this.events.push(event) > 1) return;
-    const before = this.scheduler.counts;
     for (; this.events.length > 0; this.events.shift()) {
       for (const command of this.scheduler.handle(this.events[0])) this.carryOut(command);
     }
-    const counts = this.scheduler.counts;
-    const hasChanged = event.kind.startsWith("attempt") || counts.runningTasks !== before.runningTasks;
-    if (!hasChanged) return;
+    this.announceProgress();
+  }
+
+  private announceProgress(): void {
     const { regions, tasks } = this.topology;
     const totals = { regions: regions.length, tasks: tasks.length, failures: this.history.failureCount };
-    notify(this.submission.onProgress, { ...totals, ...counts });
+    const progress = { ...totals, ...this.scheduler.counts };
+    const summary = Object.values(progress).join();
+    if (summary !== this.announced) notify(this.submission.onProgress, progress);
+    this.announced = summary;
   }
 
   private carryOut(command: SchedulerCommand): void {
@@ -140,7 +144,8 @@ export class JobMaster implements RunningJob, SlotHolder {
         return this.deploy(command.attempts);
       case "deliver": {
         const input = this.outputs.inputFrom(command.group);
-        for (const { id, slot } of command.attempts) services.send({ kind: "input-complete", slot, attempt: id, input });
+        for (const { id, slot } of command.attempts)
+          services.send({ kind: "input-complete", slot, attempt: id, input });
         return;
       }
       case "cancel":
@@ -154,7 +159,9 @@ export class JobMaster implements RunningJob, SlotHolder {
         return notify(this.submission.onFailure, this.history.failed(command, error, this.isInjected(error)));
       }
       case "start-timer":
-        this.restartTimers.push(startTimer(command.delayMs, () => this.dispatch({ kind: "timer", timer: command.timer })));
+        this.restartTimers.push(
+          startTimer(command.delayMs, () => this.dispatch({ kind: "timer", timer: command.timer })),
+        );
         return;
       case "end":
         return this.end(command.outcome);
@@ -178,6 +185,7 @@ export class JobMaster implements RunningJob, SlotHolder {
 
   private end(outcome: JobOutcome): void {
     for (const timer of [...this.restartTimers, this.chaosTimer]) clearTimeout(timer);
+    this.announceProgress();
     this.services.send({ kind: "close-job", job: this.id });
     if (outcome.kind === "finished") {
       this.history.ended("FINISHED");
@@ -200,7 +208,8 @@ export class JobMaster implements RunningJob, SlotHolder {
 
   private victimsOf(kind: ChaosKind): (() => void)[] {
     const { services, scheduler } = this;
-    const current = (attempts: Iterable<Attempt>): Attempt[] => [...attempts].filter(({ id }) => scheduler.isCurrent(id));
+    const current = (attempts: Iterable<Attempt>): Attempt[] =>
+      [...attempts].filter(({ id }) => scheduler.isCurrent(id));
     switch (kind) {
       case "task":
         return current(this.deployed.values()).map(

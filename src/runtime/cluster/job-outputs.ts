@@ -54,7 +54,9 @@ export class JobOutputs {
   /** For rehearsals: the ways to delete a file that a task has yet to read. The job must find that out for itself. */
   sabotages(hasStarted: (task: Task) => boolean): (() => void)[] {
     const awaited = this.topology.groups.filter((group) => !group.consumers.every(hasStarted));
-    const paths = awaited.flatMap(({ producers }) => producers.flatMap(({ id }) => this.outputs.get(id)?.file?.path ?? []));
+    const paths = awaited.flatMap(({ producers }) =>
+      producers.flatMap(({ id }) => this.outputs.get(id)?.file?.path ?? []),
+    );
     return paths
       .filter((path) => !this.sabotaged.has(path))
       .map((path) => () => {

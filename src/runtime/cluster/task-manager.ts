@@ -87,7 +87,8 @@ export class TaskManager {
       required(shares, task.slot).tasks.push(task);
     }
     const placement = tasks.map(({ vertex, subtask, slot }) => ({ vertex, subtask, slot }));
-    for (const [slot, share] of shares) this.start(slot).deploy(descriptor, { job: descriptor.job, placement, ...share });
+    for (const [slot, share] of shares)
+      this.start(slot).deploy(descriptor, { job: descriptor.job, placement, ...share });
   }
 
   private closeJob(job: number): void {

@@ -23,7 +23,7 @@ export function decodeFrame(frame: Uint8Array): Batch {
   const view = new DataView(frame.buffer, frame.byteOffset, frame.byteLength);
   const dictionaries: BytesColumn[] = [];
   let fields: FlatTable[] = [];
-  for (let at = 0; ; ) {
+  for (let at = 0; ;) {
     const message = FlatTable.at(view, at + 8);
     const header = message.table(MESSAGE.header);
     const bodyStart = at + 8 + view.getUint32(at + 4, true);

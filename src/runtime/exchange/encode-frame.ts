@@ -1,5 +1,5 @@
-import type { Batch, BytesColumn, Column, DictionaryColumn, NumberArray, Validity } from "../../data/batch.js";
-import { gatherColumn } from "../../data/gather.js";
+import type { Batch, BytesColumn, Column, NumberArray, Validity } from "../../data/batch.js";
+import { decodeDictionary } from "../../data/gather.js";
 import { sliceColumn } from "../../data/slice.js";
 import { type FieldValue, FlatBufferWriter, padded, type TableFields } from "./flatbuffer.js";
 import { CONTINUATION, HEADER, METADATA_V5, PRECISION, TYPE } from "./ipc-format.js";
@@ -64,9 +64,14 @@ class Body {
   /** Appends a column and returns its field in the schema. */
   add(column: Column, rows: number, position: number): TableFields {
     if (column.encoding === "dictionary" && !isWorthKeeping(column.dictionary, rows)) {
-      return this.add(withoutDictionary(column), rows, position);
+      return this.add(decodeDictionary(column), rows, position);
     }
-    const field = (typeId: number, type: TableFields, children: TableFields[] = [], codes?: FieldValue): TableFields => [
+    const field = (
+      typeId: number,
+      type: TableFields,
+      children: TableFields[] = [],
+      codes?: FieldValue,
+    ): TableFields => [
       { kind: "ascii", text: String(position) },
       1,
       typeId,
@@ -137,10 +142,6 @@ function integerType(values: NumberArray): TableFields {
 function isWorthKeeping({ offsets }: BytesColumn, rows: number): boolean {
   const entries = offsets.length - 1;
   return entries <= rows || offsets.byteLength + offsets[entries] - offsets[0] <= SMALL_DICTIONARY_BYTES;
-}
-
-function withoutDictionary({ dictionary, codes, validity }: DictionaryColumn): Column {
-  return { ...gatherColumn(dictionary, new Int32Array(codes)), validity };
 }
 
 function countNulls(validity: Uint8Array, rows: number): number {

@@ -67,7 +67,7 @@ export function* readStoredRows(rows: StoredRows): Iterable<Batch> {
 
 function readExtent(descriptor: number, path: string, { offset, length, crc }: Extent): Uint8Array {
   const bytes = new Uint8Array(Buffer.allocUnsafeSlow(length).buffer);
-  for (let filled = 0; filled < length; ) {
+  for (let filled = 0; filled < length;) {
     const count = reading(path, () => readSync(descriptor, bytes, filled, length - filled, offset + filled));
     if (count === 0) throw new UnreadableResultError(path, "is truncated");
     filled += count;

@@ -25,7 +25,10 @@ export class Switchboard {
   constructor(private readonly links: ReadonlyMap<number, Link>) {
     for (const link of links.values()) {
       link.on("message", ({ channel, content }) =>
-        this.deliver(channel, content.kind === "frame" ? { kind: "batch", batch: decodeFrame(content.frame) } : content),
+        this.deliver(
+          channel,
+          content.kind === "frame" ? { kind: "batch", batch: decodeFrame(content.frame) } : content,
+        ),
       );
     }
   }

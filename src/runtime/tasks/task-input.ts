@@ -8,11 +8,10 @@ import { hasOneSubpartition } from "../exchange/distribute.js";
 import { InputGate } from "../exchange/input-gate.js";
 import { ALL_ROWS, readStoredRows, readSubpartition, type ResultFile } from "../exchange/result-file.js";
 import { ResultWriter } from "../exchange/result-writer.js";
+import { NO_ROWS } from "../operators/operator.js";
 import type { BlockingInput } from "./protocol.js";
 import type { SlotJob } from "./slot-job.js";
 import { peersOf, slotContextOf, type TaskEnvironment } from "./task-environment.js";
-
-const NO_ROWS: Batch = { length: 0, columns: [] };
 
 /** What a task reads: its share of a source, literal rows, or other tasks' output. */
 export class TaskInput {
@@ -30,7 +29,8 @@ export class TaskInput {
       ),
     );
     const [first] = pipelined;
-    const inOrder = pipelined.length === 1 && first.distribution.kind === "gather" && canWait(job, job.vertex(first.from));
+    const inOrder =
+      pipelined.length === 1 && first.distribution.kind === "gather" && canWait(job, job.vertex(first.from));
     this.gate = new InputGate(channels, inOrder);
   }
 

@@ -119,6 +119,8 @@ export class Task {
     } catch {
       // The first error is the one to report, and the job's end removes whatever is left.
     }
-    return this.environment.control.isCancelled ? { kind: "cancelled" } : { kind: "failed", error: describeError(error) };
+    return this.environment.control.isCancelled
+      ? { kind: "cancelled" }
+      : { kind: "failed", error: describeError(error) };
   }
 }
