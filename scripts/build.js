@@ -2,23 +2,30 @@
 import { existsSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
-const entries = {
+const product = {
   index: "src/index.ts",
   cli: "src/cli/main.ts",
   "slot-thread": "src/runtime/tasks/slot-thread.ts",
   "generator-thread": "tpch/generator/generator-thread.ts",
 };
 
-rmSync("dist/chunks", { recursive: true, force: true });
-await build({
-  entryPoints: Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path))),
-  outdir: "dist",
-  chunkNames: "chunks/[name]-[hash]",
-  bundle: true,
-  splitting: true,
-  packages: "external",
-  platform: "node",
-  format: "esm",
-  target: "node20",
-  logLevel: "warning",
-});
+const benchmarks = { main: "bench/main.ts", "engine-process": "bench/engine-process.ts" };
+
+await bundle(Object.fromEntries(Object.entries(product).filter(([, path]) => existsSync(path))), "dist");
+if (process.argv.includes("--bench")) await bundle(benchmarks, "dist/bench");
+
+async function bundle(entryPoints, outdir) {
+  rmSync(`${outdir}/chunks`, { recursive: true, force: true });
+  await build({
+    entryPoints,
+    outdir,
+    chunkNames: "chunks/[name]-[hash]",
+    bundle: true,
+    splitting: true,
+    packages: "external",
+    platform: "node",
+    format: "esm",
+    target: "node20",
+    logLevel: "warning",
+  });
+}

@@ -1,11 +1,17 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
-import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
-import { parseScaleFactor } from "../../tpch/scale.js";
-import { messageOf } from "../common/errors.js";
+import { Command, CommanderError, Option } from "commander";
 import { didYouMean } from "../common/nearest.js";
-import type { Settings } from "../options/option.js";
-import { EXIT, type Flags, FORMAT_NAMES, UsageError } from "./flags.js";
+import {
+  addSetting,
+  EXIT,
+  type Flags,
+  FORMAT_NAMES,
+  parseCount,
+  parseQueryNumbers,
+  parseScale,
+  UsageError,
+} from "./flags.js";
 import { Interrupted } from "./interrupts.js";
 import { ClosedPipe, printError } from "./terminal.js";
 import type { GenerateFlags, TpchFlags } from "./tpch.js";
@@ -18,7 +24,7 @@ const program = new Command("weir")
   .usage("[options] [command]")
   .version(version)
   .option("-D, --define <key=value>", "set an option, as SET does; may be repeated", addSetting)
-  .option("--slots <count>", "use at most this many slots (threads)", parseSlots)
+  .option("--slots <count>", "use at most this many slots (threads)", parseCount)
   .addOption(new Option("--format <format>", "how results are printed").choices(FORMAT_NAMES).default("table"))
   .option("--report <file>", "write JSON about the last job to this file")
   .configureHelp({ showGlobalOptions: true })
@@ -43,9 +49,9 @@ program
 const tpch = program
   .command("tpch")
   .description("run TPC-H queries on generated data, which is cached")
-  .argument("[queries...]", 'numbers from 1 to 22, or "all" (default: 3)')
+  .argument("[queries...]", 'numbers from 1 to 22, or "all" (default: 3)', parseQueryNumbers)
   .option("--sf <factor>", "the scale factor; 1 is about a gigabyte of text", parseScale, 1)
-  .action(async (queries: string[]) => {
+  .action(async (queries: number[]) => {
     await (await import("./tpch.js")).runQueries(queries, tpch.optsWithGlobals<TpchFlags>());
   });
 
@@ -57,25 +63,6 @@ tpch
   .action(async (_: unknown, command: Command) => {
     await (await import("./tpch.js")).generate(command.optsWithGlobals<GenerateFlags>());
   });
-
-function addSetting(assignment: string, settings: Settings | undefined): Settings {
-  const equals = assignment.indexOf("=");
-  if (equals < 1) throw new InvalidArgumentError("Expected key=value.");
-  return { ...settings, [assignment.slice(0, equals).trim()]: assignment.slice(equals + 1) };
-}
-
-function parseSlots(text: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Expected a whole number of at least 1.");
-  return Number(text);
-}
-
-function parseScale(text: string): number {
-  try {
-    return parseScaleFactor(text);
-  } catch (error) {
-    throw new InvalidArgumentError(messageOf(error));
-  }
-}
 
 function unknownCommand(word: string): UsageError {
   const commands = program.commands.map((command) => command.name());

@@ -1,8 +1,8 @@
 import { cachedTables } from "../../tpch/cache.js";
 import { type FileFormat, generateTables, type GenerationOptions } from "../../tpch/generate.js";
-import { QUERY_NUMBERS, tpchQuery } from "../../tpch/queries.js";
+import { tpchQuery } from "../../tpch/queries.js";
 import { fileTableDefinitions } from "../../tpch/schema.js";
-import { type Flags, UsageError } from "./flags.js";
+import type { Flags } from "./flags.js";
 import { untilInterrupted } from "./interrupts.js";
 import { Progress } from "./progress.js";
 import { withRunner } from "./runner.js";
@@ -19,8 +19,8 @@ export interface GenerateFlags extends TpchFlags {
 
 const DEFAULT_QUERY = 3;
 
-export async function runQueries(words: readonly string[], flags: TpchFlags): Promise<void> {
-  const numbers = words.length === 0 ? [DEFAULT_QUERY] : words.flatMap(parseQuery);
+export async function runQueries(chosen: readonly number[], flags: TpchFlags): Promise<void> {
+  const numbers = chosen.length === 0 ? [DEFAULT_QUERY] : chosen;
   await untilInterrupted((signal) =>
     withRunner(flags, async (runner) => {
       const directory = await cachedTables(flags.sf, (target) => {
@@ -52,11 +52,4 @@ async function generateShowingProgress(options: GenerationOptions): Promise<void
     progress.stop();
   }
   printNote(`Generated in ${elapsedSince(startMs)}`);
-}
-
-function parseQuery(word: string): readonly number[] {
-  if (word === "all") return QUERY_NUMBERS;
-  const number = Number(/^q?(\d+)$/i.exec(word)?.[1]);
-  if (QUERY_NUMBERS.includes(number)) return [number];
-  throw new UsageError(`There is no TPC-H query '${word}'. Give numbers from 1 to 22, or "all".`);
 }

@@ -1,0 +1,27 @@
+import { connect, type Row, type RowValue } from "../src/index.js";
+import { fileTableDefinitions, TABLE_NAMES } from "../tpch/schema.js";
+import type { Cell } from "./answers.js";
+import type { Engine, EngineSetup } from "./engine.js";
+
+export async function openEngine({ directory, from, options }: EngineSetup): Promise<Engine> {
+  const db = await connect({ options });
+  await db.execute(fileTableDefinitions(directory));
+  if (from === "memory") {
+    await db.execute("CREATE DATABASE loaded; USE loaded");
+    for (const table of TABLE_NAMES)
+      await db.execute(`CREATE TABLE ${table} AS SELECT * FROM default_database.${table}`);
+  }
+  return {
+    run: (sql) => db.query(sql),
+    async answer(sql) {
+      const rows: Row[] = [];
+      for await (const { row } of db.stream(sql)) rows.push(row);
+      return { names: Object.keys(rows[0] ?? {}), rows: rows.map((row) => Object.values(row).map(cellOf)) };
+    },
+    close: () => db.close(),
+  };
+}
+
+function cellOf(value: RowValue): Cell {
+  return value === null ? null : (value as string | number | bigint).toString();
+}
