@@ -21,13 +21,11 @@ export class ExprCompiler {
   constructor(
     readonly writer: FunctionWriter,
     readonly context: FunctionContext,
-    /** Off only to test the fast paths against the plain ones. */
-    private readonly useFastPaths = true,
   ) {}
 
   /** A compiler like this one for another function. */
   forFunction(writer: FunctionWriter): ExprCompiler {
-    return new ExprCompiler(writer, this.context, this.useFastPaths);
+    return new ExprCompiler(writer, this.context);
   }
 
   /** Says how to read a column. `read` is only called if the code needs the value. */
@@ -49,7 +47,7 @@ export class ExprCompiler {
 
   /** The call's result, given the code of its arguments. */
   apply(call: Call, args: readonly Operand[]): Operand {
-    for (const fastPath of (this.useFastPaths && fastPaths.get(call.name)) || []) {
+    for (const fastPath of fastPaths.get(call.name) ?? []) {
       const result = fastPath(call, args, this);
       if (result !== undefined) return result;
     }
