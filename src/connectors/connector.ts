@@ -15,6 +15,8 @@ export interface ConnectorTable {
   readonly partitionKeys: readonly string[];
   /** The WITH clause, hints applied. Without `connector`, the table is held in memory. */
   readonly options: Settings;
+  /** Set when the columns were guessed from a sample, so that a value that does not fit them must be refused. */
+  readonly inferred?: boolean;
 }
 
 export interface ConnectorColumn extends Field {

@@ -6,7 +6,9 @@ import { CONNECTOR, TABLE_OPTIONS } from "./table-options.js";
 
 const CONNECTORS = new Map<string, () => Promise<{ connector: Connector }>>([
   ["blackhole", () => import("./blackhole/blackhole-connector.js")],
+  ["filesystem", () => import("./filesystem/filesystem-connector.js")],
   ["memory", () => import("./memory/memory-connector.js")],
+  ["print", () => import("./print/print-connector.js")],
 ]);
 
 export async function loadConnector(name: string): Promise<Connector> {
@@ -39,8 +41,9 @@ export async function dropTable(table: ConnectorTable, context: PlanningContext)
 }
 
 /** The table that `FROM 'path'` stands for. */
-export function inferFileTable(path: string, context: PlanningContext): Promise<ConnectorTable> {
-  return Promise.reject(new SqlError(`Cannot infer a table from '${path}' in ${context.directory}.`));
+export async function inferFileTable(path: string, context: PlanningContext): Promise<ConnectorTable> {
+  const { inferTable } = await import("./filesystem/infer-table.js");
+  return inferTable(path, context);
 }
 
 async function checkedConnector(table: ConnectorTable): Promise<Connector> {

@@ -29,7 +29,7 @@ const COMPARISONS = new Map<string, (minOrder: number, maxOrder: number) => bool
 const keep: Test = () => true;
 
 /** A test that fails only for pieces in which no row can pass the scan's filters. */
-export function skippingTest({ columns, filters }: ScanRequest): Test {
+export function skippingTest({ columns, filters }: Pick<ScanRequest, "columns" | "filters">): Test {
   const indexes = new Map(columns.map(({ index, output }) => [output.id, index]));
 
   function compile(expr: Expr): Test {

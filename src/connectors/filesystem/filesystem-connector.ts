@@ -1,0 +1,25 @@
+import { mkdir } from "node:fs/promises";
+import { DataError, messageOf } from "../../common/errors.js";
+import type { Connector } from "../connector.js";
+import { loadFormat } from "../formats/formats.js";
+import { FILE_OPTIONS, FORMAT, requiredOption } from "./file-options.js";
+import { readSplits, type ScanSpec } from "./file-reader.js";
+import { fileSink } from "./file-sink.js";
+import { fileSource } from "./file-source.js";
+import { fileTableOf } from "./file-table.js";
+import { FileWriter, type SinkSpec } from "./file-writer.js";
+import type { FileSplit } from "./splits.js";
+
+export const connector: Connector = {
+  options: async (table) => [...FILE_OPTIONS, ...(await loadFormat(requiredOption(table, FORMAT))).options],
+  source: fileSource,
+  sink: fileSink,
+  read: (spec, splits, context) => readSplits(spec as unknown as ScanSpec, splits as unknown as FileSplit[], context),
+  async write(json, context) {
+    const spec = json as unknown as SinkSpec;
+    await mkdir(spec.staging, { recursive: true }).catch((error: unknown) => {
+      throw new DataError(`Cannot write table ${spec.table.name}: ${messageOf(error)}`);
+    });
+    return new FileWriter(spec, await fileTableOf(spec.table), context);
+  },
+};

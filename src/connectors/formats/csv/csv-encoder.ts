@@ -1,0 +1,60 @@
+import { DataError } from "../../../common/errors.js";
+import type { SqlType } from "../../../data/types.js";
+import type { Value } from "../../../data/value.js";
+import type { FileEncoder, FileSchema } from "../format.js";
+import { NONE } from "../text/characters.js";
+import { lineEncoder } from "../text/line-encoder.js";
+import { scalarFormatter, scientific } from "../text/scalars.js";
+import { shown } from "../text/text-error.js";
+import { type CsvDialect, dialectOf } from "./csv-options.js";
+
+export function csvEncoder({ fields, options }: FileSchema): FileEncoder {
+  const dialect = dialectOf(options);
+  const delimiter = String.fromCharCode(dialect.delimiter);
+  const protect = protector(dialect);
+  const formatters = fields.map(({ type }) => valueFormatter(type, dialect));
+  const nullText = dialect.nullLiteral ?? "";
+  const lineOf = (row: Value[]): string => {
+    let line = "";
+    for (let index = 0; index < row.length; index++) {
+      if (index > 0) line += delimiter;
+      line += row[index] === null ? nullText : protect(formatters[index](row[index]));
+    }
+    return line;
+  };
+  const header = dialect.header ? `${fields.map(({ name }) => protect(name)).join(delimiter)}\n` : "";
+  return lineEncoder(fields, lineOf, header);
+}
+
+function valueFormatter(type: SqlType, dialect: CsvDialect): (value: Value) => string {
+  if (type.kind !== "ARRAY" && type.kind !== "ROW") {
+    const format = scalarFormatter(type);
+    return type.kind === "DECIMAL" && dialect.scientific ? (value) => scientific(format(value)) : format;
+  }
+  const partTypes = type.kind === "ARRAY" ? [type.element] : type.fields.map((field) => field.type);
+  const formatters = partTypes.map((partType) => valueFormatter(partType, dialect));
+  const formatPart = (part: Value, index: number): string => {
+    const text = part === null ? (dialect.nullLiteral ?? "") : formatters[index % formatters.length](part);
+    if (!text.includes(dialect.itemDelimiter)) return text;
+    throw new DataError(`Cannot write ${shown(text)} inside an ${type.kind}: choose another 'csv.array-element-delimiter'.`);
+  };
+  return (value) => (value as Value[]).map(formatPart).join(dialect.itemDelimiter);
+}
+
+/** Quotes or escapes a field where it would otherwise be read back as something else. */
+function protector({ delimiter, quote, escape, comments }: CsvDialect): (text: string) => string {
+  const inPattern = (byte: number): string => (byte === NONE ? "" : `\\x${byte.toString(16).padStart(2, "0")}`);
+  const special = `[\\n\\r${[delimiter, quote, escape].map(inPattern).join("")}]${comments ? "|^[ \\t]*#" : ""}`;
+  const needsCare = new RegExp(special);
+  const [quoteText, escapeText] = [quote, escape].map((byte) => (byte === NONE ? "" : String.fromCharCode(byte)));
+  if (quote !== NONE) {
+    const doubled = new RegExp(`[${inPattern(quote)}${inPattern(escape)}]`, "g");
+    return (text) => (needsCare.test(text) ? quoteText + text.replace(doubled, "$&$&") + quoteText : text);
+  }
+  const escaped = new RegExp(special, "g");
+  return (text) => {
+    if (!needsCare.test(text)) return text;
+    if (escape !== NONE) return text.replace(escaped, (match) => escapeText + match);
+    throw new DataError(`Cannot write ${shown(text)} as CSV without a quote character or an escape character.`);
+  };
+}

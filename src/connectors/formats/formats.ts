@@ -1,0 +1,15 @@
+import { SqlError } from "../../common/errors.js";
+import { didYouMean } from "../../common/nearest.js";
+import type { FileFormat } from "./format.js";
+
+const FORMATS = new Map<string, () => Promise<{ format: FileFormat }>>([
+  ["csv", () => import("./csv/csv-format.js")],
+  ["json", () => import("./json/json-format.js")],
+]);
+
+export async function loadFormat(name: string): Promise<FileFormat> {
+  const load = FORMATS.get(name);
+  if (load !== undefined) return (await load()).format;
+  const names = [...FORMATS.keys()];
+  throw new SqlError(`Unknown format '${name}'.${didYouMean(name, names) || ` There are: ${names.join(", ")}.`}`);
+}

@@ -1,0 +1,61 @@
+import { type FileHandle, open } from "node:fs/promises";
+import { DataError, messageOf } from "../../common/errors.js";
+import type { DataFile } from "./format.js";
+
+/** An open file, up to the size that it had when the statement was planned. */
+export class InputFile {
+  private constructor(
+    readonly path: string,
+    readonly size: number,
+    readonly handle: FileHandle,
+  ) {}
+
+  static async open({ path, size }: DataFile): Promise<InputFile> {
+    try {
+      return new InputFile(path, size, await open(path));
+    } catch (error) {
+      throw new DataError(`Cannot read ${path}: ${messageOf(error)}`);
+    }
+  }
+
+  /** Exactly `length` bytes, in a buffer of their own. */
+  async read(position: number, length: number): Promise<Buffer> {
+    if (!(position >= 0 && length >= 0 && position + length <= this.size)) {
+      throw new DataError(`${this.path} is damaged or cut short: it refers to bytes beyond its end.`);
+    }
+    const bytes = Buffer.allocUnsafeSlow(length);
+    await this.readInto(bytes, position);
+    return bytes;
+  }
+
+  async readInto(target: Uint8Array, position: number): Promise<void> {
+    for (let filled = 0; filled < target.length; ) {
+      const { bytesRead } = await this.handle.read(target, filled, target.length - filled, position + filled);
+      if (bytesRead === 0) throw new DataError(`${this.path} became shorter while it was being read.`);
+      filled += bytesRead;
+    }
+  }
+
+  close(): Promise<void> {
+    return this.handle.close();
+  }
+}
+
+export async function withFile<T>(file: DataFile, use: (input: InputFile) => Promise<T>): Promise<T> {
+  const input = await InputFile.open(file);
+  try {
+    return await use(input);
+  } finally {
+    await input.close();
+  }
+}
+
+/** Closes the file also when the consumer stops early. */
+export async function* streamFile<T>(file: DataFile, use: (input: InputFile) => AsyncIterable<T>): AsyncGenerator<T> {
+  const input = await InputFile.open(file);
+  try {
+    yield* use(input);
+  } finally {
+    await input.close();
+  }
+}

@@ -1,0 +1,79 @@
+import { isUtf8 } from "node:buffer";
+import type { Batch } from "../../../data/batch.js";
+import type { TableStatistics } from "../../connector.js";
+import type { DataFile, FileFormat, FileRange, FileSchema } from "../format.js";
+import { streamFile } from "../input-file.js";
+import { extrapolate, sampleRanges, totalSize } from "../sample.js";
+import { type ColumnParser, parseBatch } from "./column-parser.js";
+import { LineWindow } from "./line-window.js";
+import type { Spans } from "./spans.js";
+import { TextError } from "./text-error.js";
+import { type TextSource, textSourceOf } from "./text-source.js";
+
+/** What a text format knows about its records. */
+export interface RecordDecoder {
+  readonly spans: Spans;
+  readonly parsers: readonly ColumnParser[];
+  /** Prepares for a file, and returns where its first row starts. */
+  begin(source: TextSource): Promise<number>;
+  /** The start of the first record at or after `offset`. Absent when only a scan of the whole file can tell. */
+  readonly recordStartFrom?: (source: TextSource, offset: number) => Promise<number>;
+  /** Adds records to `spans` until it is full or no complete record is left, and returns where it stopped. */
+  scan(bytes: Buffer, start: number): number;
+}
+
+/** A range holds the records that start in it. */
+export function readText({ file, start, end }: FileRange, decoder: RecordDecoder): AsyncIterable<Batch> {
+  return streamFile(file, async function* (input) {
+    const source = await textSourceOf(input);
+    const find = source.seekable ? decoder.recordStartFrom : undefined;
+    if (find === undefined && start > 0) return;
+    const first = await decoder.begin(source);
+    const from = find && start > first ? await find(source, start) : first;
+    const to = find && end < source.end ? await find(source, end) : source.end;
+    if (from >= to) return;
+    const window = new LineWindow(source, source.seekable ? from : 0, to);
+    try {
+      yield* decodeWindows(window, decoder, from);
+    } catch (error) {
+      throw await window.located(error);
+    }
+  });
+}
+
+async function* decodeWindows(window: LineWindow, decoder: RecordDecoder, from: number): AsyncGenerator<Batch> {
+  const { spans, parsers } = decoder;
+  spans.rows = 0;
+  let at = 0;
+  while (await window.advance(at)) {
+    const { bytes } = window;
+    const validUtf8 = isUtf8(bytes);
+    at = Math.min(bytes.length, Math.max(0, from - window.offset));
+    for (let full = true; full; ) {
+      at = decoder.scan(bytes, at);
+      full = spans.full;
+      if (spans.rows > 0) yield parseBatch(parsers, bytes, spans, validUtf8);
+    }
+  }
+  if (at < window.bytes.length) throw new TextError("a quote in this record is never closed.", at);
+}
+
+const SAMPLE_BYTES = 48 * 1024;
+const ASSUMED_FIELD_BYTES = 8;
+
+/** Samples both ends of the table, which shows the range of a sorted key. */
+export async function estimateText(
+  format: FileFormat,
+  files: readonly DataFile[],
+  schema: FileSchema,
+): Promise<TableStatistics> {
+  const [first, last] = [files[0], files[files.length - 1]];
+  const head = { file: first, start: 0, end: Math.min(first.size, SAMPLE_BYTES) };
+  const tail = { file: last, start: Math.max(last === first ? head.end : 0, last.size - SAMPLE_BYTES), end: last.size };
+  const ranges = tail.start < tail.end ? [head, tail] : [head];
+  const samples = await sampleRanges(format, schema, ranges);
+  const sampledRows = samples.reduce((total, batch) => total + batch.length, 0);
+  const sampledBytes = ranges.slice(0, samples.length).reduce((total, { start, end }) => total + end - start, 0);
+  const rowBytes = sampledRows > 0 ? sampledBytes / sampledRows : ASSUMED_FIELD_BYTES * (schema.fields.length + 1);
+  return extrapolate(samples, schema.fields, Math.round(totalSize(files) / rowBytes));
+}

@@ -1,0 +1,92 @@
+import { DataError, messageOf } from "../../../common/errors.js";
+import type { InputFile } from "../input-file.js";
+
+/** Fills the start of `target` with the next bytes of some UTF-8 text. Returns how many, and 0 only at the end. */
+export type ByteReader = (target: Uint8Array) => Promise<number>;
+
+/** The text in a file, without its byte order mark. */
+export interface TextSource {
+  readonly path: string;
+  /** Where the text starts and ends. Unless it is seekable, it starts at 0 and its end is not known. */
+  readonly start: number;
+  readonly end: number;
+  /** False for compressed and UTF-16 files, which can only be read whole. */
+  readonly seekable: boolean;
+  read(start: number, end: number): ByteReader;
+}
+
+const STREAM_BLOCK = 64 * 1024;
+
+export async function textSourceOf(input: InputFile): Promise<TextSource> {
+  const { path, size } = input;
+  const head = await input.read(0, Math.min(size, 4));
+  const compressed = head[0] === 0x1f && head[1] === 0x8b;
+  if (compressed || utf16Of(head) !== undefined) {
+    const read = (): ByteReader => readerOf(asUtf8(compressed ? gunzipped(input) : blocksOf(input)), path);
+    return { path, start: 0, end: Infinity, seekable: false, read };
+  }
+  const read = (start: number, end: number): ByteReader => {
+    let position = start;
+    return async (target) => {
+      const length = Math.max(0, Math.min(target.length, end - position));
+      await input.readInto(target.subarray(0, length), position);
+      position += length;
+      return length;
+    };
+  };
+  return { path, start: markLength(head), end: size, seekable: true, read };
+}
+
+function markLength(head: Uint8Array): number {
+  return head[0] === 0xef && head[1] === 0xbb && head[2] === 0xbf ? 3 : 0;
+}
+
+/** Without a byte order mark, UTF-16 shows in the zero bytes of its first two characters. */
+function utf16Of([a, b, c, d]: Uint8Array): string | undefined {
+  if ((a === 0xff && b === 0xfe) || (a > 0 && b === 0 && c > 0 && d === 0)) return "utf-16le";
+  if ((a === 0xfe && b === 0xff) || (a === 0 && b > 0 && c === 0 && d > 0)) return "utf-16be";
+  return undefined;
+}
+
+async function* blocksOf(input: InputFile): AsyncGenerator<Uint8Array> {
+  for (let at = 0; at < input.size; at += STREAM_BLOCK) yield input.read(at, Math.min(STREAM_BLOCK, input.size - at));
+}
+
+async function* gunzipped(input: InputFile): AsyncGenerator<Uint8Array> {
+  const [{ createGunzip }, { pipeline }] = await Promise.all([import("node:zlib"), import("node:stream")]);
+  // A failure reaches the consumer through the stream that is returned, so the callback has nothing to do.
+  yield* pipeline(blocksOf(input), createGunzip({ chunkSize: STREAM_BLOCK }), () => undefined);
+}
+
+async function* asUtf8(blocks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  let first = true;
+  for await (const block of blocks) {
+    const encoding = first ? utf16Of(block) : undefined;
+    if (encoding !== undefined) decoder = new TextDecoder(encoding, { fatal: true });
+    yield decoder ? Buffer.from(decoder.decode(block, { stream: true })) : block.subarray(first ? markLength(block) : 0);
+    first = false;
+  }
+  decoder?.decode();
+}
+
+function readerOf(blocks: AsyncIterator<Uint8Array, void>, path: string): ByteReader {
+  let rest: Uint8Array = new Uint8Array(0);
+  return async (target) => {
+    let filled = 0;
+    while (filled < target.length) {
+      if (rest.length === 0) {
+        const next = await blocks.next().catch((error: unknown) => {
+          throw new DataError(`Cannot read ${path}: ${messageOf(error)}.`);
+        });
+        if (next.done) break;
+        rest = next.value;
+      }
+      const length = Math.min(rest.length, target.length - filled);
+      target.set(rest.subarray(0, length), filled);
+      rest = rest.subarray(length);
+      filled += length;
+    }
+    return filled;
+  };
+}
