@@ -5,8 +5,9 @@ export interface EngineSetup {
   readonly directory: string;
   /** Whether the tables are loaded first, or read by each query. */
   readonly from: "memory" | "parquet";
-  /** Weir's options. DuckDB ignores them. */
+  /** These two are for Weir. DuckDB ignores them. */
   readonly options: Readonly<Record<string, string>>;
+  readonly slots?: number;
 }
 
 export interface Engine {

@@ -3,8 +3,8 @@ import { fileTableDefinitions, TABLE_NAMES } from "../tpch/schema.js";
 import type { Cell } from "./answers.js";
 import type { Engine, EngineSetup } from "./engine.js";
 
-export async function openEngine({ directory, from, options }: EngineSetup): Promise<Engine> {
-  const db = await connect({ options });
+export async function openEngine({ directory, from, options, slots }: EngineSetup): Promise<Engine> {
+  const db = await connect({ options, slots });
   await db.execute(fileTableDefinitions(directory));
   if (from === "memory") {
     await db.execute("CREATE DATABASE loaded; USE loaded");

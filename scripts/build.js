@@ -1,5 +1,5 @@
 // Bundles each entry point, because loading hundreds of small modules would slow every start and every new thread.
-import { existsSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { build } from "esbuild";
 
 const product = {
@@ -11,7 +11,7 @@ const product = {
 
 const benchmarks = { main: "bench/main.ts", "engine-process": "bench/engine-process.ts" };
 
-await bundle(Object.fromEntries(Object.entries(product).filter(([, path]) => existsSync(path))), "dist");
+await bundle(product, "dist");
 if (process.argv.includes("--bench")) await bundle(benchmarks, "dist/bench");
 
 async function bundle(entryPoints, outdir) {

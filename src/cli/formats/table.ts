@@ -29,7 +29,7 @@ export async function* formatTable(result: ResultSet): AsyncGenerator<string> {
   yield grid.draw(held) + grid.rule();
 }
 
-async function* formatText({ columns, batches }: ResultSet): AsyncGenerator<string> {
+async function* formatText({ columns, batches }: ResultSet): AsyncGenerator<string, void> {
   for await (const batch of batches) {
     for (const [text] of readRows(batch, [columns[0].type]))
       yield `${escapeControlsInLines(text as string).trimEnd()}\n`;
