@@ -5,7 +5,7 @@ import { Chaos } from "../../src/runtime/cluster/chaos.js";
 function gaps(count: number, seed: number, finishedAfter: (strikes: number) => number) {
   const chaos = Chaos.of({ "chaos.mean-time-between-failures": "100 ms", "chaos.seed": String(seed) })!;
   const times = [0];
-  for (let nowMs = 0; times.length <= count; ) {
+  for (let nowMs = 0; times.length <= count;) {
     nowMs = chaos.strike(nowMs, finishedAfter(times.length), () => [() => times.push(nowMs)]);
   }
   return times.slice(1).map((atMs, index) => atMs - times[index]);

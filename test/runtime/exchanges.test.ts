@@ -2,7 +2,17 @@ import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { CREDITS } from "../../src/runtime/exchange/channel.js";
 import { COUNTER } from "./support/counters.js";
-import { client, joinedWith, limit, numbersOf, scriptedCluster, sorted, source, table, upTo } from "./support/scripted-jobs.js";
+import {
+  client,
+  joinedWith,
+  limit,
+  numbersOf,
+  scriptedCluster,
+  sorted,
+  source,
+  table,
+  upTo,
+} from "./support/scripted-jobs.js";
 
 const PATIENTLY = { timeout: 60_000, interval: 5 };
 const endless = { batches: 1e12, rows: 100 };
@@ -13,7 +23,8 @@ describe.each(["pipelined", "blocking"])("%s edges", (exchange) => {
     const a = source(3, { batches: 12, rows: 50 });
     const through = (kind: string, parallelism: number, sink: object = client) =>
       submit({ a, b: { parallelism, ...sink } }, [`a ${exchange} ${kind} b`]);
-    const rowsPerTask = async (kind: string) => (await through(kind, 2, table()).result).prepared(0).map(({ rows }) => rows);
+    const rowsPerTask = async (kind: string) =>
+      (await through(kind, 2, table()).result).prepared(0).map(({ rows }) => rows);
     const all = upTo(1800);
     expect(await numbersOf(through("forward", 3))).toEqual(all);
     expect(await numbersOf(through("gather", 1))).toEqual(all);
@@ -43,7 +54,10 @@ test("a join whose sides share a producer runs as one merged region", async () =
 test("a slot builds a broadcast table once for all of its tasks, and then returns the memory", async () => {
   const { cluster, submit } = scriptedCluster(1);
   const warnings: string[] = [];
-  const vertices = { a: source(2, { batches: 1, rows: 15 }), b: { ...source(4, { batches: 1, rows: 10 }), ...joinedWith(0), ...client } };
+  const vertices = {
+    a: source(2, { batches: 1, rows: 15 }),
+    b: { ...source(4, { batches: 1, rows: 10 }), ...joinedWith(0), ...client },
+  };
   const job = submit(vertices, ["a blocking broadcast b"], {}, { onWarning: (text) => warnings.push(text) });
   expect(await numbersOf(job)).toEqual(upTo(30));
   expect(warnings.filter((text) => text.startsWith("Built"))).toHaveLength(1);
@@ -52,7 +66,10 @@ test("a slot builds a broadcast table once for all of its tasks, and then return
 
 test("a stalled consumer holds its producer back", async () => {
   const { submit, counters } = scriptedCluster(2);
-  const vertices = { a: source(1, { batches: 200, rows: 10 }), b: { slotSharingGroup: "other", ...table({ gated: true }) } };
+  const vertices = {
+    a: source(1, { batches: 200, rows: 10 }),
+    b: { slotSharingGroup: "other", ...table({ gated: true }) },
+  };
   const job = submit(vertices, ["a pipelined forward b"]);
   // One batch is in the sink, one waits for credit, and the others are in the channel.
   await expect.poll(() => counters[COUNTER.batchesRead], PATIENTLY).toBe(CREDITS + 2);
@@ -96,7 +113,14 @@ test("progress ends complete, and a warning comes once", async () => {
   const submission = { onProgress: (event) => progress.push(event), onWarning: (text) => warnings.push(text) };
   const job = submit({ a: source(4, { batches: 1, rows: 5 }), b: client }, ["a blocking gather b"], {}, submission);
   await job.result;
-  expect(progress.at(-1)).toEqual({ regions: 5, finishedRegions: 5, tasks: 5, runningTasks: 0, finishedTasks: 5, failures: 0 });
+  expect(progress.at(-1)).toEqual({
+    regions: 5,
+    finishedRegions: 5,
+    tasks: 5,
+    runningTasks: 0,
+    finishedTasks: 5,
+    failures: 0,
+  });
   expect(warnings).toEqual(["Scripted rows."]);
   expect(job.report()).toMatchObject({ state: "FINISHED", taskAttempts: 5, slotsNeeded: 1, peakSlots: 2 });
   expect(job.report().attemptDetails.at(-1)).toMatchObject({ recordsIn: 20, recordsOut: 20, outcome: "FINISHED" });

@@ -3,7 +3,16 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { CancelledError, DataError, JobError, SqlError } from "../../src/common/errors.js";
 import { COUNTER } from "./support/counters.js";
-import { client, joinedWith, numbersOf, scriptedCluster, sorted, source, table, upTo } from "./support/scripted-jobs.js";
+import {
+  client,
+  joinedWith,
+  numbersOf,
+  scriptedCluster,
+  sorted,
+  source,
+  table,
+  upTo,
+} from "./support/scripted-jobs.js";
 
 const PATIENTLY = { timeout: 60_000, interval: 5 };
 const small = { batches: 10, rows: 10 };
@@ -16,7 +25,10 @@ describe("a task that fails once", () => {
   ])("by %s runs again, and its rows arrive once", async (misdeed, kind, cause) => {
     const { submit } = scriptedCluster(2);
     const vertices = { a: source(2, { ...small, misdeed, failingAttempts: 1 }), b: { parallelism: 2, ...client } };
-    for (const [exchange, taskAttempts] of [["blocking", 5], ["pipelined", 8]]) {
+    for (const [exchange, taskAttempts] of [
+      ["blocking", 5],
+      ["pipelined", 8],
+    ]) {
       const job = submit(vertices, [`a ${exchange} hash b`]);
       expect(sorted(await numbersOf(job))).toEqual(upTo(200));
       const failure = { kind, vertex: 0, subtask: 0, injected: false, cause: expect.stringContaining(cause) };
@@ -58,7 +70,9 @@ test.each([
 test("a folder that cannot be written is named with its option", async () => {
   const { submit, folder } = scriptedCluster(1);
   writeFileSync(join(folder, "file"), "");
-  const job = submit({ a: source(1, small), b: client }, ["a blocking gather b"], { "io.tmp.dirs": join(folder, "file") });
+  const job = submit({ a: source(1, small), b: client }, ["a blocking gather b"], {
+    "io.tmp.dirs": join(folder, "file"),
+  });
   await expect(job.result).rejects.toThrow(/Cannot persist a result \(.*file.*'io.tmp.dirs'/);
 });
 
@@ -86,15 +100,20 @@ test.each([
     { vertex: 2, subtask: 0, rule: "failed-region" },
     { vertex: 0, subtask: 1, rule: "lost-result" },
   ];
-  expect(job.report().failureDetails).toMatchObject([{ kind: "result", cause: expect.stringContaining(problem), restarted }]);
+  expect(job.report().failureDetails).toMatchObject([
+    { kind: "result", cause: expect.stringContaining(problem), restarted },
+  ]);
 });
 
 describe("cancelling", () => {
   test("stops a busy task without ending its thread", async () => {
     const { submit, counters } = scriptedCluster(1);
-    const threadId = async () => (await submit({ a: { ...source(1, small), ...table() } }).result).prepared(0)[0].threadId;
+    const threadId = async () =>
+      (await submit({ a: { ...source(1, small), ...table() } }).result).prepared(0)[0].threadId;
     const before = await threadId();
-    const job = submit({ a: source(1, { batches: 1e12, rows: 10 }), b: table() }, ["a pipelined forward b"], { "task.cancellation.timeout": "0" });
+    const job = submit({ a: source(1, { batches: 1e12, rows: 10 }), b: table() }, ["a pipelined forward b"], {
+      "task.cancellation.timeout": "0",
+    });
     await expect.poll(() => counters[COUNTER.batchesWritten], PATIENTLY).toBeGreaterThan(20);
     job.cancel();
     await expect(job.result).rejects.toThrow(CancelledError);
@@ -119,7 +138,11 @@ describe("cancelling", () => {
     const { cluster, submit } = scriptedCluster(1);
     const jobs = upTo(3).map(() => submit({ a: { ...source(1, { batches: 1e12, rows: 1 }), ...table() } }));
     await cluster.close();
-    expect(jobs.map((job) => [job.report().state, job.report().taskAttempts])).toEqual([["CANCELED", 1], ["CANCELED", 0], ["CANCELED", 0]]);
+    expect(jobs.map((job) => [job.report().state, job.report().taskAttempts])).toEqual([
+      ["CANCELED", 1],
+      ["CANCELED", 0],
+      ["CANCELED", 0],
+    ]);
     expect(() => submit({})).toThrow("closed");
   });
 });

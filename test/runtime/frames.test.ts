@@ -84,10 +84,16 @@ describe("a frame", () => {
   test("holds only what its rows use of large buffers and dictionaries", () => {
     const texts = Array.from({ length: 5000 }, (_, index) => `text ${index}`);
     const lists = texts.map((text) => [text]);
-    const columns = [columnOf(STRING, texts), dictionaryOf(texts, Int32Array.from(texts.keys())), columnOf(arrayOf(STRING), lists)];
+    const columns = [
+      columnOf(STRING, texts),
+      dictionaryOf(texts, Int32Array.from(texts.keys())),
+      columnOf(arrayOf(STRING), lists),
+    ];
     const frame = encodeFrame(sliceBatch({ length: 5000, columns }, 4000, 4001));
     expect(frame.length).toBeLessThan(2000);
-    expect(readRows(decodeFrame(frame), [STRING, STRING, arrayOf(STRING)])).toEqual([["text 4000", "text 4000", ["text 4000"]]]);
+    expect(readRows(decodeFrame(frame), [STRING, STRING, arrayOf(STRING)])).toEqual([
+      ["text 4000", "text 4000", ["text 4000"]],
+    ]);
   });
 
   test("carries any slice of any rows", () => {
@@ -98,10 +104,15 @@ describe("a frame", () => {
       fc.double(),
       fc.boolean(),
       text,
-      fc.array(fc.option(fc.tuple(fc.option(fc.integer()), fc.array(fc.option(text), { maxLength: 2 }))), { maxLength: 3 }),
+      fc.array(fc.option(fc.tuple(fc.option(fc.integer()), fc.array(fc.option(text), { maxLength: 2 }))), {
+        maxLength: 3,
+      }),
       fc.array(fc.tuple(text, fc.integer()), { maxLength: 1 }),
     ];
-    const anyRows = fc.array(fc.tuple(...values.map((value) => fc.option<unknown>(value))), { maxLength: 30, size: "max" });
+    const anyRows = fc.array(fc.tuple(...values.map((value) => fc.option<unknown>(value))), {
+      maxLength: 30,
+      size: "max",
+    });
     const property = fc.property(anyRows, fc.nat(), fc.nat(), (rows, x, y) => {
       const [start, end] = [x % (rows.length + 1), y % (rows.length + 1)].sort((a, b) => a - b);
       const frame = encodeFrame(sliceBatch(batchOf(types, rows as never), start, end));
@@ -133,7 +144,11 @@ describe("a result file", () => {
     const many = [...Array(8192).keys()];
     [a(ints(1)), b(ints(7)), a(ints(2)), a(ints(...many)), a(ints(3))];
     const file = writer.publish()!;
-    expect(subpartitions.map((wanted) => valuesOf(readSubpartition(file, wanted)))).toEqual([[[1, 2], many, [3]], [[7]], []]);
+    expect(subpartitions.map((wanted) => valuesOf(readSubpartition(file, wanted)))).toEqual([
+      [[1, 2], many, [3]],
+      [[7]],
+      [],
+    ]);
   });
 
   test("reaches the disk while it is written, but has no name until it is published", () => {
@@ -161,7 +176,10 @@ describe("a result file", () => {
     const file = published("altered");
     const bytes = readFileSync(file.path);
     for (const at of bytes.keys()) {
-      writeFileSync(file.path, bytes.map((byte, index) => (index === at ? byte ^ 1 : byte)));
+      writeFileSync(
+        file.path,
+        bytes.map((byte, index) => (index === at ? byte ^ 1 : byte)),
+      );
       expect(() => [...readSubpartition(file, first)]).toThrow("is corrupt");
     }
   });

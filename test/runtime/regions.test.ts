@@ -62,7 +62,9 @@ test("two tasks share a region exactly when each waits for the other, and produc
       ),
     );
     expect(wrong).toEqual([]);
-    expect(buildRegions({ vertices: job.vertices.toReversed(), edges: job.edges.toReversed() })).toEqual(buildRegions(job));
+    expect(buildRegions({ vertices: job.vertices.toReversed(), edges: job.edges.toReversed() })).toEqual(
+      buildRegions(job),
+    );
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });

@@ -38,7 +38,11 @@ describe("slots", () => {
   const wide = shape({ a: 3, b: 3 }, ["a pipelined hash b"]);
 
   test("a job that cannot fit fails before anything runs", () => {
-    const job = new SimulatedJob(shape({ s: 1, a: 3, b: 3 }, ["s blocking hash a", "a pipelined hash b"]), {}, capped(2));
+    const job = new SimulatedJob(
+      shape({ s: 1, a: 3, b: 3 }, ["s blocking hash a", "a pipelined hash b"]),
+      {},
+      capped(2),
+    );
     expect(job.outcome).toEqual({ kind: "too-few-slots", needed: 3, available: 2 });
     expect(job.deployed).toEqual([]);
   });
@@ -52,7 +56,9 @@ describe("slots", () => {
 
   test("without a cap, tasks follow the cores unless a region needs more", () => {
     expect(new SimulatedJob(shape({ a: 9 }, []), {}, new SlotPool(undefined, 2)).running).toEqual(["a0", "a1"]);
-    expect(new SimulatedJob(shape({ a: 9, b: 1 }, ["a pipelined gather b"]), {}, new SlotPool(undefined, 2)).running).toHaveLength(10);
+    expect(
+      new SimulatedJob(shape({ a: 9, b: 1 }, ["a pipelined gather b"]), {}, new SlotPool(undefined, 2)).running,
+    ).toHaveLength(10);
   });
 
   test("without a cap, a job does not wait behind one that fills the cores", () => {
@@ -79,7 +85,11 @@ describe("slots", () => {
 });
 
 describe("failover", () => {
-  const stages = shape({ a: 2, b: 2, c: 2, d: 1 }, ["a blocking hash b", "b blocking forward c", "c blocking gather d"]);
+  const stages = shape({ a: 2, b: 2, c: 2, d: 1 }, [
+    "a blocking hash b",
+    "b blocking forward c",
+    "c blocking gather d",
+  ]);
 
   test("a failure restarts its own region only", () => {
     const job = new SimulatedJob(stages);
@@ -119,7 +129,9 @@ describe("failover", () => {
     const job = new SimulatedJob(stages, FULL);
     job.finish("a0", "a1");
     job.fail("b1");
-    expect(job.restarts).toEqual([{ a0: "full-failover", a1: "full-failover", b0: "full-failover", b1: "failed-region" }]);
+    expect(job.restarts).toEqual([
+      { a0: "full-failover", a1: "full-failover", b0: "full-failover", b1: "failed-region" },
+    ]);
   });
 
   test("an error in the data ends the job, once the other tasks have stopped", () => {
@@ -151,33 +163,43 @@ test("any jobs finish on the fewest slots, through any failures, from results th
     "restart-strategy.exponential-delay.max-backoff": "2 s",
   });
   let failuresSeen = 0;
-  const property = fc.property(fc.array(anyShape, { minLength: 1, maxLength: 3 }), settings, fc.nat(2), fc.nat(), (shapes, settings, spare, seed) => {
-    const random = seededRandom(seed);
-    const pick = <T>(items: T[]) => items[Math.floor(random() * items.length)];
-    const pool = capped(Math.max(...shapes.map((job) => slotsNeeded(buildRegions(job)))) + spare);
-    const busySlots = new Map();
-    const jobs = shapes.map((job) => new SimulatedJob(job, settings, pool, busySlots));
-    for (let failures = 0; jobs.some((job) => job.outcome === undefined); ) {
-      const steps = jobs.flatMap((job) => [
-        ...job.timers.map(() => () => job.advance(500)),
-        ...[...job.live].flatMap(([attempt, { cancelled, awaited }]) => {
-          if (cancelled) return [() => job.end(attempt, { kind: pick(["attempt-cancelled", "attempt-finished"]) })];
-          if (awaited.size > 0) return [];
-          if (failures >= 8 || random() > 0.15) return [() => job.end(attempt, { kind: "attempt-finished" })];
-          const lostResults = [...job.results.keys()].filter(() => random() < 0.3).map(({ id }) => id);
-          const failure = { retryable: true, injected: true, lostResults };
-          return [() => (failures++, failuresSeen++, job.end(attempt, { kind: "attempt-failed", failure }))];
-        }),
-      ]);
-      expect(steps.length, "some task can make progress").toBeGreaterThan(0);
-      pick(steps)();
-    }
-    for (const job of jobs) {
-      expect([job.outcome?.kind, job.results.size, job.need.total]).toEqual(["finished", job.topology.tasks.length, 0]);
-      const read = [...job.results.values()].flatMap((attempt) => job.lineage.get(attempt)!);
-      expect(read.every((producer) => job.results.get(producer.task) === producer)).toBe(true);
-    }
-  });
+  const property = fc.property(
+    fc.array(anyShape, { minLength: 1, maxLength: 3 }),
+    settings,
+    fc.nat(2),
+    fc.nat(),
+    (shapes, settings, spare, seed) => {
+      const random = seededRandom(seed);
+      const pick = <T>(items: T[]) => items[Math.floor(random() * items.length)];
+      const pool = capped(Math.max(...shapes.map((job) => slotsNeeded(buildRegions(job)))) + spare);
+      const busySlots = new Map();
+      const jobs = shapes.map((job) => new SimulatedJob(job, settings, pool, busySlots));
+      for (let failures = 0; jobs.some((job) => job.outcome === undefined);) {
+        const steps = jobs.flatMap((job) => [
+          ...job.timers.map(() => () => job.advance(500)),
+          ...[...job.live].flatMap(([attempt, { cancelled, awaited }]) => {
+            if (cancelled) return [() => job.end(attempt, { kind: pick(["attempt-cancelled", "attempt-finished"]) })];
+            if (awaited.size > 0) return [];
+            if (failures >= 8 || random() > 0.15) return [() => job.end(attempt, { kind: "attempt-finished" })];
+            const lostResults = [...job.results.keys()].filter(() => random() < 0.3).map(({ id }) => id);
+            const failure = { retryable: true, injected: true, lostResults };
+            return [() => (failures++, failuresSeen++, job.end(attempt, { kind: "attempt-failed", failure }))];
+          }),
+        ]);
+        expect(steps.length, "some task can make progress").toBeGreaterThan(0);
+        pick(steps)();
+      }
+      for (const job of jobs) {
+        expect([job.outcome?.kind, job.results.size, job.need.total]).toEqual([
+          "finished",
+          job.topology.tasks.length,
+          0,
+        ]);
+        const read = [...job.results.values()].flatMap((attempt) => job.lineage.get(attempt)!);
+        expect(read.every((producer) => job.results.get(producer.task) === producer)).toBe(true);
+      }
+    },
+  );
   fc.assert(property, { seed: 2, numRuns: 200 });
   expect(failuresSeen).toBeGreaterThan(200);
 });

@@ -35,6 +35,8 @@ export class JobMaster implements RunningJob, SlotHolder {
   private readonly graceMs: number;
   private readonly deployed = new Map<AttemptId, Attempt>();
   private readonly running = new Set<Attempt>();
+  /** Chosen by chaos, and yet to end. */
+  private readonly struck = new Set<Attempt>();
   private readonly warnings = new Set<string>();
   /** The first is being handled. Carrying out its commands may add more. */
   private readonly events: SchedulerEvent[] = [];
@@ -96,6 +98,7 @@ export class JobMaster implements RunningJob, SlotHolder {
     const attempt = required(this.deployed, id);
     this.deployed.delete(id);
     this.running.delete(attempt);
+    this.struck.delete(attempt);
     if (end.kind === "cancelled" || !this.scheduler.isCurrent(id)) {
       this.history.attemptEnded(id, "CANCELED", metrics);
       if (end.kind === "finished") deleteFilesOf(end.output);
@@ -207,21 +210,15 @@ export class JobMaster implements RunningJob, SlotHolder {
   }
 
   private victimsOf(kind: ChaosKind): (() => void)[] {
-    const { services, scheduler } = this;
-    const current = (attempts: Iterable<Attempt>): Attempt[] =>
-      [...attempts].filter(({ id }) => scheduler.isCurrent(id));
-    switch (kind) {
-      case "task":
-        return current(this.deployed.values()).map(
-          ({ id, slot }) =>
-            () =>
-              services.send({ kind: "inject-fault", slot, attempt: id }),
-        );
-      case "slot":
-        return slotsOf(current(this.running)).map((slot) => () => services.send({ kind: "kill-slot", slot }));
-      case "result":
-        return this.outputs.sabotages((task) => scheduler.hasStarted(task.region));
-    }
+    if (kind === "result") return this.outputs.sabotages((task) => this.scheduler.hasStarted(task.region));
+    const doomedRegions = new Set([...this.struck].map(({ task }) => task.region));
+    return [...(kind === "task" ? this.deployed.values() : this.running)]
+      .filter(({ id, task }) => this.scheduler.isCurrent(id) && !doomedRegions.has(task.region))
+      .map((attempt) => () => {
+        const { id, slot } = attempt;
+        this.struck.add(attempt);
+        this.services.send(kind === "task" ? { kind: "inject-fault", slot, attempt: id } : { kind: "kill-slot", slot });
+      });
   }
 }
 

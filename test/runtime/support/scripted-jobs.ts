@@ -47,10 +47,27 @@ function graphOf(vertices: Record<string, object>, links: string[], settings): J
     const inputs = edges.filter((edge) => edge.to === id && edge.id !== vertex.operators?.[0].buildEdge);
     const input = { kind: "edges", edges: inputs.map((edge) => edge.id) };
     const columns = { inputColumns: [n], outputColumns: [n] };
-    return { id, name, parallelism: 1, slotSharingGroup: "default", input, operators: [], sink: null, ...columns, ...vertex };
+    return {
+      id,
+      name,
+      parallelism: 1,
+      slotSharingGroup: "default",
+      input,
+      operators: [],
+      sink: null,
+      ...columns,
+      ...vertex,
+    };
   };
   const context = { timeZone: "UTC", startMs: 0 };
-  return { version: JOB_GRAPH_VERSION, name: "test", context, settings, vertices: Object.entries(vertices).map(complete), edges } as never;
+  return {
+    version: JOB_GRAPH_VERSION,
+    name: "test",
+    context,
+    settings,
+    vertices: Object.entries(vertices).map(complete),
+    edges,
+  } as never;
 }
 
 /** A cluster that is closed after the test, with a folder of its own for results. */
@@ -60,7 +77,10 @@ export function scriptedCluster(slots?: number) {
   const folder = mkdtempSync(join(root, "results-"));
   const counters = new Int32Array(new SharedArrayBuffer(32));
   const submit = (vertices: Record<string, object>, edges: string[] = [], settings = {}, submission = {}) =>
-    cluster.submit(graphOf(vertices, edges, { "io.tmp.dirs": folder, ...settings }), { handles: { counters }, ...submission });
+    cluster.submit(graphOf(vertices, edges, { "io.tmp.dirs": folder, ...settings }), {
+      handles: { counters },
+      ...submission,
+    });
   return { cluster, folder, counters, submit };
 }
 

@@ -56,7 +56,8 @@ serveSlot({
   createChain: (vertex, context) =>
     createChain(vertex, {
       ...context,
-      buildFrom: (edge, build) => context.buildFrom(edge, (...args) => (context.warn(`Built ${builds++} in ${threadId}.`), build(...args))),
+      buildFrom: (edge, build) =>
+        context.buildFrom(edge, (...args) => (context.warn(`Built ${builds++} in ${threadId}.`), build(...args))),
     }),
 });
 

@@ -83,7 +83,8 @@ export class SimulatedJob {
   }
 
   stopCancelled() {
-    for (const [attempt, { cancelled }] of [...this.live]) if (cancelled) this.end(attempt, { kind: "attempt-cancelled" });
+    for (const [attempt, { cancelled }] of [...this.live])
+      if (cancelled) this.end(attempt, { kind: "attempt-cancelled" });
   }
 
   advance(ms: number) {
@@ -105,7 +106,8 @@ export class SimulatedJob {
   }
 
   end(attempt: Attempt, event) {
-    if (event.kind === "attempt-finished" && !this.live.get(attempt)!.cancelled) this.results.set(attempt.task, attempt);
+    if (event.kind === "attempt-finished" && !this.live.get(attempt)!.cancelled)
+      this.results.set(attempt.task, attempt);
     this.live.delete(attempt);
     if (![...this.live.keys()].some(({ slot }) => slot === attempt.slot)) this.busySlots.delete(attempt.slot);
     this.send({ ...event, attempt: attempt.id });
@@ -114,7 +116,8 @@ export class SimulatedJob {
   send(event: SchedulerEvent) {
     if (this.events.push(event) > 1) return;
     for (; this.events.length > 0; this.events.shift()) {
-      for (const command of this.scheduler.handle(this.events[0])) this[command.kind === "end" ? "ended" : command.kind](command);
+      for (const command of this.scheduler.handle(this.events[0]))
+        this[command.kind === "end" ? "ended" : command.kind](command);
     }
   }
 
@@ -145,10 +148,17 @@ export class SimulatedJob {
       for (const group of attempt.task.inputs) {
         if (group.producers.some((producer) => producer.region === region)) awaited.add(group.id);
         else this.give(attempt, group.producers);
-        expect(group.producers.every((producer) => producer.region === region || this.results.has(producer))).toBe(true);
+        expect(group.producers.every((producer) => producer.region === region || this.results.has(producer))).toBe(
+          true,
+        );
       }
     }
-    this.deployed.push(attempts.map(({ task }) => this.nameOf(task)).sort().join(" "));
+    this.deployed.push(
+      attempts
+        .map(({ task }) => this.nameOf(task))
+        .sort()
+        .join(" "),
+    );
   }
 
   private deliver({ group, attempts }) {
