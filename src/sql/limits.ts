@@ -7,6 +7,7 @@ const LIMITS = {
   expressionSize: [1_000_000, "parts in an expression, once BETWEEN and CASE are spelled out"],
   queryDepth: [200, "levels of queries, counting the views and WITH queries that they read"],
   queryBlocks: [20_000, "queries, counting a view or WITH query each time that it is read"],
+  columns: [2_000_000, "columns, counting those of a table or view each time that it is read"],
   joinedTables: [200, "tables in one FROM clause"],
   clauseSteps: [200, "subqueries and distinct windows in one clause"],
   groupingSets: [4096, "grouping sets"],
@@ -15,6 +16,9 @@ const LIMITS = {
 export function checkLimit(limit: keyof typeof LIMITS, amount: number, position: Position): void {
   const [most, things] = LIMITS[limit];
   if (amount > most) {
-    throw new SqlError(`The statement is too complex: it has more than ${most.toLocaleString("en")} ${things}.`, position);
+    throw new SqlError(
+      `The statement is too complex: it has more than ${most.toLocaleString("en")} ${things}.`,
+      position,
+    );
   }
 }

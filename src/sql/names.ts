@@ -1,4 +1,5 @@
 import { SqlError } from "../common/errors.js";
+import { didYouMean } from "../common/nearest.js";
 import type { Name, Path } from "./ast.js";
 
 /** Finds things by name: exactly if possible, and otherwise in any letter case. */
@@ -49,4 +50,29 @@ export function nameUniquifier(): (name: string) => string {
     nextSuffix.set(unique, 0).set(name, suffix);
     return unique;
   };
+}
+
+/** Looks up names that must all be different. `what` completes "'x' is not …". */
+export function findAll<Column extends { readonly name: string }>(
+  names: readonly Name[],
+  columns: readonly Column[],
+  what: string,
+): Column[] {
+  const index = new NameIndex(columns, ({ name }) => name);
+  const found = new Set<Column>();
+  for (const name of names) {
+    const column = index.find(name, "column");
+    if (column === undefined) {
+      throw new SqlError(
+        `'${name.text}' is not ${what}.${didYouMean(
+          name.text,
+          columns.map((each) => each.name),
+        )}`,
+        name.position,
+      );
+    }
+    if (found.has(column)) throw new SqlError(`The column '${name.text}' is named twice.`, name.position);
+    found.add(column);
+  }
+  return [...found];
 }

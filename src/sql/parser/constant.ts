@@ -12,7 +12,8 @@ export function parseConstant(cursor: Cursor): Expression | undefined {
   if (kind === "number" || kind === "binary") return constant(kind, cursor.next().text);
   if (kind === "string" || kind === "unicode") return parseString(cursor);
   // The sign is part of the literal, so that -2147483648 is an INT.
-  if (key === "-" && cursor.peek(1).kind === "number") return constant("number", cursor.next().text + cursor.next().text);
+  if (key === "-" && cursor.peek(1).kind === "number")
+    return constant("number", cursor.next().text + cursor.next().text);
   if (key === "TRUE" || key === "FALSE") return constant("boolean", cursor.next().key);
   if (key === "NULL") return nullConstant(cursor.next().position);
   if (key === "DATE" || key === "TIME" || key === "TIMESTAMP" || key === "TIMESTAMP_LTZ") {

@@ -157,7 +157,10 @@ export class Cursor {
 
 function misspelling({ kind, key }: Token, tried: readonly string[]): string {
   if (kind !== "word" || key.length < 4 || RESERVED.has(key) || tried.includes(key)) return "";
-  return didYouMean(key, tried.filter((keyword) => keyword.length > 3 && keyword[0] === key[0]));
+  return didYouMean(
+    key,
+    tried.filter((keyword) => keyword.length > 3 && keyword[0] === key[0]),
+  );
 }
 
 /** The text of a string is left out, since it may be a secret. */

@@ -1,5 +1,14 @@
 import { SqlError } from "../../common/errors.js";
-import type { ColumnDefinition, CreateTable, CreateView, Like, Name, PrimaryKey, Statement, TableElement } from "../ast.js";
+import type {
+  ColumnDefinition,
+  CreateTable,
+  CreateView,
+  Like,
+  Name,
+  PrimaryKey,
+  Statement,
+  TableElement,
+} from "../ast.js";
 import type { Cursor } from "./cursor.js";
 import { parseExpression } from "./expression.js";
 import { parseProperties } from "./properties.js";
@@ -23,7 +32,12 @@ export function parseCreate(cursor: Cursor): Statement {
     if (cursor.at("WITH")) cursor.unsupported("WITH on a database");
     return { kind: "create-database", name, ifNotExists, position };
   }
-  const heading: Heading = { name, temporary, onConflict: replace ? "replace" : ifNotExists ? "ignore" : "fail", position };
+  const heading: Heading = {
+    name,
+    temporary,
+    onConflict: replace ? "replace" : ifNotExists ? "ignore" : "fail",
+    position,
+  };
   return object === "view" ? parseView(cursor, heading) : parseTable(cursor, heading, mustExist);
 }
 
@@ -34,7 +48,13 @@ export function parseDrop(cursor: Cursor): Statement {
   const ifExists = cursor.accept("IF", "EXISTS");
   const name = cursor.path(`a ${object}`);
   if (object !== "database") return { kind: "drop", object, name, temporary, ifExists, position };
-  return { kind: "drop-database", name, ifExists, cascade: cursor.acceptOneOf("RESTRICT", "CASCADE") === "CASCADE", position };
+  return {
+    kind: "drop-database",
+    name,
+    ifExists,
+    cascade: cursor.acceptOneOf("RESTRICT", "CASCADE") === "CASCADE",
+    position,
+  };
 }
 
 function parseObjectKind(cursor: Cursor, verb: string, hasModifier: boolean): "table" | "view" | "database" {
@@ -82,7 +102,8 @@ function parseElements(cursor: Cursor): TableElement[] {
 
 function parseColumn(cursor: Cursor, name: Name): ColumnDefinition {
   const common = { name, comment: null, position: name.position };
-  if (cursor.accept("AS")) return { kind: "computed", ...common, expression: cursor.sourced(() => parseExpression(cursor)) };
+  if (cursor.accept("AS"))
+    return { kind: "computed", ...common, expression: cursor.sourced(() => parseExpression(cursor)) };
   const type = parseColumnType(cursor);
   if (cursor.at("DEFAULT") || cursor.at("UNIQUE")) cursor.unsupported(`${cursor.peek().key} on a column`);
   if (!cursor.accept("METADATA")) return { kind: "physical", ...common, ...type };
@@ -91,7 +112,8 @@ function parseColumn(cursor: Cursor, name: Name): ColumnDefinition {
 }
 
 function atConstraint(cursor: Cursor): boolean {
-  if (cursor.at("UNIQUE", "(") || cursor.at("FOREIGN", "KEY")) cursor.unsupported("A constraint other than PRIMARY KEY");
+  if (cursor.at("UNIQUE", "(") || cursor.at("FOREIGN", "KEY"))
+    cursor.unsupported("A constraint other than PRIMARY KEY");
   return cursor.at("PRIMARY", "KEY") || cursor.at("CONSTRAINT");
 }
 

@@ -109,12 +109,17 @@ function parsePredicate(cursor: Cursor, operand: Expression): Expression {
     if (atParenthesizedQuery(cursor)) return quantified(cursor, operand, "=", "any", position);
     return { kind: "in", operand, candidates: cursor.parenthesized(() => parseExpressions(cursor)), position };
   }
-  if (key === "OVERLAPS") return operation(key, [operand, parseAbove(cursor, PREDICATE)].flatMap(endsOfPeriod), position);
+  if (key === "OVERLAPS")
+    return operation(key, [operand, parseAbove(cursor, PREDICATE)].flatMap(endsOfPeriod), position);
   if (key === "SIMILAR") cursor.expect("TO");
   const args = [operand, parseAbove(cursor, PREDICATE)];
   if (cursor.accept("ESCAPE")) args.push(parseAbove(cursor, PREDICATE));
   if (key !== "ILIKE") return operation(key === "LIKE" ? key : "SIMILAR TO", args, position);
-  return operation("LIKE", args.map((arg) => operation("LOWER", [arg], position)), position);
+  return operation(
+    "LIKE",
+    args.map((arg) => operation("LOWER", [arg], position)),
+    position,
+  );
 }
 
 function endsOfPeriod(period: Expression): readonly Expression[] {

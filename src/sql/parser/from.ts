@@ -1,4 +1,12 @@
-import type { Expression, FileTable, JoinClause, NamedTable, TableArgument, TableExpression, TableFunction } from "../ast.js";
+import type {
+  Expression,
+  FileTable,
+  JoinClause,
+  NamedTable,
+  TableArgument,
+  TableExpression,
+  TableFunction,
+} from "../ast.js";
 import type { Cursor } from "./cursor.js";
 import { parseExpression, parseExpressions } from "./expression.js";
 import { parseHints } from "./properties.js";
@@ -24,10 +32,16 @@ export function parseTableName(cursor: Cursor): NamedTable | FileTable {
 function parseJoin(cursor: Cursor): JoinClause | undefined {
   const { position } = cursor;
   const cross = { kind: "cross" } as const;
-  if (cursor.acceptOneOf(",", "CROSS JOIN")) return { type: "inner", table: parseAliased(cursor), match: cross, position };
+  if (cursor.acceptOneOf(",", "CROSS JOIN"))
+    return { type: "inner", table: parseAliased(cursor), match: cross, position };
   const apply = cursor.acceptOneOf("CROSS APPLY", "OUTER APPLY");
   if (apply !== undefined) {
-    return { type: apply === "CROSS APPLY" ? "inner" : "left", table: parseAliased(cursor, true), match: cross, position };
+    return {
+      type: apply === "CROSS APPLY" ? "inner" : "left",
+      table: parseAliased(cursor, true),
+      match: cross,
+      position,
+    };
   }
 
   const natural = cursor.accept("NATURAL");
@@ -64,7 +78,8 @@ function refuseSuffixes(cursor: Cursor): void {
 
 function parsePrimary(cursor: Cursor, lateral: boolean): TableExpression {
   const { position } = cursor;
-  if (atParenthesizedQuery(cursor)) return { kind: "derived", query: parseParenthesizedQuery(cursor), lateral, position };
+  if (atParenthesizedQuery(cursor))
+    return { kind: "derived", query: parseParenthesizedQuery(cursor), lateral, position };
   if (cursor.at("(")) return cursor.nested(() => cursor.parenthesized(() => parseFrom(cursor)));
   if (cursor.accept("UNNEST", "(")) {
     const collection = parseExpression(cursor);
@@ -93,7 +108,13 @@ function parseTableArgument(cursor: Cursor): TableArgument {
     return { kind: "value", name, value: parseExpression(cursor), position };
   }
   const table = cursor.at("(") ? parsePrimary(cursor, false) : parseTableName(cursor);
-  return { kind: "table", name, table, partitionBy: acceptBy(cursor, "PARTITION") ? parsePartitionKeys(cursor) : [], position };
+  return {
+    kind: "table",
+    name,
+    table,
+    partitionBy: acceptBy(cursor, "PARTITION") ? parsePartitionKeys(cursor) : [],
+    position,
+  };
 }
 
 /** Without parentheses, the keys run up to the next argument. */

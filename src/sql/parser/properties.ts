@@ -25,6 +25,7 @@ function parseHint(cursor: Cursor): Hint {
   const hint = { name: text.toUpperCase(), properties: [], args: [], position };
   if (!cursor.at("(") || cursor.accept("(", ")")) return hint;
   if (cursor.peek(2).key === "=") return { ...hint, properties: parseProperties(cursor) };
-  const parseArgument = (): string => (cursor.peek().kind === "symbol" ? cursor.fail("a name or a literal") : cursor.next().text);
+  const parseArgument = (): string =>
+    cursor.peek().kind === "symbol" ? cursor.fail("a name or a literal") : cursor.next().text;
   return { ...hint, args: cursor.parenthesized(() => cursor.list(parseArgument)) };
 }

@@ -1,4 +1,14 @@
-import type { CommonTable, Compound, Expression, GroupBy, GroupingElement, Query, QueryBody, Select, SelectItem } from "../ast.js";
+import type {
+  CommonTable,
+  Compound,
+  Expression,
+  GroupBy,
+  GroupingElement,
+  Query,
+  QueryBody,
+  Select,
+  SelectItem,
+} from "../ast.js";
 import type { Cursor } from "./cursor.js";
 import { parseExpression, parseExpressions } from "./expression.js";
 import { parseFrom, parseTableName } from "./from.js";
@@ -29,7 +39,9 @@ export function atParenthesizedQuery(cursor: Cursor): boolean {
     if (!AFTER_QUERY.has(cursor.peekPastParentheses(ahead).key)) return false;
   }
   const { key } = cursor.peek(ahead);
-  return key === "SELECT" || key === "WITH" || key === "VALUES" || (key === "TABLE" && cursor.peek(ahead + 1).key !== "(");
+  return (
+    key === "SELECT" || key === "WITH" || key === "VALUES" || (key === "TABLE" && cursor.peek(ahead + 1).key !== "(")
+  );
 }
 
 function parseCommonTables(cursor: Cursor): CommonTable[] {
@@ -46,7 +58,11 @@ function parseIntersection(cursor: Cursor): QueryBody {
   return parseCompound(cursor, ["INTERSECT"], parseTerm);
 }
 
-function parseCompound(cursor: Cursor, keywords: readonly string[], parseOperand: (cursor: Cursor) => QueryBody): QueryBody {
+function parseCompound(
+  cursor: Cursor,
+  keywords: readonly string[],
+  parseOperand: (cursor: Cursor) => QueryBody,
+): QueryBody {
   let left = parseOperand(cursor);
   let operands: QueryBody[] = [];
   for (;;) {

@@ -19,7 +19,7 @@ export interface ParsedStatement {
 /** Parses each statement only when it is asked for. Positions count from the start of the script. */
 export function* parseScript(script: string): Generator<ParsedStatement, void> {
   const lexer = new Lexer(script);
-  for (let more = true; more; ) {
+  for (let more = true; more;) {
     const [tokens, terminated] = readStatement(lexer);
     more = terminated;
     if (tokens.length === 1) continue;

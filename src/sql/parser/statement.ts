@@ -8,7 +8,8 @@ import { plainQuery, selectAll } from "./nodes.js";
 import { parseHints } from "./properties.js";
 import { atParenthesizedQuery, parseQuery } from "./query.js";
 
-const UNSUPPORTED = "ADD ALTER ANALYZE BEGIN CALL COMPILE DELETE LOAD MERGE REMOVE STOP TRUNCATE UNLOAD UPDATE UPSERT".split(" ");
+const UNSUPPORTED =
+  "ADD ALTER ANALYZE BEGIN CALL COMPILE DELETE LOAD MERGE REMOVE STOP TRUNCATE UNLOAD UPDATE UPSERT".split(" ");
 
 export function parseStatement(cursor: Cursor): Statement {
   const { key, position } = cursor.peek();
@@ -46,7 +47,8 @@ function parseInsert(cursor: Cursor): Insert {
   cursor.accept("TABLE");
   const table = cursor.path("a table");
   const hints = parseHints(cursor);
-  const parseColumns = (): Insert["columns"] => (cursor.at("(") && !atParenthesizedQuery(cursor) ? cursor.names() : null);
+  const parseColumns = (): Insert["columns"] =>
+    cursor.at("(") && !atParenthesizedQuery(cursor) ? cursor.names() : null;
   const parseKey = (): Insert["partition"][number] => ({
     column: cursor.name("a partition column"),
     value: cursor.accept("=") ? parseExpression(cursor) : null,
@@ -88,7 +90,15 @@ function parseShow(cursor: Cursor): Statement {
   }
   const other = cursor.acceptOneOf("JARS", "JOBS", "MODELS", "MODULES", "FULL MODULES", "PARTITIONS", "PROCEDURES");
   if (other !== undefined) cursor.unsupported(`SHOW ${other}`, position);
-  const objects = cursor.expectOneOf("CATALOGS", "DATABASES", "TABLES", "VIEWS", "FUNCTIONS", "USER FUNCTIONS", "COLUMNS");
+  const objects = cursor.expectOneOf(
+    "CATALOGS",
+    "DATABASES",
+    "TABLES",
+    "VIEWS",
+    "FUNCTIONS",
+    "USER FUNCTIONS",
+    "COLUMNS",
+  );
   const from = objects !== "CATALOGS" && cursor.acceptOneOf("FROM", "IN") ? cursor.path() : null;
   if (objects === "COLUMNS" && from === null) cursor.fail("FROM");
   return { kind: "show", objects, from, filter: parseNameFilter(cursor), position };
@@ -105,16 +115,29 @@ function parseDescribe(cursor: Cursor): Describe {
   if (cursor.atName(1)) cursor.acceptOneOf("EXTENDED", "TABLE");
   if (atQuery(cursor)) return { kind: "describe", subject: parseQuery(cursor), position };
   const table = parseTableName(cursor);
-  return { kind: "describe", subject: table.kind === "table" ? table : plainQuery(selectAll(table, position)), position };
+  return {
+    kind: "describe",
+    subject: table.kind === "table" ? table : plainQuery(selectAll(table, position)),
+    position,
+  };
 }
 
 function parseExplain(cursor: Cursor): Explain {
   const { position } = cursor.next();
-  const detail = cursor.acceptOneOf("ESTIMATED_COST", "CHANGELOG_MODE", "JSON_EXECUTION_PLAN", "PLAN_ADVICE", "ANALYZE");
+  const detail = cursor.acceptOneOf(
+    "ESTIMATED_COST",
+    "CHANGELOG_MODE",
+    "JSON_EXECUTION_PLAN",
+    "PLAN_ADVICE",
+    "ANALYZE",
+  );
   if (detail !== undefined) cursor.unsupported(`EXPLAIN ${detail}`, position);
   cursor.accept("PLAN", "FOR");
   const statement = cursor.nested(() => parseStatement(cursor));
-  const hasPlan = statement.kind === "query" || statement.kind === "insert" || (statement.kind === "create-table" && statement.query !== null);
+  const hasPlan =
+    statement.kind === "query" ||
+    statement.kind === "insert" ||
+    (statement.kind === "create-table" && statement.query !== null);
   if (hasPlan) return { kind: "explain", statement, position };
   throw new SqlError("EXPLAIN takes a query, an INSERT or a CREATE TABLE AS.", statement.position);
 }

@@ -27,7 +27,12 @@ export function parseOrderBy(cursor: Cursor): OrderItem[] {
     const expression = parseExpression(cursor);
     const descending = cursor.acceptOneOf("ASC", "DESC") === "DESC";
     if (!cursor.accept("NULLS")) return { expression, descending, nulls: null, position };
-    return { expression, descending, nulls: cursor.expectOneOf("FIRST", "LAST") === "FIRST" ? "first" : "last", position };
+    return {
+      expression,
+      descending,
+      nulls: cursor.expectOneOf("FIRST", "LAST") === "FIRST" ? "first" : "last",
+      position,
+    };
   });
 }
 

@@ -1,0 +1,119 @@
+import { required } from "../../common/assert.js";
+import { type Position, SqlError } from "../../common/errors.js";
+import type { ConnectorTable } from "../../connectors/connector.js";
+import { cast } from "../../expr/build.js";
+import type { ColumnRef, Expr } from "../../expr/expr.js";
+import type { Expression, FileTable, Hint, NamedTable } from "../ast.js";
+import { CATALOG_NAME } from "../catalog/catalog.js";
+import { type CatalogTable, type CatalogView, connectorTableOf } from "../catalog/entry.js";
+import { NameIndex } from "../names.js";
+import { parseStoredExpression, parseStoredQuery } from "../parser/script.js";
+import { newClause } from "./clause.js";
+import type { Environment, VisibleCommonTable } from "./environment.js";
+import { bindExpression } from "./expression.js";
+import { fileKey, hintedOptions, warnOfHints } from "./hints.js";
+import { project, type Result } from "./plans.js";
+import { bindCommonTable, bindQuery } from "./query.js";
+import { type Relation, Scope } from "./scope.js";
+
+export function bindNamedTable({ name: path, hints, position }: NamedTable, environment: Environment): Relation {
+  const { catalog } = environment.binding.options;
+  const commonTables = path.length === 1 ? visibleCommonTables(environment) : [];
+  const index = new NameIndex(commonTables, ({ definition }) => definition.name.text);
+  const isInCatalog = (): boolean => catalog.find(path, environment.database)?.name === path[0].text;
+  const common =
+    index.matches(path[0].text, true).at(0) ??
+    (commonTables.length === 0 || isInCatalog() ? undefined : index.find(path[0], "table"));
+  if (common !== undefined) {
+    refuseOptions(hints, "a WITH query", environment);
+    return relationOf(bindCommonTable(common), [common.definition.name.text]);
+  }
+  const entry = catalog.get(
+    path,
+    environment.database,
+    commonTables.map(({ definition }) => definition.name.text),
+  );
+  const qualifier = [CATALOG_NAME, entry.database, entry.name];
+  if (entry.kind === "table") return relationOf(bindCatalogTable(entry, hints, environment, position), qualifier);
+  refuseOptions(hints, "a view", environment);
+  return relationOf(bindView(entry, environment, position), qualifier);
+}
+
+export function bindFileTable(node: FileTable, environment: Environment): Relation {
+  return relationOf(
+    scan(withHints(required(environment.files, fileKey(node)), node.hints, environment), environment),
+    [],
+  );
+}
+
+export function withHints(table: ConnectorTable, hints: readonly Hint[], environment: Environment): ConnectorTable {
+  warnOfHints(hints, environment, "OPTIONS");
+  return { ...table, options: { ...table.options, ...hintedOptions(hints) } };
+}
+
+/** A computed column or a watermark, which sees `columns` and nothing else. */
+export function bindTableExpression(node: Expression, what: string, scope: Scope, environment: Environment): Expr {
+  return bindExpression(node, newClause(what, { ...environment, outer: null }, scope, { steps: null }));
+}
+
+function relationOf({ plan, output }: Result, table: readonly string[]): Relation {
+  return { plan, scope: Scope.of(output, table) };
+}
+
+/** The latest first. */
+function visibleCommonTables(environment: Environment): VisibleCommonTable[] {
+  const tables: VisibleCommonTable[] = [];
+  for (let table = environment.commonTable; table !== null; table = table.environment.commonTable) tables.push(table);
+  return tables;
+}
+
+function refuseOptions(hints: readonly Hint[], what: string, environment: Environment): void {
+  const options = hints.find(({ name }) => name === "OPTIONS");
+  if (options !== undefined) throw new SqlError(`OPTIONS applies to tables, and this is ${what}.`, options.position);
+  warnOfHints(hints, environment);
+}
+
+function scan(table: ConnectorTable, { binding }: Environment): Result {
+  const output = table.columns.map(({ name, type }) => binding.newColumn(name, type));
+  return { plan: { kind: "scan", table, columns: output.map((column, index) => ({ index, output: column })) }, output };
+}
+
+function bindCatalogTable(
+  table: CatalogTable,
+  hints: readonly Hint[],
+  environment: Environment,
+  position: Position,
+): Result {
+  const { plan, output } = scan(withHints(connectorTableOf(table, "read"), hints, environment), environment);
+  const scope = Scope.of(output);
+  const stored = new Map<string, ColumnRef>(output.map((column) => [column.name, column]));
+  const items = table.columns.map((column) => {
+    const { name } = column;
+    if (column.kind !== "computed") return { name, expr: required(stored, name) };
+    const expr = bindTableExpression(
+      parseStoredExpression(column.sql, position),
+      "a computed column",
+      scope,
+      environment,
+    );
+    return { name, expr: cast(expr, column.type) };
+  });
+  return project(plan, items, environment.binding);
+}
+
+/** Names the innermost view only. */
+class ViewError extends SqlError {}
+
+function bindView(view: CatalogView, { binding }: Environment, position: Position): Result {
+  const environment = { binding, database: view.currentDatabase, files: view.files, commonTable: null, outer: null };
+  try {
+    const { plan, output } = bindQuery(parseStoredQuery(view.sql, position), environment);
+    if (output.length !== view.queryNames.length || output.some(({ name }, index) => name !== view.queryNames[index])) {
+      throw new SqlError("The tables that it reads have different columns now. Create the view again.");
+    }
+    return { plan, output: output.map((column, index) => ({ ...column, name: view.columns[index].name })) };
+  } catch (error) {
+    if (!(error instanceof SqlError) || error instanceof ViewError) throw error;
+    throw new ViewError(`In the view '${view.name}': ${error.message}`, position);
+  }
+}

@@ -1,0 +1,34 @@
+import type { ColumnRef } from "../expr/expr.js";
+import type { LogicalPlan } from "./logical-plan.js";
+
+/** The columns that a plan gives. */
+export function outputsOf(plan: LogicalPlan): readonly ColumnRef[] {
+  switch (plan.kind) {
+    case "scan":
+      return plan.columns.map(({ output }) => output);
+    case "values":
+    case "set-operation":
+      return plan.columns;
+    case "filter":
+    case "sort":
+    case "limit":
+      return outputsOf(plan.input);
+    case "project":
+      return plan.assignments.map(({ output }) => output);
+    case "join":
+      if (plan.type === "semi" || plan.type === "anti") return outputsOf(plan.left);
+      return outputsOf(plan.left).concat(plan.mark ?? outputsOf(plan.right));
+    case "apply":
+      return outputsOf(plan.input).concat("output" in plan.use ? plan.use.output : outputsOf(plan.subquery));
+    case "aggregate":
+      return plan.keys.concat(plan.aggregates.map(({ output }) => output));
+    case "expand":
+      return outputsOf(plan.input).concat(plan.columns);
+    case "over":
+      return outputsOf(plan.input).concat(plan.calls.map(({ output }) => output));
+    case "unnest":
+      return outputsOf(plan.input).concat(plan.item, plan.ordinality ?? []);
+    case "time-window":
+      return outputsOf(plan.input).concat(plan.start, plan.end);
+  }
+}
