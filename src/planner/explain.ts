@@ -1,12 +1,68 @@
-import type { JobGraph } from "./job-graph.js";
+import { type ColumnNamer, printable, printList } from "../expr/print.js";
+import type { JobEdge, JobGraph, JobVertex } from "./job-graph.js";
 import type { PlannedJob } from "./plan-job.js";
+import { counted, createNamer } from "./print/names.js";
+import { printOperator } from "./print/print-operator.js";
+import { printPlan } from "./print/print-plan.js";
+import { buildRegions, type Region, slotsNeeded } from "./regions.js";
 
 /** Every stage of planning, as EXPLAIN shows it. */
-export function explain(planned: PlannedJob): string {
-  return describeRegions(planned.graph);
+export function explain({ graph, logical, optimised, rowsOf }: PlannedJob): string {
+  const nameOf = createNamer();
+  const sections = {
+    "Logical plan": printPlan(logical, createNamer()),
+    "Optimised plan": printPlan(optimised, nameOf, rowsOf),
+    Vertices: graph.vertices.flatMap((vertex) => printVertex(vertex, graph, nameOf)),
+    Edges: graph.edges.length === 0 ? ["none"] : graph.edges.map((edge) => printEdge(edge, graph, nameOf)),
+    Regions: [describeRegions(graph)],
+  };
+  return Object.entries(sections)
+    .map(([title, lines]) => `== ${title} ==\n${lines.join("\n")}`)
+    .join("\n\n");
 }
 
 /** A few lines on the job's pipelined regions and the slots that it needs, without a final line break. */
 export function describeRegions(graph: JobGraph): string {
-  return graph.name;
+  const regions = buildRegions(graph);
+  const alike = new Map<string, Region[]>();
+  for (const region of regions) {
+    const vertices = [...new Set(region.tasks.map(({ vertex }) => vertex))];
+    const contents = vertices.map((id) => `[${id}: ${graph.vertices[id].name}]`).join(" + ");
+    alike.set(contents, (alike.get(contents) ?? []).concat(region));
+  }
+  const lines = [...alike].map(([contents, { length, 0: first }]) => {
+    const size = `${counted(first.tasks.length, "task")} in ${counted(first.slots, "slot")}`;
+    return `${counted(length, "region")} of ${size}: ${contents}`;
+  });
+  return [...lines, `Slots needed: ${slotsNeeded(regions)}`].join("\n");
+}
+
+function printVertex(vertex: JobVertex, graph: JobGraph, nameOf: ColumnNamer): string[] {
+  const { id, parallelism, input, inputColumns, operators, outputColumns, sink } = vertex;
+  const origin =
+    input.kind === "edges"
+      ? `Receive from edge ${printList(input.edges, String)}`
+      : input.kind === "values"
+        ? `Values, ${counted(input.rows.length, "row")}`
+        : `${vertex.name.split(" -> ")[0]}, ${counted(input.splits.length, "split")}`;
+  const outgoing = graph.edges.filter((edge) => edge.from === id);
+  const destination =
+    sink === null
+      ? `Send to edge ${printList(outgoing, (edge) => String(edge.id))}`
+      : sink.kind === "client"
+        ? "Return to the client"
+        : `Write to the ${printable(sink.connector)} sink`;
+  const steps = [
+    `${origin} (${printList(inputColumns, nameOf)})`,
+    ...operators.map((operator) => printOperator(operator, nameOf)),
+    `${destination} (${printList(outputColumns, nameOf)})`,
+  ];
+  return [`Vertex ${id}, parallelism ${parallelism}`, ...steps.map((step) => `  ${step}`)];
+}
+
+function printEdge({ id, from, to, exchange, distribution }: JobEdge, graph: JobGraph, nameOf: ColumnNamer): string {
+  const { outputColumns } = graph.vertices[from];
+  const keys =
+    distribution.kind === "hash" ? `(${printList(distribution.keys, (at) => nameOf(outputColumns[at]))})` : "";
+  return `Edge ${id}: vertex ${from} -> vertex ${to}, ${exchange}, ${distribution.kind}${keys}`;
 }

@@ -1,9 +1,20 @@
-import { SqlError } from "../common/errors.js";
+import { assert } from "../common/assert.js";
 import type { ConnectorTable, TableSource } from "../connectors/connector.js";
 import type { QueryContext } from "../functions/definition.js";
 import type { Settings } from "../options/option.js";
+import { PIPELINE_NAME, SINK_PARALLELISM } from "../options/planner-options.js";
 import type { BoundQuery } from "../sql/logical-plan.js";
-import type { JobGraph, VertexSink } from "./job-graph.js";
+import { buildJobGraph } from "./build-job-graph.js";
+import type { PlannerContext } from "./context.js";
+import { CostModel } from "./estimates/cost-model.js";
+import { createEstimator } from "./estimates/estimator.js";
+import { JOB_GRAPH_VERSION, type JobGraph, type VertexSink } from "./job-graph.js";
+import { optimise } from "./optimise.js";
+import { lowerPlan } from "./physical/lower.js";
+import { createSizing } from "./physical/sizing.js";
+import type { Plan } from "./plan.js";
+import { tableKey } from "./tables.js";
+import { nodesOf } from "./tree.js";
 
 export interface PlanRequest {
   /** For a table sink, `output` must be the table's columns, in its order and types. */
@@ -26,13 +37,46 @@ export interface PlannedJob {
   readonly graph: JobGraph;
   /** What the scans need that JSON cannot carry. */
   readonly handles: Readonly<Record<string, unknown>>;
+  readonly logical: Plan;
+  readonly optimised: Plan;
+  /** The estimate for a node of the optimised plan. */
+  readonly rowsOf: (plan: Plan) => number;
 }
 
 /** The distinct tables that the query reads. */
 export function tablesOf(query: BoundQuery): ConnectorTable[] {
-  throw new SqlError(`Planning a ${query.plan.kind} is not supported yet.`);
+  const tables = nodesOf(query.plan).flatMap((node) => (node.kind === "scan" ? [node.table] : []));
+  return [...new Map(tables.map((table) => [tableKey(table), table])).values()];
 }
 
 export function planJob(request: PlanRequest): PlannedJob {
-  throw new SqlError(`Planning a ${request.query.plan.kind} is not supported yet.`);
+  const { query, settings, context, cores } = request;
+  const sources = new Map([...request.sources].map(([table, source]) => [tableKey(table), source]));
+  const sourceOf = (table: ConnectorTable): TableSource => {
+    const source = sources.get(tableKey(table));
+    assert(source !== undefined, `table ${table.name} was opened`);
+    return source;
+  };
+  const estimate = createEstimator((table) => sourceOf(table).statistics);
+  let nextColumnId = query.nextColumnId;
+  const planner: PlannerContext = {
+    settings,
+    functions: { ...context, warn: request.warn },
+    estimate,
+    costs: new CostModel(estimate, settings, cores),
+    newColumn: ({ name, type }) => ({ kind: "column", id: nextColumnId++, name, type }),
+  };
+
+  const optimised = optimise(query, planner);
+  const handles: Record<string, unknown> = {};
+  const lowering = { ...planner, sizing: createSizing(settings, cores), sourceOf, handles };
+  const last = lowerPlan(optimised, query.output, SINK_PARALLELISM.read(request.sinkOptions ?? {}), lowering);
+  const graph: JobGraph = {
+    version: JOB_GRAPH_VERSION,
+    name: PIPELINE_NAME.read(settings) ?? request.name ?? "query",
+    context: { timeZone: context.timeZone, startMs: context.startMs },
+    settings,
+    ...buildJobGraph(last, request.sink, settings),
+  };
+  return { graph, handles, logical: query.plan, optimised, rowsOf: (plan) => estimate(plan).rows };
 }

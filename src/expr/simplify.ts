@@ -1,0 +1,118 @@
+import { WeirError } from "../common/errors.js";
+import { sameType, storageOf } from "../data/types.js";
+import type { FunctionContext } from "../functions/definition.js";
+import { scalarFunction } from "../functions/registry.js";
+import { and, call, isVolatile, or } from "./build.js";
+import { evaluateConstant } from "./evaluate.js";
+import type { Call, Expr } from "./expr.js";
+import { constantOf, FALSE, literal, TRUE } from "./literal.js";
+import { isSafe } from "./safety.js";
+import { exprKey, operandsOf, transform } from "./walk.js";
+
+/** Each comparison, with the one that holds when it does not and the one that holds for swapped operands. */
+export const COMPARISONS: ReadonlyMap<string, { readonly opposite: string; readonly mirrored: string }> = new Map([
+  ["=", { opposite: "<>", mirrored: "=" }],
+  ["<>", { opposite: "=", mirrored: "<>" }],
+  ["<", { opposite: ">=", mirrored: ">" }],
+  ["<=", { opposite: ">", mirrored: ">=" }],
+  [">", { opposite: "<=", mirrored: "<" }],
+  [">=", { opposite: "<", mirrored: "<=" }],
+]);
+
+/** Folds constants, moves NOT inwards and literals to the right, and drops what cannot affect the result. */
+export function simplify(expr: Expr, context: FunctionContext): Expr {
+  return transform(expr, (part) => (part.kind === "call" ? (fold(part, context) ?? simplifyCall(part)) : part));
+}
+
+/** Simplifies further where NULL is as good as FALSE, as in WHERE and ON. */
+export function simplifyCondition(condition: Expr, context: FunctionContext): Expr {
+  return twoValued(simplify(condition, context));
+}
+
+function twoValued(expr: Expr): Expr {
+  if (expr.kind !== "call") return constantOf(expr) === null ? FALSE : expr;
+  if (expr.name === "IS TRUE") return twoValued(expr.args[0]);
+  if (expr.name !== "AND" && expr.name !== "OR") return expr;
+  const args = expr.args.map(twoValued);
+  return args.every((arg, index) => arg === expr.args[index]) ? expr : connect(expr.name, args);
+}
+
+function fold(expr: Call, context: FunctionContext): Expr | undefined {
+  if (!expr.args.every((arg) => arg.kind === "literal") || isVolatile(expr)) return undefined;
+  try {
+    return literal(expr.type, evaluateConstant(expr, context));
+  } catch (error) {
+    // It is an error only if some row gets there.
+    if (error instanceof WeirError) return expr;
+    throw error;
+  }
+}
+
+function simplifyCall(expr: Call): Expr {
+  const { name, args } = expr;
+  if (name === "AND" || name === "OR") return connect(name, args);
+  if (name === "NOT") return negate(args[0]);
+  if (name === "CASE") return dropDeadBranches(expr);
+  if (args.some((arg) => arg.kind === "literal" && arg.json === null) && !scalarFunction(name).acceptsNulls) {
+    return literal(expr.type, null);
+  }
+  const mirrored = COMPARISONS.get(name)?.mirrored;
+  return mirrored && args[0].kind === "literal" ? { ...expr, name: mirrored, args: args.toReversed() } : expr;
+}
+
+function connect(name: "AND" | "OR", args: readonly Expr[]): Expr {
+  const seen = new Set<string>();
+  const isNew = (operand: Expr): boolean => seen.size < seen.add(exprKey(operand)).size || isVolatile(operand);
+  const operands = args.flatMap((arg) => operandsOf(name, arg)).filter(isNew);
+  const decisive = name === "AND" ? FALSE : TRUE;
+  if (seen.has(exprKey(decisive))) return decisive;
+  return name === "AND" ? and(operands) : factor(operands);
+}
+
+/** `(a AND b) OR (a AND c)` is `a AND (b OR c)`, in which `a` can be pushed down or become a join key. */
+function factor(alternatives: readonly Expr[]): Expr {
+  if (alternatives.length < 2) return or(alternatives);
+  const [first, ...others] = alternatives.map((alternative) => operandsOf("AND", alternative));
+  const common = others.reduce((candidates, other) => {
+    if (candidates.length === 0) return candidates;
+    const keys = new Set(other.map(exprKey));
+    return candidates.filter((candidate) => keys.has(exprKey(candidate)));
+  }, first.filter(isSafe));
+  if (common.length === 0) return or(alternatives);
+  const keys = new Set(common.map(exprKey));
+  const rests = [first, ...others].map((parts) => and(parts.filter((part) => !keys.has(exprKey(part)))));
+  return and([...common, connect("OR", rests)]);
+}
+
+function negate(expr: Expr): Expr {
+  if (expr.kind === "literal") return expr.json === null ? expr : expr.json === true ? FALSE : TRUE;
+  if (expr.kind === "call") {
+    if (expr.name === "NOT") return expr.args[0];
+    if (expr.name === "AND") return connect("OR", expr.args.map(negate));
+    if (expr.name === "OR") return connect("AND", expr.args.map(negate));
+    const opposite = COMPARISONS.get(expr.name)?.opposite;
+    if (opposite && expr.args.every(isTotallyOrdered)) return { ...expr, name: opposite };
+  }
+  return call("NOT", [expr]);
+}
+
+/** False where NaN or a NULL item can make both `a < b` and `a >= b` fail. */
+export function isTotallyOrdered({ type }: Expr): boolean {
+  return !["floating", "list", "struct"].includes(storageOf(type));
+}
+
+function dropDeadBranches(expr: Call): Expr {
+  const args: Expr[] = [];
+  let otherwise = expr.args[expr.args.length - 1];
+  for (let index = 0; index + 1 < expr.args.length; index += 2) {
+    const [when, then] = [expr.args[index], expr.args[index + 1]];
+    if (when.kind !== "literal") {
+      args.push(when, then);
+    } else if (when.json === true) {
+      otherwise = then;
+      break;
+    }
+  }
+  if (args.length > 0) return { ...expr, args: [...args, otherwise] };
+  return sameType(otherwise.type, expr.type) ? otherwise : expr;
+}

@@ -1,0 +1,102 @@
+import { required } from "../../common/assert.js";
+import type { ConnectorTable, TableStatistics } from "../../connectors/connector.js";
+import type { ColumnRef } from "../../expr/expr.js";
+import { outputsOf, pairUp, perNode } from "../columns.js";
+import { conjunctsOf } from "../conditions.js";
+import type { Plan, SetOperation, TimeWindow } from "../plan.js";
+import {
+  type ColumnEstimate,
+  columnEstimate,
+  type Estimate,
+  estimateOf,
+  exprEstimate,
+  groupCount,
+} from "./estimate.js";
+import { estimateJoin } from "./join-estimate.js";
+import { filtered } from "./selectivity.js";
+
+const ITEMS_PER_COLLECTION = 5;
+
+/** Estimates plans that have no subqueries left. */
+export function createEstimator(statisticsOf: (table: ConnectorTable) => TableStatistics): (plan: Plan) => Estimate {
+  const estimate: (plan: Plan) => Estimate = perNode((plan): Estimate => {
+    switch (plan.kind) {
+      case "scan": {
+        const { rows, columns } = statisticsOf(plan.table);
+        const origin = { rows: Math.max(1, rows) };
+        return estimateOf(
+          rows,
+          plan.columns.map(({ index, output }) => [output.id, columnEstimate(output.type, origin, columns[index])]),
+        );
+      }
+      case "values":
+        return withRows(plan, plan.rows.length, new Map());
+      case "shared": {
+        const source = estimate(plan.source);
+        const columns = outputsOf(plan.source).map(({ id }) => required(source.columns, id));
+        return { rows: source.rows, columns: pairUp(plan.columns, columns) };
+      }
+      case "join":
+        return estimateJoin(plan, estimate(plan.left), estimate(plan.right));
+      case "set-operation":
+        return estimateUnion(plan, estimate);
+      default:
+        return estimateStep(plan, estimate(plan.input));
+    }
+  });
+  return estimate;
+}
+
+function estimateStep(plan: Extract<Plan, { input: Plan }>, input: Estimate): Estimate {
+  const giving = (rows: number): Estimate => withRows(plan, rows, input.columns);
+  switch (plan.kind) {
+    case "filter":
+      return filtered(input, conjunctsOf(plan.condition));
+    case "project": {
+      const columns = new Map(plan.assignments.map(({ output, expr }) => [output.id, exprEstimate(expr, input)]));
+      return { rows: input.rows, columns };
+    }
+    case "aggregate":
+      return giving(groupCount(plan.keys, input));
+    case "expand":
+      return giving(input.rows * plan.variants.length);
+    case "unnest":
+      return giving(input.rows * ITEMS_PER_COLLECTION);
+    case "time-window":
+      return giving(input.rows * windowsPerRow(plan));
+    case "limit":
+      return giving(Math.min(input.rows - plan.offset, plan.count ?? Infinity));
+    case "top-n":
+      return giving(Math.min(input.rows, groupCount(plan.partitionBy, input) * plan.count));
+    case "over":
+    case "sort":
+    case "apply":
+      return giving(input.rows);
+  }
+}
+
+/** Of a column that is not among `known`, nothing is known. */
+function withRows(plan: Plan, rows: number, known: Estimate["columns"]): Estimate {
+  const origin = { rows: Math.max(1, rows) };
+  return estimateOf(
+    rows,
+    outputsOf(plan).map(({ id, type }) => [id, known.get(id) ?? columnEstimate(type, origin)]),
+  );
+}
+
+function windowsPerRow({ window }: TimeWindow): number {
+  if (window.kind === "hop") return window.sizeMs / window.slideMs;
+  return window.kind === "cumulate" ? (window.sizeMs / window.stepMs + 1) / 2 : 1;
+}
+
+function estimateUnion(plan: SetOperation, estimate: (plan: Plan) => Estimate): Estimate {
+  const inputs = plan.inputs.map((input) => estimate(input.plan));
+  const origin = { rows: inputs.reduce((total, { rows }) => total + rows, 0) };
+  const merge = ({ type }: ColumnRef, index: number): ColumnEstimate => {
+    const parts = inputs.map((input, branch) => exprEstimate(plan.inputs[branch].columns[index], input));
+    const distinct = parts.reduce((total, part) => total + part.distinct, 0);
+    const measured = parts.every((part) => part.measured);
+    return { ...columnEstimate(type, origin, { distinct }), measured, bytes: parts[0].bytes };
+  };
+  return estimateOf(origin.rows, pairUp(plan.columns, plan.columns.map(merge)));
+}

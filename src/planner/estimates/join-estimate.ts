@@ -1,0 +1,71 @@
+import { BOOLEAN } from "../../data/types.js";
+import { splitJoinCondition } from "../conditions.js";
+import type { Join } from "../plan.js";
+import { type ColumnEstimate, columnEstimate, type Estimate, estimateOf, exprEstimate } from "./estimate.js";
+import { selectivity } from "./selectivity.js";
+
+type KeyEstimates = readonly [left: ColumnEstimate, right: ColumnEstimate];
+
+/** Nobody asks for the rows without a match if there are none. */
+const LEAST_UNMATCHED = 0.1;
+
+export function estimateJoin(plan: Join, left: Estimate, right: Estimate): Estimate {
+  const { keys, residual } = splitJoinCondition(plan);
+  const sides = keys.map((key): KeyEstimates => [exprEstimate(key.left, left), exprEstimate(key.right, right)]);
+  const both = new Map([...left.columns, ...right.columns]);
+  const pairs = { rows: left.rows * right.rows, columns: both };
+  const passing = residual.reduce((fraction, condition) => fraction * selectivity(condition, pairs), 1);
+  const prefiltered = plan.prefiltered ?? 1;
+  const matches = (pairs.rows * passing) / keyCombinations(sides) / prefiltered;
+  const present = sides.reduce((least, key) => Math.min(least, key[1].distinct / sharedDomain(key)), 1) / prefiltered;
+  const matched = Math.min(matches, left.rows * Math.min(1, present));
+
+  const columns = plan.type === "semi" ? new Map(left.columns) : both;
+  if (plan.type === "inner" || plan.type === "semi") {
+    keys.forEach((key, index) => {
+      const distinct = Math.min(sides[index][0].distinct, sides[index][1].distinct);
+      [key.left, key.right].forEach((side, position) => {
+        if (side.kind !== "column" || !columns.has(side.id)) return;
+        columns.set(side.id, { ...sides[index][position], distinct });
+      });
+    });
+  }
+  switch (plan.type) {
+    case "inner":
+      return estimateOf(matches, columns);
+    case "left":
+      return estimateOf(Math.max(matches, left.rows), columns);
+    case "right":
+    case "full":
+      return estimateOf(Math.max(matches, left.rows, right.rows), columns);
+    case "single":
+      return estimateOf(left.rows, columns);
+    case "semi":
+      return estimateOf(matched, columns);
+    case "anti":
+      return estimateOf(Math.max(left.rows - matched, left.rows * LEAST_UNMATCHED), left.columns);
+    case "mark":
+      return estimateOf(left.rows, [...left.columns, [plan.mark!.id, columnEstimate(BOOLEAN, left)]]);
+  }
+}
+
+/** Without measurements, one side is taken to refer to the key of the smaller table. */
+function sharedDomain([left, right]: KeyEstimates): number {
+  const domain = Math.max(left.domain, right.domain);
+  return left.measured && right.measured ? domain : Math.min(domain, left.origin.rows, right.origin.rows);
+}
+
+/** Keys are independent, unless together they look like one table's key: it has only one combination per row. */
+function keyCombinations(keys: readonly KeyEstimates[]): number {
+  const domains = keys.map(sharedDomain);
+  const independent = domains.reduce((product, domain) => product * domain, 1);
+  if (keys.length < 2) return independent;
+  const tableRows = [0, 1].map((side) => {
+    const { origin } = keys[0][side];
+    const isComposite = keys.every(
+      ({ [side]: key }) => key.origin === origin && !(key.measured && key.domain > 0.8 * origin.rows),
+    );
+    return isComposite ? origin.rows : Infinity;
+  });
+  return Math.max(...domains, Math.min(independent, ...tableRows));
+}

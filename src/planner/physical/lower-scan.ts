@@ -1,0 +1,29 @@
+import { isSafe } from "../../expr/safety.js";
+import { SCAN_PARALLELISM } from "../../options/planner-options.js";
+import { outputsOf } from "../columns.js";
+import { conjunctsOf } from "../conditions.js";
+import type { Plan } from "../plan.js";
+import { scanName } from "../print/names.js";
+import { append, type Flow, startFlow } from "./flow.js";
+import type { Lowering } from "./lowering.js";
+
+/**
+ * Lowers a scan, with its filter if it has one, and gives nothing for any other plan. A caller that stops after
+ * `wantedRows` gets only as many tasks as it should take to find those.
+ */
+export function lowerScan(plan: Plan, lowering: Lowering, wantedRows: number = Infinity): Flow | undefined {
+  const [scan, condition] = plan.kind === "filter" ? [plan.input, plan.condition] : [plan, undefined];
+  if (scan.kind !== "scan") return undefined;
+  const { estimate, sizing } = lowering;
+  const rows = estimate(scan).rows * Math.min(1, wantedRows / estimate(plan).rows);
+  const chosen = SCAN_PARALLELISM.read(scan.table.options);
+  const wantedSplits = chosen ?? sizing.tasksFor(rows);
+  const filters = condition ? conjunctsOf(condition).filter(isSafe) : [];
+  const { handles, ...source } = lowering.sourceOf(scan.table).scan({ columns: scan.columns, filters, wantedSplits });
+  Object.assign(lowering.handles, handles);
+  const isChosen = chosen !== undefined || sizing.isFixed;
+  const parallelism = isChosen ? wantedSplits : Math.max(1, Math.min(wantedSplits, source.splits.length));
+  const input = { kind: "leaf", name: scanName(scan), source: { kind: "source", ...source } } as const;
+  const flow = startFlow(input, outputsOf(scan), parallelism);
+  return condition ? append(flow, { kind: "filter", condition }) : flow;
+}

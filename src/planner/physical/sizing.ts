@@ -1,0 +1,25 @@
+import type { Settings } from "../../options/option.js";
+import { DEFAULT_PARALLELISM, SHUFFLE_MODE } from "../../options/planner-options.js";
+
+/** With fewer rows, a task costs more to start than it saves. */
+const MIN_ROWS_PER_TASK = 50_000;
+/** With more, a failure repeats too much work and the last task runs alone for too long. */
+const MAX_ROWS_PER_TASK = 2_000_000;
+const MAX_TASKS = 1024;
+
+export interface Sizing {
+  /** Whether the user chose the parallelism. */
+  readonly isFixed: boolean;
+  tasksFor(rows: number): number;
+}
+
+export function createSizing(settings: Settings, cores: number): Sizing {
+  const fixed = DEFAULT_PARALLELISM.read(settings);
+  // The tasks around a pipelined shuffle all run at once, so there should be no more of them than cores.
+  const most = SHUFFLE_MODE.read(settings) === "ALL_EXCHANGES_PIPELINED" ? cores : MAX_TASKS;
+  const bySize = (rows: number): number => {
+    const waves = Math.ceil(rows / (cores * MAX_ROWS_PER_TASK));
+    return Math.max(1, Math.min(waves * cores, Math.floor(rows / MIN_ROWS_PER_TASK), most));
+  };
+  return { isFixed: fixed !== undefined, tasksFor: (rows) => fixed ?? bySize(rows) };
+}

@@ -1,0 +1,27 @@
+import type { ColumnId } from "../../expr/expr.js";
+import { type ColumnNamer, printable, printName } from "../../expr/print.js";
+import type { Scan } from "../plan.js";
+
+/** Tells apart columns of one name: the second that it meets is `name#2`. */
+export function createNamer(): ColumnNamer {
+  const labels = new Map<ColumnId, string>();
+  const counts = new Map<string, number>();
+  return ({ id, name }) => {
+    let label = labels.get(id);
+    if (label === undefined) {
+      const count = (counts.get(name) ?? 0) + 1;
+      counts.set(name, count);
+      label = count === 1 ? printName(name) : `${printName(name)}#${count}`;
+      labels.set(id, label);
+    }
+    return label;
+  };
+}
+
+export function scanName({ table }: Scan): string {
+  return `Scan ${printable(table.name.replace(/^`?default_catalog`?\.`?default_database`?\./, ""))}`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${Math.round(count).toLocaleString("en-US")} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,93 @@
+import { BOOLEAN, storageOf } from "../../data/types.js";
+import { and, call, or } from "../../expr/build.js";
+import type { ColumnRef, Expr } from "../../expr/expr.js";
+import { literal } from "../../expr/literal.js";
+import { isSafe } from "../../expr/safety.js";
+import { COMPARISONS, isTotallyOrdered } from "../../expr/simplify.js";
+import { columnsIn, transform } from "../../expr/walk.js";
+import { type ColumnSet, extend, outputIdsOf, readsAny, readsOnly } from "../columns.js";
+import { conjunctsOf } from "../conditions.js";
+import type { PlannerContext } from "../context.js";
+import { distinct, join, type Plan } from "../plan.js";
+import { copy, copyable } from "./copy.js";
+import type { Detached } from "./pull-up.js";
+
+/** `value name candidate`, which is NULL exactly if one of the two is. Only `candidate` reads the subquery. */
+interface Comparison {
+  readonly name: string;
+  readonly value: Expr;
+  readonly candidate: Expr;
+}
+
+/** Adds `mark`: whether `test` is TRUE for some row of the subquery. */
+export function markMatches(
+  input: Plan,
+  subquery: Detached,
+  test: Expr,
+  mark: ColumnRef,
+  context: PlannerContext,
+): Plan {
+  const { plan, conditions } = subquery;
+  const comparison = comparisonOf(test, outputIdsOf(plan));
+  if (!comparison || !/^[<>]=?$/.test(comparison.name) || !isTotallyOrdered(comparison.candidate)) {
+    return join("mark", input, plan, [...conditions, test], mark);
+  }
+  // A value is below some candidate if it is below the greatest, so there is no need to try every pair.
+  const { name, value, candidate } = comparison;
+  const extreme = name.startsWith("<") ? "MAX" : "MIN";
+  const output = context.newColumn({ name: extreme.toLowerCase(), type: candidate.type });
+  const aggregates = [{ name: extreme, args: [candidate], distinct: false, filter: null, output }];
+  const extremes = { ...distinct(plan, innerColumns(subquery)), aggregates };
+  return join("mark", input, extremes, [...conditions, call(name, [value, output])], mark);
+}
+
+/** Adds `output`: TRUE if `test` is TRUE for some row of the subquery, else NULL if it is NULL for some, else FALSE. */
+export function markAny(input: Plan, subquery: Detached, test: Expr, output: ColumnRef, context: PlannerContext): Plan {
+  const stable = { ...subquery, plan: copyable(subquery.plan) };
+  const matched = context.newColumn({ name: "matched", type: BOOLEAN });
+  let plan = markMatches(input, stable, test, matched, context);
+  const marks = unknownCases(stable, test, context).map((unknown) => {
+    const { plan: rows, twinOf } = copy(unknown.plan, context);
+    const conditions = unknown.conditions.map((condition) =>
+      transform(condition, (part) => (part.kind === "column" ? twinOf(part) : part)),
+    );
+    const mark = context.newColumn({ name: "unknown", type: BOOLEAN });
+    plan = join("mark", plan, rows, conditions, mark);
+    return mark;
+  });
+  return extend(plan, [{ output, expr: or([matched, and([or(marks), literal(BOOLEAN, null)])]) }]);
+}
+
+/** Between them, these have a row for an outer row without a match exactly if `test` is NULL for some row. */
+function unknownCases(subquery: Detached, test: Expr, context: PlannerContext): Detached[] {
+  const { plan, conditions } = subquery;
+  const isNull = (expr: Expr): Expr => call("IS NULL", [expr]);
+  const comparisons = conjunctsOf(test).map((conjunct) => comparisonOf(conjunct, outputIdsOf(plan)));
+  if (comparisons.length === 0 || !comparisons.every((comparison) => comparison !== undefined)) {
+    return [{ plan, conditions: [...conditions, isNull(test)] }];
+  }
+  const valueIsNull = or(comparisons.map(({ value }) => isNull(value)));
+  const candidateIsNull = or(comparisons.map(({ candidate }) => isNull(candidate)));
+  if (comparisons.length > 1) {
+    // Only the pairs in which one side has a NULL are tried.
+    return [candidateIsNull, valueIsNull].map((some) => ({ plan, conditions: [...conditions, some, isNull(test)] }));
+  }
+  const flag = context.newColumn({ name: "is_null", type: BOOLEAN });
+  const flags = distinct(extend(plan, [{ output: flag, expr: candidateIsNull }]), [...innerColumns(subquery), flag]);
+  return [{ plan: flags, conditions: [...conditions, or([flag, valueIsNull])] }];
+}
+
+function comparisonOf(test: Expr, inner: ColumnSet): Comparison | undefined {
+  const mirrored = test.kind === "call" ? COMPARISONS.get(test.name)?.mirrored : undefined;
+  if (test.kind !== "call" || mirrored === undefined) return undefined;
+  const [a, b] = test.args;
+  if (["list", "struct"].includes(storageOf(a.type))) return undefined;
+  return [
+    { name: test.name, value: a, candidate: b },
+    { name: mirrored, value: b, candidate: a },
+  ].find(({ value, candidate }) => !readsAny(value, inner) && readsOnly(candidate, inner) && isSafe(candidate));
+}
+
+function innerColumns({ plan, conditions }: Detached): ColumnRef[] {
+  return columnsIn(conditions).filter(({ id }) => outputIdsOf(plan).has(id));
+}
