@@ -1,3 +1,4 @@
+import { escapeControls } from "../common/printable.js";
 import { formatValue } from "../data/text/format.js";
 import { isNumeric, isText, quoteName, typeName } from "../data/types.js";
 import type { Call, ColumnRef, Expr, Literal } from "./expr.js";
@@ -23,17 +24,12 @@ export function printExpr(expr: Expr, nameOf: ColumnNamer = ({ name }) => printN
 }
 
 export function printName(name: string): string {
-  return /^[\p{L}_$][\p{L}\d_$]*$/u.test(name) ? name : printable(quoteName(name));
+  return /^[\p{L}_$][\p{L}\d_$]*$/u.test(name) ? name : escapeControls(quoteName(name));
 }
 
 export function printList<T>(items: readonly T[], print: (item: T) => string, separator: string = ", "): string {
   const shown = items.slice(0, MAX_ITEMS).map((item) => print(item));
   return (items.length > MAX_ITEMS ? [...shown, `... ${items.length - MAX_ITEMS} more`] : shown).join(separator);
-}
-
-/** Spells out the characters that would break a line or steer a terminal. */
-export function printable(text: string): string {
-  return text.replace(/\p{Cc}/gu, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 function printOperand(expr: Expr, precedence: number, nameOf: ColumnNamer): string {
@@ -75,7 +71,7 @@ function printCall(expr: Call, print: (arg: Expr, precedence?: number) => string
     }
     case "CAST":
     case "TRY_CAST":
-      return [`${name}(${print(args[0])} AS ${printable(typeName(expr.type))})`, ATOM];
+      return [`${name}(${print(args[0])} AS ${escapeControls(typeName(expr.type))})`, ATOM];
     case "ARRAY":
     case "MAP":
       return [`${name}[${printList(args, print)}]`, ATOM];
@@ -95,7 +91,7 @@ function printLiteral(expr: Literal): string {
   if (typeof value === "boolean") return value ? "TRUE" : "FALSE";
   const whole = formatValue(value, type, "UTC");
   if (isNumeric(type)) return whole;
-  const text = printable(whole.length > MAX_LITERAL_LENGTH ? `${whole.slice(0, MAX_LITERAL_LENGTH)}...` : whole);
+  const text = escapeControls(whole.length > MAX_LITERAL_LENGTH ? `${whole.slice(0, MAX_LITERAL_LENGTH)}...` : whole);
   const quoted = `'${text.replaceAll("'", "''")}'`;
   return isText(type) ? quoted : `${type.kind.startsWith("INTERVAL") ? "INTERVAL" : type.kind} ${quoted}`;
 }

@@ -1,4 +1,4 @@
-import { isExactNumeric, isFloating, isNumeric, isText, isTimestamp, MAX_LENGTH, type SqlType } from "../data/types.js";
+import { isExactNumeric, isFloating, isNumeric, isText, isTimestamp, type SqlType } from "../data/types.js";
 import type { Call, Expr } from "./expr.js";
 import { constantOf } from "./literal.js";
 import { somePart } from "./walk.js";
@@ -25,8 +25,7 @@ function isTotal({ name, args, type }: Call): boolean {
   switch (name) {
     case "/":
     case "%":
-    case "MOD":
-      return (constantOf(args[1]) ?? 0) !== 0;
+      return isFloating(type) || (constantOf(args[1]) ?? 0) !== 0;
     case "LIKE":
     case "SIMILAR TO":
     case "REGEXP":
@@ -39,7 +38,7 @@ function isTotal({ name, args, type }: Call): boolean {
 }
 
 function alwaysCasts(from: SqlType, to: SqlType): boolean {
-  if (isText(to)) return to.kind === "VARCHAR" || to.length < MAX_LENGTH;
+  if (isText(to)) return to.kind === "VARCHAR";
   if (isNumeric(to)) return isExactNumeric(from) || (isFloating(from) && to.kind !== "DECIMAL");
   return [from, to].every((type) => type.kind === "DATE" || isTimestamp(type));
 }

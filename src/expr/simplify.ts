@@ -1,5 +1,5 @@
 import { WeirError } from "../common/errors.js";
-import { sameType, storageOf } from "../data/types.js";
+import { isFloating, sameType } from "../data/types.js";
 import type { FunctionContext } from "../functions/definition.js";
 import { scalarFunction } from "../functions/registry.js";
 import { and, call, isVolatile, or } from "./build.js";
@@ -91,14 +91,10 @@ function negate(expr: Expr): Expr {
     if (expr.name === "AND") return connect("OR", expr.args.map(negate));
     if (expr.name === "OR") return connect("AND", expr.args.map(negate));
     const opposite = COMPARISONS.get(expr.name)?.opposite;
-    if (opposite && expr.args.every(isTotallyOrdered)) return { ...expr, name: opposite };
+    // Beside NaN, `a < b` and `a >= b` are both false.
+    if (opposite && !isFloating(expr.args[0].type)) return { ...expr, name: opposite };
   }
   return call("NOT", [expr]);
-}
-
-/** False where NaN or a NULL item can make both `a < b` and `a >= b` fail. */
-export function isTotallyOrdered({ type }: Expr): boolean {
-  return !["floating", "list", "struct"].includes(storageOf(type));
 }
 
 function dropDeadBranches(expr: Call): Expr {

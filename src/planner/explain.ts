@@ -1,4 +1,5 @@
-import { type ColumnNamer, printable, printList } from "../expr/print.js";
+import { escapeControls } from "../common/printable.js";
+import { type ColumnNamer, printList } from "../expr/print.js";
 import type { JobEdge, JobGraph, JobVertex } from "./job-graph.js";
 import type { PlannedJob } from "./plan-job.js";
 import { counted, createNamer } from "./print/names.js";
@@ -51,7 +52,7 @@ function printVertex(vertex: JobVertex, graph: JobGraph, nameOf: ColumnNamer): s
       ? `Send to edge ${printList(outgoing, (edge) => String(edge.id))}`
       : sink.kind === "client"
         ? "Return to the client"
-        : `Write to the ${printable(sink.connector)} sink`;
+        : `Write to the ${escapeControls(sink.connector)} sink`;
   const steps = [
     `${origin} (${printList(inputColumns, nameOf)})`,
     ...operators.map((operator) => printOperator(operator, nameOf)),

@@ -1,5 +1,6 @@
+import { escapeControls } from "../../common/printable.js";
 import type { ColumnId } from "../../expr/expr.js";
-import { type ColumnNamer, printable, printName } from "../../expr/print.js";
+import { type ColumnNamer, printName } from "../../expr/print.js";
 import type { Scan } from "../plan.js";
 
 /** Tells apart columns of one name: the second that it meets is `name#2`. */
@@ -19,7 +20,7 @@ export function createNamer(): ColumnNamer {
 }
 
 export function scanName({ table }: Scan): string {
-  return `Scan ${printable(table.name.replace(/^`?default_catalog`?\.`?default_database`?\./, ""))}`;
+  return `Scan ${escapeControls(table.name.replace(/^`?default_catalog`?\.`?default_database`?\./, ""))}`;
 }
 
 export function counted(count: number, noun: string): string {

@@ -1,9 +1,9 @@
-import { BOOLEAN, storageOf } from "../../data/types.js";
+import { BOOLEAN, isFloating } from "../../data/types.js";
 import { and, call, or } from "../../expr/build.js";
 import type { ColumnRef, Expr } from "../../expr/expr.js";
 import { literal } from "../../expr/literal.js";
 import { isSafe } from "../../expr/safety.js";
-import { COMPARISONS, isTotallyOrdered } from "../../expr/simplify.js";
+import { COMPARISONS } from "../../expr/simplify.js";
 import { columnsIn, transform } from "../../expr/walk.js";
 import { type ColumnSet, extend, outputIdsOf, readsAny, readsOnly } from "../columns.js";
 import { conjunctsOf } from "../conditions.js";
@@ -29,7 +29,7 @@ export function markMatches(
 ): Plan {
   const { plan, conditions } = subquery;
   const comparison = comparisonOf(test, outputIdsOf(plan));
-  if (!comparison || !/^[<>]=?$/.test(comparison.name) || !isTotallyOrdered(comparison.candidate)) {
+  if (!comparison || !/^[<>]=?$/.test(comparison.name) || isFloating(comparison.candidate.type)) {
     return join("mark", input, plan, [...conditions, test], mark);
   }
   // A value is below some candidate if it is below the greatest, so there is no need to try every pair.
@@ -81,7 +81,6 @@ function comparisonOf(test: Expr, inner: ColumnSet): Comparison | undefined {
   const mirrored = test.kind === "call" ? COMPARISONS.get(test.name)?.mirrored : undefined;
   if (test.kind !== "call" || mirrored === undefined) return undefined;
   const [a, b] = test.args;
-  if (["list", "struct"].includes(storageOf(a.type))) return undefined;
   return [
     { name: test.name, value: a, candidate: b },
     { name: mirrored, value: b, candidate: a },
