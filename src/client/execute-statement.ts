@@ -3,6 +3,7 @@ import { dropTable, inferFileTable } from "../connectors/registry.js";
 import { STRING } from "../data/types.js";
 import type { Literal } from "../expr/expr.js";
 import { explain } from "../planner/explain.js";
+import type { Statement } from "../sql/ast.js";
 import { bindStatement } from "../sql/binder/statement.js";
 import type { BoundInsert, BoundJob, BoundStatement } from "../sql/bound-statement.js";
 import type { Catalog, CatalogChange } from "../sql/catalog/catalog.js";
@@ -15,6 +16,8 @@ export interface StatementContext extends JobContext {
   readonly catalog: Catalog;
   readonly settings: SessionSettings;
 }
+
+const PREFORMATTED: readonly Statement["kind"][] = ["explain", "show-create"];
 
 export async function executeStatement(
   parsed: ParsedStatement,
@@ -31,7 +34,8 @@ export async function executeStatement(
       resolveFile: (path) => inferFileTable(path, planning),
     });
     if ("position" in bound) position = bound.position;
-    return await carryOut(bound, context);
+    const outcome = await carryOut(bound, context);
+    return outcome && { ...outcome, preformatted: PREFORMATTED.includes(parsed.statement.kind) };
   } catch (error) {
     // Options, connectors and the planner know no places, but in a long script the statement's is still a help.
     throw error instanceof SqlError && error.position === undefined ? new SqlError(error.message, position) : error;
@@ -76,7 +80,7 @@ async function insert(job: BoundInsert, context: StatementContext): Promise<void
 async function explainJob(job: BoundJob, context: StatementContext): Promise<ResultSet> {
   try {
     const text = explain(await planOnly(job, context));
-    return { ...resultOfRows([{ name: "result", type: STRING }], [[text]]), preformatted: true };
+    return resultOfRows([{ name: "result", type: STRING }], [[text]]);
   } finally {
     if (job.kind === "insert") await discardNewTable(job, context);
   }
