@@ -142,7 +142,9 @@ describe("a result file", () => {
     const subpartitions = [first, { edge: 4, index: 1 }, { edge: 5, index: 0 }];
     const [a, b] = subpartitions.map((subpartition) => writer.open(subpartition, [INT]));
     const many = [...Array(8192).keys()];
-    [a(ints(1)), b(ints(7)), a(ints(2)), a(ints(...many)), a(ints(3))];
+    a(ints(1));
+    b(ints(7));
+    for (const batch of [ints(2), ints(...many), ints(3)]) a(batch);
     const file = writer.publish()!;
     expect(subpartitions.map((wanted) => valuesOf(readSubpartition(file, wanted)))).toEqual([
       [[1, 2], many, [3]],

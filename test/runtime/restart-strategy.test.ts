@@ -1,13 +1,15 @@
 import { expect, test } from "vitest";
 import { createRestartStrategy } from "../../src/runtime/scheduler/restart-strategy.js";
 
+type Variation = { random?: number; failure?: (index: number) => object };
+
 /** The delay after a failure at each of these times, or `null` where the strategy gives up. */
-function delays(type: string | undefined, options, times: number[], { random = 0.5, failure = (_index) => ({}) } = {}) {
+function delays(type: string | undefined, options, times: number[], { random = 0.5, failure }: Variation = {}) {
   const entries = Object.entries(options).map(([key, value]) => [`restart-strategy.${type}.${key}`, value]);
   const settings = Object.fromEntries(type === undefined ? [] : [["restart-strategy.type", type], ...entries]);
   const strategy = createRestartStrategy(settings, () => random);
   return times.map((atMs, index) => {
-    const decision = strategy({ atMs, culprit: 0, injected: false, ...failure(index) });
+    const decision = strategy({ atMs, culprit: 0, injected: false, ...failure?.(index) });
     return decision.kind === "restart" ? decision.delayMs : null;
   });
 }
