@@ -23,7 +23,7 @@ const unchanged: Converter = (column) => column;
  * Exact numbers are never rounded. Times lose the digits beyond the declared precision.
  */
 export function converter(from: SqlType, to: SqlType): Converter | undefined {
-  if (sameType(from, to) || holdsAsItIs(from, to)) return unchanged;
+  if (holdsAsItIs(from, to)) return unchanged;
   if (from.kind === "NULL") return (_, rows) => constantColumn(to, null, rows);
   if (isBinary(from) && isText(to)) return (column) => checkedText(column as BytesColumn | DictionaryColumn);
   if (from.kind === "ROW" && to.kind === "ROW") return rowConverter(from, to);
@@ -54,7 +54,9 @@ export function checkedText<T extends BytesColumn | DictionaryColumn>(column: T)
   throw new DataError("it holds text that is not valid UTF-8. Declare the column as BYTES.");
 }
 
-function holdsAsItIs(from: SqlType, to: SqlType): boolean {
+/** Whether every value of one type is, unchanged, a value of the other. */
+export function holdsAsItIs(from: SqlType, to: SqlType): boolean {
+  if (sameType(from, to)) return true;
   if (isText(from)) return isText(to) || isBinary(to);
   if (isBinary(from)) return isBinary(to);
   if (isInteger(from) && isInteger(to)) return bitsOf(from) <= bitsOf(to);

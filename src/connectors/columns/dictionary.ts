@@ -2,27 +2,26 @@ import { narrowed } from "../../data/arrays.js";
 import type { BytesColumn, DictionaryColumn } from "../../data/batch.js";
 import { BytesBuilder } from "../../data/builders.js";
 import { equalBytes } from "../../data/compare.js";
-import { gatherColumn } from "../../data/gather.js";
-import { hashBytes } from "./hash.js";
+import { decodeDictionary } from "../../data/gather.js";
+import { foldBytes, scramble } from "../../data/hash.js";
 
 const MAX_ENTRIES = 4096;
 const SLOTS = 4 * MAX_ENTRIES;
 
-/** The column as a dictionary without repeated entries, or as plain bytes if too few of its values repeat. */
+/** The column as a small dictionary, or as plain bytes if too few of its values repeat. */
 export function withBestEncoding(column: BytesColumn | DictionaryColumn): BytesColumn | DictionaryColumn {
-  const plain = plainBytes(column);
-  return encodeDictionary(plain) ?? plain;
+  if (column.encoding === "bytes") return encodeDictionary(column, Math.min(MAX_ENTRIES, rowsOf(column) >> 1)) ?? column;
+  const entries = rowsOf(column.dictionary);
+  if (entries > Math.min(MAX_ENTRIES, column.codes.length)) return withBestEncoding(decodeDictionary(column));
+  return entries <= 256 ? { ...column, codes: new Uint8Array(column.codes) } : column;
 }
 
-export function plainBytes(column: BytesColumn | DictionaryColumn): BytesColumn {
-  if (column.encoding === "bytes") return column;
-  const rows = column.codes instanceof Int32Array ? column.codes : new Int32Array(column.codes);
-  return { ...(gatherColumn(column.dictionary, rows) as BytesColumn), validity: column.validity };
+export function rowsOf({ offsets }: BytesColumn): number {
+  return offsets.length - 1;
 }
 
-function encodeDictionary({ offsets, bytes, validity }: BytesColumn): DictionaryColumn | undefined {
+function encodeDictionary({ offsets, bytes, validity }: BytesColumn, limit: number): DictionaryColumn | undefined {
   const rows = offsets.length - 1;
-  const limit = Math.min(MAX_ENTRIES, rows >> 1);
   if (limit === 0) return undefined;
   const entries = new BytesBuilder();
   const codes = new Int16Array(rows);
@@ -31,7 +30,7 @@ function encodeDictionary({ offsets, bytes, validity }: BytesColumn): Dictionary
   for (let row = 0; row < rows; row++) {
     const start = offsets[row];
     const end = offsets[row + 1];
-    let slot = hashBytes(bytes, start, end) & (SLOTS - 1);
+    let slot = scramble(foldBytes(bytes, start, end)) & (SLOTS - 1);
     let entry: number;
     while ((entry = slots[slot]) !== 0) {
       if (equalBytes(bytes, start, end, entries.bytes, entries.offsets[entry - 1], entries.offsets[entry])) break;

@@ -1,3 +1,5 @@
+import { scramble } from "../../data/hash.js";
+
 const INDEX_BITS = 12;
 const REGISTERS = 1 << INDEX_BITS;
 
@@ -8,7 +10,9 @@ export function emptySketch(): DistinctSketch {
   return new Uint8Array(REGISTERS);
 }
 
-export function addHash(sketch: DistinctSketch, hash: number): void {
+/** Adds a value that has been folded to 32 bits. */
+export function addFold(sketch: DistinctSketch, fold: number): void {
+  const hash = scramble(~fold) << 1;
   const register = hash >>> (32 - INDEX_BITS);
   const rank = Math.clz32((hash << INDEX_BITS) | (1 << (INDEX_BITS - 1))) + 1;
   if (rank > sketch[register]) sketch[register] = rank;

@@ -1,10 +1,10 @@
 import { buffersOf, type BytesColumn, type Column, isValid, type NumberColumn } from "../../data/batch.js";
 import type { Validity, WideColumn } from "../../data/batch.js";
+import { foldBytes, foldDouble } from "../../data/hash.js";
 import { readWide } from "../../data/read.js";
 import { type SqlType, storageOf } from "../../data/types.js";
 import type { ColumnStatistics } from "../connector.js";
-import { addHash, type DistinctSketch, emptySketch, estimateDistinct, mergeSketches } from "./distinct-sketch.js";
-import { hashBytes, hashNumber } from "./hash.js";
+import { addFold, type DistinctSketch, emptySketch, estimateDistinct, mergeSketches } from "./distinct-sketch.js";
 
 /** What is known of a column's values. Summaries of the parts of a table merge into one of the whole. */
 export interface ColumnSummary {
@@ -76,7 +76,7 @@ function addNumbers(sketch: DistinctSketch, { values, validity }: NumberColumn):
     const value = values[row];
     if (value < min) min = value;
     if (value > max) max = value;
-    addHash(sketch, hashNumber(value));
+    addFold(sketch, (value | 0) === value ? value : foldDouble(value));
   }
   return { min, max };
 }
@@ -85,7 +85,7 @@ function addNumbers(sketch: DistinctSketch, { values, validity }: NumberColumn):
 function addBytes(sketch: DistinctSketch, { offsets, bytes, validity }: BytesColumn): number {
   const rows = offsets.length - 1;
   for (let row = 0; row < rows; row++) {
-    if (isValid(validity, row)) addHash(sketch, hashBytes(bytes, offsets[row], offsets[row + 1]));
+    if (isValid(validity, row)) addFold(sketch, foldBytes(bytes, offsets[row], offsets[row + 1]));
   }
   return offsets[rows] - offsets[0];
 }

@@ -3,8 +3,10 @@ import { didYouMean } from "../../common/nearest.js";
 import type { FileFormat } from "./format.js";
 
 const FORMATS = new Map<string, () => Promise<{ format: FileFormat }>>([
+  ["arrow", () => import("./arrow/arrow-format.js")],
   ["csv", () => import("./csv/csv-format.js")],
   ["json", () => import("./json/json-format.js")],
+  ["parquet", () => import("./parquet/parquet-format.js")],
 ]);
 
 export async function loadFormat(name: string): Promise<FileFormat> {

@@ -59,3 +59,9 @@ export async function* streamFile<T>(file: DataFile, use: (input: InputFile) => 
     await input.close();
   }
 }
+
+const BLOCK_BYTES = 256 * 1024;
+
+export async function* blocksOf(input: InputFile): AsyncGenerator<Uint8Array> {
+  for (let at = 0; at < input.size; at += BLOCK_BYTES) yield input.read(at, Math.min(BLOCK_BYTES, input.size - at));
+}

@@ -4,7 +4,7 @@ import { readValue } from "../../data/read.js";
 import { type Field, type SqlType, storageOf } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import type { ColumnStatistics, TableStatistics } from "../connector.js";
-import type { DataFile, FieldRequest, FileFormat, FileRange, FileSchema, RangeReader } from "./format.js";
+import type { DataFile, FieldRequest, FileFormat, FileRange, FileSchema } from "./format.js";
 
 const SAMPLE_ROWS = 1024;
 
@@ -19,7 +19,7 @@ export function allFields(fields: readonly Field[]): FieldRequest {
 
 /** The rows in some ranges of a table. Errors in the data are left for the scan, which may not even meet them. */
 export async function sampleRanges(format: FileFormat, schema: FileSchema, ranges: FileRange[]): Promise<Batch[]> {
-  const read: RangeReader = format.reader(schema, allFields(schema.fields), { warn: () => undefined });
+  const read = format.reader(schema, allFields(schema.fields), { warn: () => undefined });
   const samples: Batch[] = [];
   try {
     for (const range of ranges) {

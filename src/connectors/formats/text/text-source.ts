@@ -1,5 +1,5 @@
 import { DataError, messageOf } from "../../../common/errors.js";
-import type { InputFile } from "../input-file.js";
+import { blocksOf, type InputFile } from "../input-file.js";
 
 /** Fills the start of `target` with the next bytes of some UTF-8 text. Returns how many, and 0 only at the end. */
 export type ByteReader = (target: Uint8Array) => Promise<number>;
@@ -14,8 +14,6 @@ export interface TextSource {
   readonly seekable: boolean;
   read(start: number, end: number): ByteReader;
 }
-
-const STREAM_BLOCK = 64 * 1024;
 
 export async function textSourceOf(input: InputFile): Promise<TextSource> {
   const { path, size } = input;
@@ -48,14 +46,10 @@ function utf16Of([a, b, c, d]: Uint8Array): string | undefined {
   return undefined;
 }
 
-async function* blocksOf(input: InputFile): AsyncGenerator<Uint8Array> {
-  for (let at = 0; at < input.size; at += STREAM_BLOCK) yield input.read(at, Math.min(STREAM_BLOCK, input.size - at));
-}
-
 async function* gunzipped(input: InputFile): AsyncGenerator<Uint8Array> {
   const [{ createGunzip }, { pipeline }] = await Promise.all([import("node:zlib"), import("node:stream")]);
   // A failure reaches the consumer through the stream that is returned, so the callback has nothing to do.
-  yield* pipeline(blocksOf(input), createGunzip({ chunkSize: STREAM_BLOCK }), () => undefined);
+  yield* pipeline(blocksOf(input), createGunzip({ chunkSize: 64 * 1024 }), () => undefined);
 }
 
 async function* asUtf8(blocks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {

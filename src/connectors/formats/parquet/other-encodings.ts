@@ -1,0 +1,57 @@
+/** The less common encodings. hyparquet decodes them, and the values are laid out again as a PLAIN page. */
+import type { Encoding, SchemaElement } from "hyparquet";
+import { alpDecode } from "hyparquet/src/alp.js";
+import { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray } from "hyparquet/src/delta.js";
+import { DataError } from "../../../common/errors.js";
+import { packBits } from "../../columns/bits.js";
+import { decodeHybrid } from "./hybrid.js";
+import { viewOf } from "./physical.js";
+
+export function asPlain(page: Uint8Array, count: number, encoding: Encoding, element: SchemaElement): Uint8Array {
+  const reader = { view: viewOf(page), offset: 0 };
+  switch (encoding) {
+    case "PLAIN":
+      return page;
+    case "RLE": {
+      const booleans = new Int32Array(count);
+      decodeHybrid(page.subarray(4), 1, booleans);
+      return packBits(booleans);
+    }
+    case "DELTA_BINARY_PACKED": {
+      const values = element.type === "INT32" ? new Int32Array(count) : new BigInt64Array(count);
+      deltaBinaryUnpack(reader, count, values);
+      return new Uint8Array(values.buffer);
+    }
+    case "DELTA_LENGTH_BYTE_ARRAY":
+    case "DELTA_BYTE_ARRAY": {
+      const values = new Array<Uint8Array>(count);
+      (encoding === "DELTA_BYTE_ARRAY" ? deltaByteArray : deltaLengthByteArray)(reader, count, values);
+      return element.type === "BYTE_ARRAY" ? withLengths(values) : Buffer.concat(values);
+    }
+    case "BYTE_STREAM_SPLIT":
+      return interleaved(page, count);
+    case "ALP":
+      return new Uint8Array((alpDecode(reader, count, element.type!) as Float64Array).buffer);
+    default:
+      throw new DataError(`the encoding ${encoding} is not supported.`);
+  }
+}
+
+function withLengths(values: readonly Uint8Array[]): Uint8Array {
+  const page = Buffer.allocUnsafe(values.reduce((total, value) => total + 4 + value.length, 0));
+  let at = 0;
+  for (const value of values) {
+    page.set(value, (at = page.writeUint32LE(value.length, at)));
+    at += value.length;
+  }
+  return page;
+}
+
+function interleaved(streams: Uint8Array, count: number): Uint8Array {
+  const width = Math.floor(streams.length / count);
+  const page = new Uint8Array(streams.length);
+  for (let byte = 0; byte < width; byte++) {
+    for (let row = 0; row < count; row++) page[row * width + byte] = streams[byte * count + row];
+  }
+  return page;
+}

@@ -1,0 +1,69 @@
+import type { RowGroup } from "hyparquet";
+import type { Batch } from "../../../data/batch.js";
+import { sliceBatch } from "../../../data/slice.js";
+import { skippingTest } from "../../skipping.js";
+import type { FieldRequest, FileRange, FileSchema, RangeReader, Warnings } from "../format.js";
+import { type InputFile, streamFile } from "../input-file.js";
+import { bindColumns, type BoundColumn, unreadable } from "../stored-columns.js";
+import { assemble } from "./assemble.js";
+import { decodeChunk } from "./chunk-decoder.js";
+import { chunkOf, readFooter, startOf } from "./footer.js";
+import { leavesOf, type SchemaNode } from "./schema-tree.js";
+import { boundsOf } from "./statistics.js";
+
+const MAX_BATCH_ROWS = 128 * 1024;
+
+interface WantedColumn {
+  readonly bound: BoundColumn;
+  /** `undefined` if the file lacks the column. */
+  readonly node: SchemaNode | undefined;
+}
+
+export function parquetReader({ fields }: FileSchema, request: FieldRequest, context: Warnings): RangeReader {
+  const mayMatch = skippingTest(request);
+  const wantedFields = request.columns.map(({ index }) => fields[index]);
+  const positions = new Map(request.columns.map(({ index }, position) => [index, position]));
+
+  async function* read(input: InputFile, range: FileRange): AsyncGenerator<Batch> {
+    const { columns, rowGroups } = await readFooter(input);
+    const bindings = bindColumns(input.path, columns, wantedFields, context);
+    const wanted = bindings.map((bound): WantedColumn => ({ bound, node: columns[bound.source]?.node }));
+    try {
+      for (const group of rowGroups.filter((candidate) => belongsTo(range, candidate))) {
+        if (!mayMatch((index) => boundsOf(group, wanted[positions.get(index)!].node, fields[index].type))) continue;
+        const batch = await readRowGroup(input, group, wanted);
+        for (let start = 0; start < batch.length; start += MAX_BATCH_ROWS) {
+          yield sliceBatch(batch, start, Math.min(batch.length, start + MAX_BATCH_ROWS));
+        }
+      }
+    } catch (error) {
+      throw unreadable(input.path, "Parquet", error);
+    }
+  }
+
+  return (range) => streamFile(range.file, (input) => read(input, range));
+}
+
+/** A row group belongs to the range that holds its middle. */
+function belongsTo({ file, start, end }: FileRange, group: RowGroup): boolean {
+  const last = chunkOf(group, group.columns.length - 1);
+  const middle = (startOf(chunkOf(group, 0)) + startOf(last) + Number(last.total_compressed_size)) / 2;
+  if (!(middle >= 0 && middle < file.size)) throw new RangeError("a row group lies outside it.");
+  return middle >= start && middle < end;
+}
+
+async function readRowGroup(input: InputFile, group: RowGroup, wanted: readonly WantedColumn[]): Promise<Batch> {
+  const length = Number(group.num_rows);
+  const leaves = wanted.flatMap(({ node }) => (node ? leavesOf(node) : []));
+  const stored = await Promise.all(
+    leaves.map(async ({ chunk }) => {
+      const metadata = chunkOf(group, chunk);
+      return [chunk, await input.read(startOf(metadata), Number(metadata.total_compressed_size))] as const;
+    }),
+  );
+  const bytes = new Map(stored);
+  const columns = wanted.map(({ bound, node }) =>
+    bound.read(length, () => assemble(node!, length, (leaf) => decodeChunk(bytes.get(leaf.chunk)!, chunkOf(group, leaf.chunk), leaf))),
+  );
+  return { length, columns };
+}

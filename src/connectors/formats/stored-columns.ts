@@ -1,0 +1,71 @@
+/** For formats whose files name and type their own columns. */
+import { DataError, messageOf, SqlError, WeirError } from "../../common/errors.js";
+import { didYouMean } from "../../common/nearest.js";
+import type { Column } from "../../data/batch.js";
+import { BIGINT, decimal, type Field, INT, quoteName, SMALLINT, type SqlType, TINYINT, typeName } from "../../data/types.js";
+import { constantColumn } from "../columns/constant.js";
+import { converter, fieldFinder } from "../columns/convert.js";
+import type { Warnings } from "./format.js";
+
+export const MAX_NESTING = 100;
+
+export interface StoredColumn {
+  readonly name: string;
+  /** `undefined` if no SQL type stands for it. */
+  readonly type: SqlType | undefined;
+}
+
+/** A wanted column, as one file provides it. */
+export interface BoundColumn {
+  /** Its position in the file, or -1. */
+  readonly source: number;
+  /** Gives the declared type. `decode` gives the stored one, and is not called if the file lacks the column. */
+  read(rows: number, decode: () => Column): Column;
+}
+
+/** Matches by name. As in Flink, a column that the file lacks is NULL, so that tables can gain columns. */
+export function bindColumns(path: string, stored: readonly StoredColumn[], wanted: readonly Field[], context: Warnings): BoundColumn[] {
+  const find = fieldFinder(stored);
+  return wanted.map(({ name, type }) => {
+    const source = find(name);
+    if (source < 0) {
+      const suggestion = didYouMean(name, stored.map((column) => column.name));
+      context.warn(`Some files have no column ${quoteName(name)}, so it is NULL in their rows.${suggestion}`);
+      return { source, read: (rows) => constantColumn(type, null, rows) };
+    }
+    const from = stored[source].type;
+    const convert = from && converter(from, type);
+    if (convert === undefined) {
+      const found = from === undefined ? "has a type that is not supported" : `is ${typeName(from)}`;
+      throw new DataError(`${path}: column ${quoteName(name)} ${found}, and cannot be read as ${typeName(type)}.`);
+    }
+    const read: BoundColumn["read"] = (rows, decode) => {
+      try {
+        return convert(decode(), rows);
+      } catch (error) {
+        const cause = error instanceof WeirError ? error.message : `the file is damaged (${messageOf(error)}).`;
+        throw new DataError(`${path}: cannot read column ${quoteName(name)}: ${cause}`);
+      }
+    };
+    return { source, read };
+  });
+}
+
+export function fieldsOf(path: string, stored: readonly StoredColumn[]): Field[] {
+  const names = new Set<string>();
+  return stored.map(({ name, type }) => {
+    if (names.size === names.add(name).size) throw new SqlError(`${path} has two columns named ${quoteName(name)}.`);
+    if (type !== undefined) return { name, type };
+    throw new SqlError(`${path}: the type of column ${quoteName(name)} is not supported. Declare a table without it.`);
+  });
+}
+
+/** For errors that a library raises on bytes that it cannot make sense of. */
+export function unreadable(path: string, format: string, error: unknown): WeirError {
+  return error instanceof WeirError ? error : new DataError(`${path} is not a valid ${format} file: ${messageOf(error)}`);
+}
+
+/** The narrowest type that holds every integer of 8, 16, 32 or 64 bits. */
+export function integerOfWidth(bits: number, signed: boolean): SqlType {
+  return [TINYINT, SMALLINT, INT, BIGINT, decimal(20, 0)][Math.log2(bits / 8) + Number(!signed)];
+}
