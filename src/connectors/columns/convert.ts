@@ -60,7 +60,8 @@ export function holdsAsItIs(from: SqlType, to: SqlType): boolean {
   if (isText(from)) return isText(to) || isBinary(to);
   if (isBinary(from)) return isBinary(to);
   if (isInteger(from) && isInteger(to)) return bitsOf(from) <= bitsOf(to);
-  if (from.kind === "DECIMAL" && to.kind === "DECIMAL") return from.scale === to.scale && from.precision <= to.precision;
+  if (from.kind === "DECIMAL" && to.kind === "DECIMAL")
+    return from.scale === to.scale && from.precision <= to.precision;
   if (isTimestamp(from) && isTimestamp(to)) return from.precision === to.precision;
   return from.kind === "FLOAT" && to.kind === "DOUBLE";
 }
@@ -85,7 +86,9 @@ function exactConverter(fromScale: number, to: SqlType): ValueConverter {
   return (value) => {
     const scaled = rescale(value, fromScale, toScale);
     if (toScale < fromScale && rescale(scaled, toScale, fromScale) !== value) return undefined;
-    return (to.kind === "DECIMAL" ? fits(scaled, to.precision) : wrap(scaled, bitsOf(to)) === scaled) ? scaled : undefined;
+    return (to.kind === "DECIMAL" ? fits(scaled, to.precision) : wrap(scaled, bitsOf(to)) === scaled)
+      ? scaled
+      : undefined;
   };
 }
 
@@ -121,6 +124,10 @@ function rowConverter(from: RowType, to: RowType): Converter | undefined {
   return (column, rows) => {
     const { validity, fields } = column as StructColumn;
     const fieldAt = (source: number): Column => fields[source] ?? constantColumn({ kind: "NULL" }, null, rows);
-    return { encoding: "struct", validity, fields: sources.map((source, index) => converters[index]!(fieldAt(source), rows)) };
+    return {
+      encoding: "struct",
+      validity,
+      fields: sources.map((source, index) => converters[index]!(fieldAt(source), rows)),
+    };
   };
 }

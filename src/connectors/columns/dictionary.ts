@@ -10,7 +10,8 @@ const SLOTS = 4 * MAX_ENTRIES;
 
 /** The column as a small dictionary, or as plain bytes if too few of its values repeat. */
 export function withBestEncoding(column: BytesColumn | DictionaryColumn): BytesColumn | DictionaryColumn {
-  if (column.encoding === "bytes") return encodeDictionary(column, Math.min(MAX_ENTRIES, rowsOf(column) >> 1)) ?? column;
+  if (column.encoding === "bytes")
+    return encodeDictionary(column, Math.min(MAX_ENTRIES, rowsOf(column) >> 1)) ?? column;
   const entries = rowsOf(column.dictionary);
   if (entries > Math.min(MAX_ENTRIES, column.codes.length)) return withBestEncoding(decodeDictionary(column));
   return entries <= 256 ? { ...column, codes: new Uint8Array(column.codes) } : column;

@@ -19,7 +19,7 @@ export class RowBuffer {
 
   /** Yields the groups that `batch` completes. */
   *add(batch: Batch): Generator<Batch> {
-    for (let start = 0; start < batch.length; ) {
+    for (let start = 0; start < batch.length;) {
       const end = Math.min(batch.length, start + this.groupRows - this.rows);
       const part = compactBatch(sliceBatch(batch, start, end));
       this.pending.push(part);

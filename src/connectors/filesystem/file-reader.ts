@@ -13,7 +13,11 @@ export interface ScanSpec extends FieldRequest {
   readonly table: ConnectorTable;
 }
 
-export async function* readSplits(spec: ScanSpec, splits: readonly FileSplit[], context: Warnings): AsyncGenerator<Batch> {
+export async function* readSplits(
+  spec: ScanSpec,
+  splits: readonly FileSplit[],
+  context: Warnings,
+): AsyncGenerator<Batch> {
   const { table, columns, filters } = spec;
   const { format, schema, origins } = await fileTableOf(table);
   const fields = columns.flatMap(({ index, output }) => {
@@ -27,7 +31,9 @@ export async function* readSplits(spec: ScanSpec, splits: readonly FileSplit[], 
       const completed = columns.map(({ index }) => {
         const [origin, { name, type, nullable }] = [origins[index], table.columns[index]];
         const column =
-          origin.kind === "field" ? batch.columns[next++] : constantColumn(type, origin.valueOf(range.file), batch.length);
+          origin.kind === "field"
+            ? batch.columns[next++]
+            : constantColumn(type, origin.valueOf(range.file), batch.length);
         if (nullable || countNulls(column.validity, batch.length) === 0) return column;
         throw new DataError(`${range.file.path} has a row without a value for ${quoteName(name)}, which is NOT NULL.`);
       });

@@ -13,7 +13,11 @@ import { folderNamer } from "./partitions.js";
 
 let lastWriteMs = 0;
 
-export async function fileSink(table: ConnectorTable, context: PlanningContext, overwrite: Overwrite): Promise<TableSink> {
+export async function fileSink(
+  table: ConnectorTable,
+  context: PlanningContext,
+  overwrite: Overwrite,
+): Promise<TableSink> {
   const { schema } = await fileTableOf(table);
   if (schema.fields.length === 0) throw new SqlError(`Table ${table.name} needs a column that is not a partition key.`);
   const root = resolvePath(requiredOption(table, PATH), context.directory);
@@ -33,11 +37,15 @@ export async function fileSink(table: ConnectorTable, context: PlanningContext, 
     commit(prepared) {
       const files = worthPublishing((prepared as StagedFile[][]).flat(), staging);
       const replaced = overwrite === null ? [] : replacedPartitions(table, overwrite, files);
-      const nameOf = (index: number): string => `part-${id}-${String(index).padStart(5, "0")}.${FORMAT.read(table.options)}`;
+      const nameOf = (index: number): string =>
+        `part-${id}-${String(index).padStart(5, "0")}.${FORMAT.read(table.options)}`;
       mkdirSync(staging, { recursive: true });
       moveAll([
         ...replaced.flatMap((partition) => visibleEntries(join(root, partition))).map(setAside(staging)),
-        ...files.map(({ name, partition }, index) => ({ from: join(staging, name), to: join(root, partition, nameOf(index)) })),
+        ...files.map(({ name, partition }, index) => ({
+          from: join(staging, name),
+          to: join(root, partition, nameOf(index)),
+        })),
       ]);
       published = true;
       return Promise.resolve();
@@ -66,9 +74,13 @@ function worthPublishing(files: readonly StagedFile[], staging: string): StagedF
 /** As in Flink: the partitions that receive rows, and one that the statement names in full even if it receives none. */
 function replacedPartitions(table: ConnectorTable, fixed: NonNullable<Overwrite>, files: StagedFile[]): string[] {
   const { columns, partitionKeys, options } = table;
-  if (!partitionKeys.every((key) => Object.hasOwn(fixed, key))) return [...new Set(files.map((file) => file.partition))];
+  if (!partitionKeys.every((key) => Object.hasOwn(fixed, key)))
+    return [...new Set(files.map((file) => file.partition))];
   const folderOf = (key: string): string =>
-    folderNamer(columns.find(({ name }) => name === key)!, NULL_PARTITION.read(options))(fixed[key]);
+    folderNamer(
+      columns.find(({ name }) => name === key)!,
+      NULL_PARTITION.read(options),
+    )(fixed[key]);
   return [partitionKeys.map(folderOf).join("/")];
 }
 

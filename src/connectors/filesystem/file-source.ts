@@ -40,7 +40,12 @@ async function statisticsOf({ format, schema, origins }: FileTable, files: Liste
 }
 
 /** Drops the files whose partition values or metadata fail a filter. */
-function prune(files: ListedFile[], { origins }: FileTable, request: ScanRequest, context: PlanningContext): ListedFile[] {
+function prune(
+  files: ListedFile[],
+  { origins }: FileTable,
+  request: ScanRequest,
+  context: PlanningContext,
+): ListedFile[] {
   const known = request.columns.flatMap(({ index, output }) => {
     const origin = origins[index];
     return origin.kind === "file" ? [{ output, valueOf: origin.valueOf }] : [];
@@ -48,7 +53,9 @@ function prune(files: ListedFile[], { origins }: FileTable, request: ScanRequest
   if (known.length === 0) return files;
   const outputs = known.map(({ output }) => output);
   const tests = request.filters
-    .filter((filter) => !isVolatile(filter) && columnsIn([filter]).every(({ id }) => outputs.some((own) => own.id === id)))
+    .filter(
+      (filter) => !isVolatile(filter) && columnsIn([filter]).every(({ id }) => outputs.some((own) => own.id === id)),
+    )
     .map((filter) => compileRowFunction(filter, outputs, { ...context, warn: () => undefined }));
   return files.filter((file) => {
     const values = known.map(({ valueOf }) => valueOf(file));

@@ -56,6 +56,7 @@ function metadataReader({ name, type }: ConnectorColumn, key: string): (file: Da
     throw new SqlError(`Files have no metadata '${key}'.${didYouMean(key, keys) || ` They have: ${keys.join(", ")}.`}`);
   }
   const convert = converter(metadata.type, type);
-  if (convert !== undefined) return (file) => readValue(convert(columnOf(metadata.type, [metadata.of(file)]), 1), type, 0);
+  if (convert !== undefined)
+    return (file) => readValue(convert(columnOf(metadata.type, [metadata.of(file)]), 1), type, 0);
   throw new SqlError(`Column ${quoteName(name)} cannot be ${typeName(type)}: '${key}' is ${typeName(metadata.type)}.`);
 }

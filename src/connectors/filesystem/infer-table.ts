@@ -56,7 +56,8 @@ function partitionKeysOf(files: readonly ListedFile[]): Field[] {
   const names = [...partitions[0].keys()].filter((name) => partitions.every((texts) => texts.has(name)));
   return names.map((name) => {
     const guess = new TypeGuess();
-    for (const text of new Set(partitions.map((texts) => texts.get(name)))) if (typeof text === "string") guess.add(text);
+    for (const text of new Set(partitions.map((texts) => texts.get(name))))
+      if (typeof text === "string") guess.add(text);
     return { name, type: guess.type };
   });
 }

@@ -28,10 +28,13 @@ export function partitionReader({ name, type }: Field, nullName: string): (file:
   const parse = scalarParser(type, { timeSeparators: " T", lossless: false, warn: () => undefined });
   return (file) => {
     const text = partitionTexts(file, nullName).get(name);
-    if (text === undefined) throw new DataError(`${file.path} is not in a directory for the partition key ${quoteName(name)}.`);
+    if (text === undefined)
+      throw new DataError(`${file.path} is not in a directory for the partition key ${quoteName(name)}.`);
     const value = text === null ? null : parse(text);
     if (value !== undefined && (value !== null || text === null)) return value;
-    throw new DataError(`${file.path}: cannot read ${shown(text!)} as ${typeName(type)} for the partition key ${quoteName(name)}.`);
+    throw new DataError(
+      `${file.path}: cannot read ${shown(text!)} as ${typeName(type)} for the partition key ${quoteName(name)}.`,
+    );
   };
 }
 

@@ -19,7 +19,7 @@ export function planSplits(files: readonly ListedFile[], wanted: number): FileSp
   const splits = Array.from({ length: count }, (): ListedRange[] => []);
   let position = 0;
   for (const file of files) {
-    for (let start = 0; start < file.size; ) {
+    for (let start = 0; start < file.size;) {
       const index = Math.floor((position + start) / splitBytes);
       const cut = (index + 1) * splitBytes - position;
       const end = file.size - cut < OPEN_COST_BYTES ? file.size : cut;
@@ -36,7 +36,8 @@ export function joinSplits(splits: readonly FileSplit[]): ListedRange[] {
   const ranges: ListedRange[] = [];
   for (const range of splits.flat()) {
     const last = ranges.at(-1);
-    if (last?.file.path === range.file.path && last.end === range.start) ranges[ranges.length - 1] = { ...last, end: range.end };
+    if (last?.file.path === range.file.path && last.end === range.start)
+      ranges[ranges.length - 1] = { ...last, end: range.end };
     else ranges.push(range);
   }
   return ranges;

@@ -29,7 +29,7 @@ export class InputFile {
   }
 
   async readInto(target: Uint8Array, position: number): Promise<void> {
-    for (let filled = 0; filled < target.length; ) {
+    for (let filled = 0; filled < target.length;) {
       const { bytesRead } = await this.handle.read(target, filled, target.length - filled, position + filled);
       if (bytesRead === 0) throw new DataError(`${this.path} became shorter while it was being read.`);
       filled += bytesRead;

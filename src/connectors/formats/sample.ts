@@ -13,7 +13,10 @@ export function totalSize(files: readonly DataFile[]): number {
 }
 
 export function allFields(fields: readonly Field[]): FieldRequest {
-  const columns = fields.map(({ name, type }, id) => ({ index: id, output: { kind: "column", id, name, type } as const }));
+  const columns = fields.map(({ name, type }, id) => ({
+    index: id,
+    output: { kind: "column", id, name, type } as const,
+  }));
   return { columns, filters: [] };
 }
 
@@ -67,5 +70,10 @@ function columnStatistics(head: Value[], tail: Value[], type: SqlType, rows: num
   const numbers = values.map(Number).filter(Number.isFinite);
   if (numbers.length === 0) return { nullFraction, distinct };
   const [min, max] = [Math.min(...numbers), Math.max(...numbers)];
-  return { nullFraction, min, max, distinct: storageOf(type) === "exact" ? Math.min(distinct, max - min + 1) : distinct };
+  return {
+    nullFraction,
+    min,
+    max,
+    distinct: storageOf(type) === "exact" ? Math.min(distinct, max - min + 1) : distinct,
+  };
 }

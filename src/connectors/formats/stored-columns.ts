@@ -2,7 +2,17 @@
 import { DataError, messageOf, SqlError, WeirError } from "../../common/errors.js";
 import { didYouMean } from "../../common/nearest.js";
 import type { Column } from "../../data/batch.js";
-import { BIGINT, decimal, type Field, INT, quoteName, SMALLINT, type SqlType, TINYINT, typeName } from "../../data/types.js";
+import {
+  BIGINT,
+  decimal,
+  type Field,
+  INT,
+  quoteName,
+  SMALLINT,
+  type SqlType,
+  TINYINT,
+  typeName,
+} from "../../data/types.js";
 import { constantColumn } from "../columns/constant.js";
 import { converter, fieldFinder } from "../columns/convert.js";
 import type { Warnings } from "./format.js";
@@ -24,12 +34,20 @@ export interface BoundColumn {
 }
 
 /** Matches by name. As in Flink, a column that the file lacks is NULL, so that tables can gain columns. */
-export function bindColumns(path: string, stored: readonly StoredColumn[], wanted: readonly Field[], context: Warnings): BoundColumn[] {
+export function bindColumns(
+  path: string,
+  stored: readonly StoredColumn[],
+  wanted: readonly Field[],
+  context: Warnings,
+): BoundColumn[] {
   const find = fieldFinder(stored);
   return wanted.map(({ name, type }) => {
     const source = find(name);
     if (source < 0) {
-      const suggestion = didYouMean(name, stored.map((column) => column.name));
+      const suggestion = didYouMean(
+        name,
+        stored.map((column) => column.name),
+      );
       context.warn(`Some files have no column ${quoteName(name)}, so it is NULL in their rows.${suggestion}`);
       return { source, read: (rows) => constantColumn(type, null, rows) };
     }
@@ -62,7 +80,9 @@ export function fieldsOf(path: string, stored: readonly StoredColumn[]): Field[]
 
 /** For errors that a library raises on bytes that it cannot make sense of. */
 export function unreadable(path: string, format: string, error: unknown): WeirError {
-  return error instanceof WeirError ? error : new DataError(`${path} is not a valid ${format} file: ${messageOf(error)}`);
+  return error instanceof WeirError
+    ? error
+    : new DataError(`${path} is not a valid ${format} file: ${messageOf(error)}`);
 }
 
 /** The narrowest type that holds every integer of 8, 16, 32 or 64 bits. */

@@ -65,7 +65,12 @@ function planScan(chunks: readonly Chunk[], request: ScanRequest): ScanPlan {
     .filter(({ bounds }) => mayMatch((index) => bounds[index]))
     .map(({ length, columns }) => ({ length, columns: request.columns.map(({ index }) => columns[index]) }));
   const handle = `memory-scan-${plannedScans++}`;
-  return { connector: "memory", spec: handle, splits: batches.map((_, index) => index), handles: { [handle]: batches } };
+  return {
+    connector: "memory",
+    spec: handle,
+    splits: batches.map((_, index) => index),
+    handles: { [handle]: batches },
+  };
 }
 
 function chunkWriter(types: readonly SqlType[]): SinkWriter {

@@ -40,7 +40,8 @@ export const connector: Connector = {
 function lineCollector({ types, identifier }: PrintSpec, { subtask, parallelism }: SlotContext): SinkWriter {
   const label = [identifier, parallelism > 1 ? subtask + 1 : undefined].filter(Boolean).join(":");
   const prefix = label === "" ? "" : `${label}> `;
-  const linesOf = (batch: Batch): string[] => readRows(batch, types).map((row) => `${prefix}${printedRow(row, types)}\n`);
+  const linesOf = (batch: Batch): string[] =>
+    readRows(batch, types).map((row) => `${prefix}${printedRow(row, types)}\n`);
   const pieces: string[] = [];
   return {
     write: (batch) => void pieces.push(linesOf(batch).join("")),

@@ -31,7 +31,10 @@ function printed(value: Value, type: SqlType): string {
       return `{${(value as Value[][]).map((entry) => `${printed(entry[0], key)}=${printed(entry[1], item)}`).join(", ")}}`;
     }
     case "ROW":
-      return printedRow(value as Value[], type.fields.map((field) => field.type));
+      return printedRow(
+        value as Value[],
+        type.fields.map((field) => field.type),
+      );
     default:
       return formatValue(value, type, "UTC");
   }

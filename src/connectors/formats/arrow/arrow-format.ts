@@ -49,7 +49,10 @@ class Pieces extends arrow.AsyncByteQueue {
 
 function arrowEncoder({ fields }: FileSchema): FileEncoder {
   const schema = toArrowSchema(fields);
-  const buffer = new RowBuffer(fields.map(({ type }) => type), RECORD_BATCH_ROWS);
+  const buffer = new RowBuffer(
+    fields.map(({ type }) => type),
+    RECORD_BATCH_ROWS,
+  );
   const pieces = new Pieces();
   const writer = new arrow.RecordBatchFileWriter().reset(pieces, schema);
   function* write(groups: Iterable<Batch>): Generator<Uint8Array> {

@@ -21,7 +21,8 @@ export async function openArrow(input: InputFile): Promise<ArrowInput> {
   const head = await input.read(0, Math.min(input.size, 8));
   if (head.toString("latin1").startsWith(FILE_MAGIC)) return openFile(input);
   // Streams from before Arrow 0.15 lack this marker, but without it any file would pass for a huge message.
-  if (head.length < 8 || head.readInt32LE(0) !== -1) throw new Error("it starts like neither an IPC file nor an IPC stream.");
+  if (head.length < 8 || head.readInt32LE(0) !== -1)
+    throw new Error("it starts like neither an IPC file nor an IPC stream.");
   const reader = await (await arrow.RecordBatchReader.from(blocksOf(input))).open();
   if (!reader.schema) throw new Error("it has no schema.");
   return {
@@ -55,7 +56,11 @@ export function storedColumnsOf(schema: arrow.Schema): StoredColumn[] {
   return schema.fields.map(({ name, type }) => ({ name, type: arrowDecoder(type as arrow.DataType)?.type }));
 }
 
-export function readArrow({ file, start, end }: FileRange, wanted: readonly Field[], context: Warnings): AsyncIterable<Batch> {
+export function readArrow(
+  { file, start, end }: FileRange,
+  wanted: readonly Field[],
+  context: Warnings,
+): AsyncIterable<Batch> {
   return streamFile(file, async function* (input) {
     try {
       const opened = await openArrow(input);
@@ -63,7 +68,9 @@ export function readArrow({ file, start, end }: FileRange, wanted: readonly Fiel
       const decoders = opened.schema.fields.map(({ type }) => arrowDecoder(type as arrow.DataType));
       for await (const { numRows: length, data } of opened.batches(start, end)) {
         if (length === 0) continue;
-        const columns = bound.map((column) => column.read(length, () => decoders[column.source]!.decode(data.children[column.source])));
+        const columns = bound.map((column) =>
+          column.read(length, () => decoders[column.source]!.decode(data.children[column.source])),
+        );
         yield { length, columns };
       }
     } catch (error) {

@@ -26,8 +26,10 @@ const UNITS_PER_SECOND = [1, 1e3, 1e6, 1e9];
 /** `undefined` if no SQL type stands for the Arrow type. */
 export function arrowDecoder(type: arrow.DataType, depth = 0): ArrowDecoder | undefined {
   if (depth > MAX_NESTING) return undefined;
-  if (DataType.isDictionary(type)) return dictionaryDecoder(type, arrowDecoder(type.dictionary as arrow.DataType, depth));
-  if (!DataType.isStruct(type) && !isListLike(type)) return numberDecoder(type) ?? timeDecoder(type) ?? bytesDecoder(type);
+  if (DataType.isDictionary(type))
+    return dictionaryDecoder(type, arrowDecoder(type.dictionary as arrow.DataType, depth));
+  if (!DataType.isStruct(type) && !isListLike(type))
+    return numberDecoder(type) ?? timeDecoder(type) ?? bytesDecoder(type);
   const children = type.children.map((child) => arrowDecoder(child.type as arrow.DataType, depth + 1));
   if (children.length === 0 || !children.every((child) => child !== undefined)) return undefined;
   return DataType.isStruct(type) ? structDecoder(type, children) : listDecoder(type, children[0]);
@@ -45,11 +47,15 @@ function validityOf(data: arrow.Data): Validity {
 
 function integers(data: arrow.Data, bits: number, signed = true): Column {
   const validity = validityOf(data);
-  if (bits >= 32) return fromIntegers(data.values as ArrayBufferView, data.length, { words: bits / 32, signed }, validity);
+  if (bits >= 32)
+    return fromIntegers(data.values as ArrayBufferView, data.length, { words: bits / 32, signed }, validity);
   return { encoding: "number", validity, values: new Int32Array(exactly(data.values as Int16Array, data.length)) };
 }
 
-function exactly<T extends { length: number; subarray(start: number, end: number): unknown }>(array: T, length: number): T {
+function exactly<T extends { length: number; subarray(start: number, end: number): unknown }>(
+  array: T,
+  length: number,
+): T {
   if (array.length < length) throw new RangeError("a buffer is shorter than its values");
   return array.subarray(0, length) as T;
 }
@@ -58,7 +64,11 @@ function numberDecoder(type: arrow.DataType): ArrowDecoder | undefined {
   if (DataType.isNull(type)) return { type: sql.NULL, decode: (data) => constantColumn(sql.NULL, null, data.length) };
   if (DataType.isBool(type)) {
     const decode = (data: arrow.Data): Column => {
-      return { encoding: "number", validity: validityOf(data), values: unpackBits(data.values as Uint8Array, data.length) };
+      return {
+        encoding: "number",
+        validity: validityOf(data),
+        values: unpackBits(data.values as Uint8Array, data.length),
+      };
     };
     return { type: sql.BOOLEAN, decode };
   }
@@ -66,7 +76,12 @@ function numberDecoder(type: arrow.DataType): ArrowDecoder | undefined {
     const { bitWidth, isSigned } = type;
     return { type: integerOfWidth(bitWidth, isSigned), decode: (data) => integers(data, bitWidth, isSigned) };
   }
-  if (DataType.isDecimal(type) && type.precision <= sql.MAX_PRECISION && type.scale >= 0 && type.scale <= type.precision) {
+  if (
+    DataType.isDecimal(type) &&
+    type.precision <= sql.MAX_PRECISION &&
+    type.scale >= 0 &&
+    type.scale <= type.precision
+  ) {
     return { type: sql.decimal(type.precision, type.scale), decode: (data) => integers(data, type.bitWidth) };
   }
   if (!DataType.isFloat(type) || type.precision === arrow.Precision.HALF) return undefined;
@@ -76,7 +91,11 @@ function numberDecoder(type: arrow.DataType): ArrowDecoder | undefined {
 function floats(data: arrow.Data): Column {
   const validity = validityOf(data);
   const values = exactly(data.values as Float64Array, data.length);
-  return { encoding: "number", validity, values: validity ? values.map((value, row) => (isValid(validity, row) ? value : 0)) : values };
+  return {
+    encoding: "number",
+    validity,
+    values: validity ? values.map((value, row) => (isValid(validity, row) ? value : 0)) : values,
+  };
 }
 
 function timeDecoder(type: arrow.DataType): ArrowDecoder | undefined {
@@ -84,17 +103,21 @@ function timeDecoder(type: arrow.DataType): ArrowDecoder | undefined {
     type: sqlType,
     decode: (data) => changeUnit(integers(data, bits), data.length, factor, divisor),
   });
-  if (DataType.isDate(type)) return type.unit === arrow.DateUnit.DAY ? decoder(sql.DATE, 32) : decoder(sql.DATE, 64, 1, MS_PER_DAY);
-  if (DataType.isTime(type)) return decoder(sql.time(Math.min(3, 3 * type.unit)), type.bitWidth, 1000, UNITS_PER_SECOND[type.unit]);
+  if (DataType.isDate(type))
+    return type.unit === arrow.DateUnit.DAY ? decoder(sql.DATE, 32) : decoder(sql.DATE, 64, 1, MS_PER_DAY);
+  if (DataType.isTime(type))
+    return decoder(sql.time(Math.min(3, 3 * type.unit)), type.bitWidth, 1000, UNITS_PER_SECOND[type.unit]);
   if (DataType.isDuration(type)) return decoder(sql.INTERVAL_DAY_TIME, 64, 1000, UNITS_PER_SECOND[type.unit]);
-  if (DataType.isInterval(type) && type.unit === arrow.IntervalUnit.YEAR_MONTH) return decoder(sql.INTERVAL_YEAR_MONTH, 32);
+  if (DataType.isInterval(type) && type.unit === arrow.IntervalUnit.YEAR_MONTH)
+    return decoder(sql.INTERVAL_YEAR_MONTH, 32);
   if (!DataType.isTimestamp(type)) return undefined;
   const sqlType = (type.timezone ? sql.timestampLtz : sql.timestamp)(3 * type.unit);
   return decoder(sqlType, 64, type.unit === arrow.TimeUnit.SECOND ? 1000 : 1);
 }
 
 function bytesDecoder(type: arrow.DataType): ArrowDecoder | undefined {
-  if (DataType.isUtf8(type) || DataType.isLargeUtf8(type)) return { type: sql.STRING, decode: (data) => checkedText(bytes(data)) };
+  if (DataType.isUtf8(type) || DataType.isLargeUtf8(type))
+    return { type: sql.STRING, decode: (data) => checkedText(bytes(data)) };
   if (DataType.isUtf8View(type)) return { type: sql.STRING, decode: (data) => checkedText(viewedBytes(data)) };
   if (DataType.isBinaryView(type)) return { type: sql.BYTES, decode: viewedBytes };
   const binary = DataType.isBinary(type) || DataType.isLargeBinary(type) || DataType.isFixedSizeBinary(type);
@@ -113,8 +136,10 @@ function viewedBytes(data: arrow.Data): BytesColumn {
   const builder = new BytesBuilder();
   for (let row = 0; row < data.length; row++) {
     const length = isValid(validity, row) ? words[4 * row] : 0;
-    const [buffer, start] = length <= 12 ? [views, 16 * row + 4] : [data.variadicBuffers[words[4 * row + 2]], words[4 * row + 3]];
-    if (length < 0 || start < 0 || start + length > buffer.length) throw new RangeError("a view lies outside its buffer");
+    const [buffer, start] =
+      length <= 12 ? [views, 16 * row + 4] : [data.variadicBuffers[words[4 * row + 2]], words[4 * row + 3]];
+    if (length < 0 || start < 0 || start + length > buffer.length)
+      throw new RangeError("a view lies outside its buffer");
     builder.appendBytes(buffer, start, start + length);
   }
   return { ...(builder.finish() as BytesColumn), validity };
@@ -129,7 +154,8 @@ function offsetsOf(data: arrow.Data, limit: number): Int32Array {
     ? Int32Array.from({ length: data.length + 1 }, (_, row) => row * data.stride)
     : exactly(stored instanceof Int32Array ? stored : Int32Array.from(stored, Number), data.length + 1);
   for (let row = 0; row < data.length; row++) {
-    if (offsets[row] < 0 || offsets[row] > offsets[row + 1] || offsets[row + 1] > limit) throw new RangeError("bad offsets");
+    if (offsets[row] < 0 || offsets[row] > offsets[row + 1] || offsets[row + 1] > limit)
+      throw new RangeError("bad offsets");
   }
   return offsets;
 }
@@ -140,7 +166,12 @@ function listDecoder(type: arrow.DataType, items: ArrowDecoder): ArrowDecoder {
     type: DataType.isMap(type) ? sql.mapOf(key.type, value.type) : sql.arrayOf(items.type),
     decode(data) {
       const [child] = data.children;
-      return { encoding: "list", validity: validityOf(data), offsets: offsetsOf(data, child.length), items: items.decode(child) };
+      return {
+        encoding: "list",
+        validity: validityOf(data),
+        offsets: offsetsOf(data, child.length),
+        items: items.decode(child),
+      };
     },
   };
 }
@@ -169,12 +200,13 @@ function dictionaryDecoder({ indices }: arrow.Dictionary, entries: ArrowDecoder 
     decode(data) {
       const [validity, size] = [validityOf(data), data.dictionary?.length ?? 0];
       const stored = toIntegers(integers(data, indices.bitWidth, indices.isSigned) as NumberColumn, 1);
-      if (stored.some((code, row) => code >>> 0 >= size && isValid(validity, row))) throw new RangeError("bad dictionary code");
+      if (stored.some((code, row) => code >>> 0 >= size && isValid(validity, row)))
+        throw new RangeError("bad dictionary code");
       if (size === 0) return constantColumn(entries.type, null, data.length);
       const dictionary = entriesOf(data.dictionary!);
       const keep = dictionary.encoding === "bytes" && dictionary.validity === null;
       const codes = validity ? stored.map((code, row) => (isValid(validity, row) ? code : keep ? 0 : -1)) : stored;
-      return keep ? { encoding: "dictionary", validity, codes, dictionary } : gatherColumn(dictionary, codes, true);
+      return keep ? { encoding: "dictionary", validity, codes, dictionary } : gatherColumn(dictionary, codes);
     },
   };
 }

@@ -18,7 +18,7 @@ export function decompressLz4Frame(input: Uint8Array): Uint8Array {
   const copyLiterals = (length: number): void => {
     if (at + length > input.length) throw new RangeError("an LZ4 block is cut short");
     if (size + length > output.length) output = grown(output, size + length);
-    for (const end = at + length; at < end; ) output[size++] = input[at++];
+    for (const end = at + length; at < end;) output[size++] = input[at++];
   };
   const readLength = (nibble: number): number => {
     let length = nibble;
@@ -38,7 +38,7 @@ export function decompressLz4Frame(input: Uint8Array): Uint8Array {
       const length = readLength(token & 15) + MIN_MATCH;
       if (from < 0 || from === size) throw new RangeError("an LZ4 match lies outside the data");
       if (size + length > output.length) output = grown(output, size + length);
-      for (const stop = size + length; size < stop; ) output[size++] = output[from++];
+      for (const stop = size + length; size < stop;) output[size++] = output[from++];
     }
   }
   return output.subarray(0, size);

@@ -2,7 +2,14 @@ import * as arrow from "apache-arrow";
 import type { Batch, Column, NumberColumn, WideColumn } from "../../../data/batch.js";
 import { compactBatch } from "../../../data/compact.js";
 import { decodeDictionary } from "../../../data/gather.js";
-import { type Field, itemTypeOf, type RowType, type SqlType, type TemporalType, ticksPerMs } from "../../../data/types.js";
+import {
+  type Field,
+  itemTypeOf,
+  type RowType,
+  type SqlType,
+  type TemporalType,
+  ticksPerMs,
+} from "../../../data/types.js";
 import { packBits } from "../../columns/bits.js";
 import { toIntegers } from "../../columns/integers.js";
 import { countNulls } from "../../columns/summary.js";
@@ -11,7 +18,10 @@ import { countNulls } from "../../columns/summary.js";
 export function toArrowTable(fields: readonly Field[], batches: readonly Batch[]): arrow.Table {
   const schema = toArrowSchema(fields);
   const filled = batches.filter((batch) => batch.length > 0);
-  return new arrow.Table(schema, filled.map((batch) => toRecordBatch(schema, batch)));
+  return new arrow.Table(
+    schema,
+    filled.map((batch) => toRecordBatch(schema, batch)),
+  );
 }
 
 export function toArrowSchema(fields: readonly Field[]): arrow.Schema {
@@ -86,7 +96,11 @@ function unitOf(type: TemporalType): arrow.TimeUnit {
 function toData(column: Column, type: arrow.DataType, length: number): arrow.Data {
   if (arrow.DataType.isNull(type)) return arrow.makeData({ type, length });
   const make = (buffers: Partial<Record<arrow.BufferType, unknown>>, children: arrow.Data[] = []): arrow.Data => {
-    const all = [buffers[arrow.BufferType.OFFSET], buffers[arrow.BufferType.DATA], owned(column.validity ?? new Uint8Array())];
+    const all = [
+      buffers[arrow.BufferType.OFFSET],
+      buffers[arrow.BufferType.DATA],
+      owned(column.validity ?? new Uint8Array()),
+    ];
     return new arrow.Data(type, 0, length, countNulls(column.validity, length), all as never, children);
   };
   const childType = (index: number): arrow.DataType => type.children[index].type as arrow.DataType;
@@ -103,7 +117,10 @@ function toData(column: Column, type: arrow.DataType, length: number): arrow.Dat
         toData(column.items, childType(0), column.offsets[length]),
       ]);
     case "struct":
-      return make({}, column.fields.map((field, index) => toData(field, childType(index), length)));
+      return make(
+        {},
+        column.fields.map((field, index) => toData(field, childType(index), length)),
+      );
   }
 }
 

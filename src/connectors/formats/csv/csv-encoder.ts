@@ -36,7 +36,9 @@ function valueFormatter(type: SqlType, dialect: CsvDialect): (value: Value) => s
   const formatPart = (part: Value, index: number): string => {
     const text = part === null ? (dialect.nullLiteral ?? "") : formatters[index % formatters.length](part);
     if (!text.includes(dialect.itemDelimiter)) return text;
-    throw new DataError(`Cannot write ${shown(text)} inside an ${type.kind}: choose another 'csv.array-element-delimiter'.`);
+    throw new DataError(
+      `Cannot write ${shown(text)} inside an ${type.kind}: choose another 'csv.array-element-delimiter'.`,
+    );
   };
   return (value) => (value as Value[]).map(formatPart).join(dialect.itemDelimiter);
 }

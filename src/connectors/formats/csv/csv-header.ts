@@ -22,7 +22,7 @@ export async function* leadingRecords(source: TextSource, tokenizer: CsvTokenize
     let first = true;
     while (await window.advance(at)) {
       const { bytes, offset } = window;
-      for (at = 0; at < bytes.length; ) {
+      for (at = 0; at < bytes.length;) {
         const next = tokenizer.skipIgnored(bytes, at);
         const record = next > at ? { fields: [], next } : tokenizer.record(bytes, at);
         if (record === undefined) break;
@@ -77,7 +77,9 @@ export function layoutByHeader(header: readonly string[], schema: FileSchema, pa
     const used = new Set(positions);
     const extra = header.find((cell, position) => !used.has(position) && cell.trim() !== "");
     if (extra === undefined || !schema.inferred) return { positions, width: header.length };
-    throw new DataError(`${path}: the header has a column ${shown(extra)} that the first file lacks. Declare the table.`);
+    throw new DataError(
+      `${path}: the header has a column ${shown(extra)} that the first file lacks. Declare the table.`,
+    );
   }
   if (!schema.inferred && positions.every((position, index) => position < 0 || position === index)) {
     return layoutByPosition(schema);

@@ -24,7 +24,12 @@ export async function recordStartFrom(source: TextSource, offset: number, dialec
   return guessed ?? (await follow(source, source.start, offset, dialect)) ?? source.end;
 }
 
-async function follow(source: TextSource, from: number, offset: number, dialect: CsvDialect): Promise<number | undefined> {
+async function follow(
+  source: TextSource,
+  from: number,
+  offset: number,
+  dialect: CsvDialect,
+): Promise<number | undefined> {
   const certain = from === source.start;
   let readings = (certain ? [undefined] : [undefined, from]).map((opened) => new Reading(dialect, offset, opened));
   const window = new LineWindow(source, from, source.end, WINDOW_BYTES);

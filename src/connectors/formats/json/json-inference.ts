@@ -32,7 +32,7 @@ function sample(file: DataFile, record: ValueGuess, budget: number): Promise<num
     const window = new LineWindow(source, source.start, source.end, SAMPLE_BYTES / 4);
     try {
       while (window.offset + window.bytes.length < budget && (await window.advance(window.bytes.length))) {
-        for (let at = 0; at < window.bytes.length; ) {
+        for (let at = 0; at < window.bytes.length;) {
           at = readLine(window.bytes, at, (bytes, start) => record.addObject(bytes, start));
         }
       }

@@ -29,7 +29,7 @@ export function unexpected(bytes: Buffer, at: number, expected: string): TextErr
 /** The first quote, backslash or line break from `from` on. */
 export function skipPlainText(bytes: Buffer, from: number): number {
   let at = from;
-  for (let byte = bytes[at]; byte !== QUOTE && byte !== BACKSLASH && byte !== LF && byte !== CR; ) byte = bytes[++at];
+  for (let byte = bytes[at]; byte !== QUOTE && byte !== BACKSLASH && byte !== LF && byte !== CR;) byte = bytes[++at];
   return at;
 }
 

@@ -24,7 +24,10 @@ export function jsonFieldParser(field: Field, rules: JsonRules): FieldParser {
 
 export function unknownKey(key: string, at: number): TextError {
   const advice = "Declare the table with CREATE TABLE to choose its columns.";
-  return new TextError(`the key ${shown(key)} is not in the first rows, from which the columns were inferred. ${advice}`, at);
+  return new TextError(
+    `the key ${shown(key)} is not in the first rows, from which the columns were inferred. ${advice}`,
+    at,
+  );
 }
 
 export function missingKey(key: string, at: number): TextError {
@@ -65,7 +68,8 @@ function scalarReader({ type }: Field, rules: JsonRules): Reader<Value | undefin
     const text = bytes.toString("latin1", start, end);
     const value = parse(text);
     if (value !== undefined || !cutsFractions || !/\d[.eE]/.test(text)) return value;
-    if (!Number.isInteger(Number(text))) rules.warn("A JSON number lost its fraction in an integer column, as in Flink.");
+    if (!Number.isInteger(Number(text)))
+      rules.warn("A JSON number lost its fraction in an integer column, as in Flink.");
     return parseInteger(/e/i.test(text) ? Math.trunc(Number(text)).toFixed() : text.split(".")[0], type);
   };
 }

@@ -20,8 +20,13 @@ export function assemble(node: SchemaNode, rows: number, chunkOf: (leaf: LeafNod
     const chunk = chunks.get(leaf)!;
     if (part.kind === "leaf") return leafColumn(leaf, chunk, slots);
     const { validity, offsets } = shapeOf(part.defined, leaf, chunk, slots);
-    if (part.kind === "struct") return { encoding: "struct", validity, fields: part.fields.map((field) => build(field, slots)) };
-    const items = { minDefinition: part.defined + 1, maxRepetition: slots.maxRepetition + 1, rows: offsets[slots.rows] };
+    if (part.kind === "struct")
+      return { encoding: "struct", validity, fields: part.fields.map((field) => build(field, slots)) };
+    const items = {
+      minDefinition: part.defined + 1,
+      maxRepetition: slots.maxRepetition + 1,
+      rows: offsets[slots.rows],
+    };
     return { encoding: "list", validity, offsets, items: build(part.item, items) };
   }
 
@@ -36,15 +41,21 @@ function leafColumn(leaf: LeafNode, { entries, definitions, values }: DecodedChu
   const positions = new Int32Array(slots.rows);
   let [rows, present] = [0, 0];
   for (let entry = 0; entry < entries; entry++) {
-    if (definitions[entry] >= slots.minDefinition) positions[rows++] = definitions[entry] === leaf.defined ? present++ : -1;
+    if (definitions[entry] >= slots.minDefinition)
+      positions[rows++] = definitions[entry] === leaf.defined ? present++ : -1;
   }
   checkRows(rows, slots);
   if (present === rows) return values;
-  return present === 0 ? constantColumn(leaf.type, null, rows) : gatherColumn(values, positions, true);
+  return present === 0 ? constantColumn(leaf.type, null, rows) : gatherColumn(values, positions);
 }
 
 /** Where a node is NULL and, if it is a list, where its items start. Any of its leaves tells. */
-function shapeOf(defined: number, leaf: LeafNode, chunk: DecodedChunk, slots: Slots): { validity: Validity; offsets: Int32Array } {
+function shapeOf(
+  defined: number,
+  leaf: LeafNode,
+  chunk: DecodedChunk,
+  slots: Slots,
+): { validity: Validity; offsets: Int32Array } {
   const { entries, definitions, repetitions } = chunk;
   const validity = new Uint8Array((slots.rows + 7) >> 3);
   const offsets = new Int32Array(slots.rows + 1);

@@ -77,7 +77,10 @@ class ValueCollector {
       if (largest >= (this.dictionary?.length ?? 0)) throw new RangeError("a code lies outside its dictionary");
     } else {
       this.lookUpCodes();
-      this.parts.push({ length, columns: [this.leaf.decode(asPlain(values, length, encoding, this.leaf.element), length)] });
+      this.parts.push({
+        length,
+        columns: [this.leaf.decode(asPlain(values, length, encoding, this.leaf.element), length)],
+      });
     }
   }
 
@@ -92,7 +95,12 @@ class ValueCollector {
     const [dictionary, codes] = [columns[0], scratchCodes.subarray(0, this.codeCount)];
     const column: Column =
       dictionary.encoding === "bytes"
-        ? { encoding: "dictionary", validity: null, codes: size <= 256 ? new Uint8Array(codes) : codes.slice(), dictionary }
+        ? {
+            encoding: "dictionary",
+            validity: null,
+            codes: size <= 256 ? new Uint8Array(codes) : codes.slice(),
+            dictionary,
+          }
         : gatherColumn(dictionary, codes);
     this.parts.push({ length: codes.length, columns: [column] });
     this.codeCount = 0;

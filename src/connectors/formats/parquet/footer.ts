@@ -35,7 +35,8 @@ export async function readFooter(input: InputFile): Promise<Footer> {
   const tail = await input.read(Math.max(0, size - TAIL_BYTES), Math.min(size, TAIL_BYTES));
   const magic = tail.toString("latin1", 4);
   if (magic === "PARE") throw new DataError(`${path} is encrypted, which is not supported.`);
-  if (magic !== MAGIC) throw new DataError(`${path} is not a Parquet file, or is cut short: it does not end with ${MAGIC}.`);
+  if (magic !== MAGIC)
+    throw new DataError(`${path} is not a Parquet file, or is cut short: it does not end with ${MAGIC}.`);
   const length = tail.readUint32LE(0) + TAIL_BYTES;
   const bytes = await input.read(size - length, length);
   const cached = cache.get(path);
@@ -52,7 +53,10 @@ export async function readFooter(input: InputFile): Promise<Footer> {
 
 function parseFooter(bytes: Buffer, path: string): Footer {
   try {
-    const { schema, row_groups } = parquetMetadata(bytes.buffer as ArrayBuffer, { parsers: RAW_VALUES, geoparquet: false });
+    const { schema, row_groups } = parquetMetadata(bytes.buffer as ArrayBuffer, {
+      parsers: RAW_VALUES,
+      geoparquet: false,
+    });
     return { columns: columnsOf(schema), rowGroups: row_groups.filter((group) => group.num_rows > 0n) };
   } catch (error) {
     throw unreadable(path, "Parquet", error);

@@ -10,7 +10,7 @@ export function bitWidthOf(max: number): number {
 export function decodeHybrid(bytes: Uint8Array, width: number, target: Int32Array): number {
   const reader = { view: viewOf(bytes), offset: 0 };
   let largest = 0;
-  for (let filled = 0; filled < target.length; ) {
+  for (let filled = 0; filled < target.length;) {
     const header = readVarInt(reader) >>> 0;
     const count = Math.min(target.length - filled, header & 1 ? 8 * (header >>> 1) : header >>> 1);
     if (header & 1) {
@@ -37,7 +37,14 @@ export function isOneRun(bytes: Uint8Array, value: number, count: number): boole
 /** One unaligned 32-bit load holds any value of up to this many bits. */
 const MAX_FAST_WIDTH = 25;
 
-function unpack(view: DataView, offset: number, width: number, target: Int32Array, start: number, count: number): number {
+function unpack(
+  view: DataView,
+  offset: number,
+  width: number,
+  target: Int32Array,
+  start: number,
+  count: number,
+): number {
   const mask = 2 ** width - 1;
   const loadable = Math.floor((8 * (view.byteLength - offset - 4)) / width);
   const fast = width > 0 && width <= MAX_FAST_WIDTH ? Math.max(0, Math.min(count, loadable)) : 0;

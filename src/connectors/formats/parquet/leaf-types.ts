@@ -23,7 +23,8 @@ const PRECISIONS = { MILLIS: 3, MICROS: 6, NANOS: 9 };
 /** `undefined` if no SQL type stands for the column. */
 export function leafTypeOf(element: SchemaElement): LeafType | undefined {
   const annotation = annotationOf(element);
-  if (annotation?.type === "NULL") return { type: sql.NULL, decode: (_, count) => constantColumn(sql.NULL, null, count) };
+  if (annotation?.type === "NULL")
+    return { type: sql.NULL, decode: (_, count) => constantColumn(sql.NULL, null, count) };
   switch (element.type) {
     case "BOOLEAN":
       return { type: sql.BOOLEAN, decode: booleans };
@@ -46,7 +47,12 @@ export function leafTypeOf(element: SchemaElement): LeafType | undefined {
 }
 
 /** The logical type, which older files give as a converted type. */
-function annotationOf({ logical_type, converted_type: converted, precision = 0, scale = 0 }: SchemaElement): Annotation | undefined {
+function annotationOf({
+  logical_type,
+  converted_type: converted,
+  precision = 0,
+  scale = 0,
+}: SchemaElement): Annotation | undefined {
   if (logical_type !== undefined || converted === undefined) return logical_type;
   const [name, detail] = converted.split("_");
   if (name === "UTF8") return { type: "STRING" };
@@ -72,13 +78,19 @@ function integerType(annotation: Annotation | undefined, words: number): LeafTyp
       return { type: sql.time(3), decode: (page, count) => changeUnit(decode(page, count), count, 1, unitsPerMs) };
     }
     case "TIMESTAMP":
-      return { type: (annotation.isAdjustedToUTC ? sql.timestampLtz : sql.timestamp)(PRECISIONS[annotation.unit]), decode };
+      return {
+        type: (annotation.isAdjustedToUTC ? sql.timestampLtz : sql.timestamp)(PRECISIONS[annotation.unit]),
+        decode,
+      };
     default:
       return undefined;
   }
 }
 
-function bytesType(annotation: Annotation | undefined, decode: (page: Uint8Array, count: number) => BytesColumn): LeafType | undefined {
+function bytesType(
+  annotation: Annotation | undefined,
+  decode: (page: Uint8Array, count: number) => BytesColumn,
+): LeafType | undefined {
   if (annotation === undefined) return { type: sql.BYTES, decode };
   switch (annotation.type) {
     case "STRING":
@@ -98,12 +110,20 @@ function bytesType(annotation: Annotation | undefined, decode: (page: Uint8Array
   }
 }
 
-function decimalType({ precision, scale }: { precision: number; scale: number }, decode: PlainDecoder): LeafType | undefined {
+function decimalType(
+  { precision, scale }: { precision: number; scale: number },
+  decode: PlainDecoder,
+): LeafType | undefined {
   const supported = precision >= 1 && precision <= sql.MAX_PRECISION && scale >= 0 && scale <= precision;
   return supported ? { type: sql.decimal(precision, scale), decode } : undefined;
 }
 
 function uuids({ offsets, bytes }: BytesColumn): Column {
-  const texts = Array.from(offsets.subarray(1), (end, row) => Buffer.from(bytes.subarray(offsets[row], end)).toString("hex"));
-  return columnOf(sql.STRING, texts.map((hex) => hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-")));
+  const texts = Array.from(offsets.subarray(1), (end, row) =>
+    Buffer.from(bytes.subarray(offsets[row], end)).toString("hex"),
+  );
+  return columnOf(
+    sql.STRING,
+    texts.map((hex) => hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-")),
+  );
 }

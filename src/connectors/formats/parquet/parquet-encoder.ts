@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import type { ColumnChunk, PageHeader, RowGroup, SchemaElement } from "hyparquet";
+import type { ColumnChunk, RowGroup, SchemaElement } from "hyparquet";
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { writePageHeader } from "hyparquet-writer/src/datapage.js";
 import { writeMetadata } from "hyparquet-writer/src/metadata.js";
@@ -14,6 +14,10 @@ import { columnsOf, type SchemaNode } from "./schema-tree.js";
 import { shred, type ShreddedLeaf } from "./shred.js";
 import { type EncodedValues, encodeValues } from "./value-encoder.js";
 import { schemaOf } from "./write-schema.js";
+
+// hyparquet-writer has a copy of hyparquet of its own, whose types may lag behind.
+type FileMetaData = Parameters<typeof writeMetadata>[1];
+type PageHeader = Parameters<typeof writePageHeader>[1];
 
 const ROW_GROUP_ROWS = 120 * 1024;
 
@@ -39,7 +43,10 @@ export class ParquetEncoder implements FileEncoder {
     this.schema = schemaOf(fields);
     this.nodes = columnsOf(this.schema).map(({ node }) => node!);
     this.paths = leafPaths(this.schema);
-    this.buffer = new RowBuffer(fields.map(({ type }) => type), ROW_GROUP_ROWS);
+    this.buffer = new RowBuffer(
+      fields.map(({ type }) => type),
+      ROW_GROUP_ROWS,
+    );
     this.append(Buffer.from(MAGIC));
   }
 
@@ -52,12 +59,15 @@ export class ParquetEncoder implements FileEncoder {
     const { schema, rowGroups: row_groups } = this;
     const num_rows = row_groups.reduce((total, group) => total + group.num_rows, 0n);
     const footer = new ByteWriter();
-    writeMetadata(footer, { version: 1, schema, num_rows, row_groups, created_by: "weir", metadata_length: 0 });
+    const metadata = { version: 1, schema, num_rows, row_groups, created_by: "weir", metadata_length: 0 };
+    writeMetadata(footer, metadata as FileMetaData);
     yield Buffer.concat([...this.pieces, footer.getBytes(), Buffer.from(MAGIC)]);
   }
 
   private rowGroup({ length, columns }: Batch): Uint8Array {
-    const chunks = this.nodes.flatMap((node, index) => shred(node, columns[index], length).map((leaf) => this.chunk(leaf)));
+    const chunks = this.nodes.flatMap((node, index) =>
+      shred(node, columns[index], length).map((leaf) => this.chunk(leaf)),
+    );
     const total_byte_size = chunks.reduce((total, chunk) => total + chunk.meta_data!.total_uncompressed_size, 0n);
     this.rowGroups.push({ columns: chunks, num_rows: BigInt(length), total_byte_size });
     return Buffer.concat(this.pieces.splice(0));
@@ -69,7 +79,10 @@ export class ParquetEncoder implements FileEncoder {
     const start = this.offset;
     this.uncompressedBytes = 0;
     if (encoded.codes) {
-      this.page({ type: "DICTIONARY_PAGE", dictionary_page_header: { num_values: encoded.count, encoding: "PLAIN" } }, encoded.plain);
+      this.page(
+        { type: "DICTIONARY_PAGE", dictionary_page_header: { num_values: encoded.count, encoding: "PLAIN" } },
+        encoded.plain,
+      );
     }
     const dataStart = this.offset;
     this.dataPage(shredded, encoded);
@@ -100,14 +113,22 @@ export class ParquetEncoder implements FileEncoder {
       definition_level_encoding: "RLE",
       repetition_level_encoding: "RLE",
     } as const;
-    const body = Buffer.concat([...levels(repetitions, leaf.repeated), ...levels(definitions, leaf.defined), ...values]);
+    const body = Buffer.concat([
+      ...levels(repetitions, leaf.repeated),
+      ...levels(definitions, leaf.defined),
+      ...values,
+    ]);
     this.page({ type: "DATA_PAGE", data_page_header }, body);
   }
 
   private page(header: Omit<PageHeader, `${string}_page_size`>, body: Uint8Array): void {
     const compressed = COMPRESSORS[this.codec](body);
     const writer = new ByteWriter();
-    writePageHeader(writer, { ...header, uncompressed_page_size: body.length, compressed_page_size: compressed.length });
+    writePageHeader(writer, {
+      ...header,
+      uncompressed_page_size: body.length,
+      compressed_page_size: compressed.length,
+    });
     this.append(writer.getBytes());
     this.append(compressed);
     this.uncompressedBytes += writer.offset + body.length;

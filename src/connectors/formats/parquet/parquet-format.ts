@@ -10,13 +10,19 @@ import { ParquetEncoder } from "./parquet-encoder.js";
 import { parquetReader } from "./parquet-reader.js";
 import { estimateParquet } from "./statistics.js";
 
-const COMPRESSION = option("parquet.compression", oneOf("SNAPPY", "GZIP", "UNCOMPRESSED"), "SNAPPY", "The codec to write with.");
+const COMPRESSION = option(
+  "parquet.compression",
+  oneOf("SNAPPY", "GZIP", "UNCOMPRESSED"),
+  "SNAPPY",
+  "The codec to write with.",
+);
 
 export const format: FileFormat = {
   options: [COMPRESSION],
   check({ fields }) {
     const deep = fields.find(({ type }) => depthOf(type) >= MAX_NESTING);
-    if (deep) throw new SqlError(`Column ${quoteName(deep.name)} is nested deeper than the limit of ${MAX_NESTING} levels.`);
+    if (deep)
+      throw new SqlError(`Column ${quoteName(deep.name)} is nested deeper than the limit of ${MAX_NESTING} levels.`);
   },
   infer: async ([file]) => ({ fields: fieldsOf(file.path, (await withFile(file, readFooter)).columns), options: {} }),
   estimate: (files, { fields }) => estimateParquet(files, fields),

@@ -63,7 +63,9 @@ async function readRowGroup(input: InputFile, group: RowGroup, wanted: readonly 
   );
   const bytes = new Map(stored);
   const columns = wanted.map(({ bound, node }) =>
-    bound.read(length, () => assemble(node!, length, (leaf) => decodeChunk(bytes.get(leaf.chunk)!, chunkOf(group, leaf.chunk), leaf))),
+    bound.read(length, () =>
+      assemble(node!, length, (leaf) => decodeChunk(bytes.get(leaf.chunk)!, chunkOf(group, leaf.chunk), leaf)),
+    ),
   );
   return { length, columns };
 }

@@ -12,7 +12,11 @@ export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
-export const booleans: PlainDecoder = (page, count) => ({ encoding: "number", validity: null, values: unpackBits(page, count) });
+export const booleans: PlainDecoder = (page, count) => ({
+  encoding: "number",
+  validity: null,
+  values: unpackBits(page, count),
+});
 
 export const floats: PlainDecoder = (page, count) => {
   const { buffer, byteOffset } = wordsOf(page, count);
@@ -40,7 +44,8 @@ export function byteArrays(page: Uint8Array, count: number): BytesColumn {
     const end = from + length;
     if (end > page.length) throw new RangeError("a value runs past the end of its page");
     if (length > 128 || end + 4 > page.length) bytes.set(page.subarray(from, end), to);
-    else for (let done = 0; done < length; done += 4) target.setInt32(to + done, view.getInt32(from + done, true), true);
+    else
+      for (let done = 0; done < length; done += 4) target.setInt32(to + done, view.getInt32(from + done, true), true);
     from = end;
     offsets[row + 1] = to += length;
   }
@@ -61,7 +66,10 @@ export function bigEndianIntegers({ offsets, bytes }: BytesColumn): Column {
     let at = start;
     while (at < end && Math.abs(value) < 2 ** 44) value = value * 256 + bytes[at++];
     if (at === end) builder.appendNumber(value);
-    else builder.appendExact(exact(bytes.subarray(at, end).reduce((big, byte) => big * 256n + BigInt(byte), BigInt(value))));
+    else
+      builder.appendExact(
+        exact(bytes.subarray(at, end).reduce((big, byte) => big * 256n + BigInt(byte), BigInt(value))),
+      );
   }
   return builder.finish();
 }

@@ -25,7 +25,12 @@ export function shred(node: SchemaNode, column: Column, rows: number): ShreddedL
     const definitions = new Uint8Array(rows).fill(node.defined);
     return [{ leaf: node, definitions, repetitions: new Uint8Array(0), values: column, count: rows }];
   }
-  return descend(node, column, { rows: allRows(rows), definitions: new Uint8Array(rows), repetitions: new Uint8Array(rows) }, 0);
+  return descend(
+    node,
+    column,
+    { rows: allRows(rows), definitions: new Uint8Array(rows), repetitions: new Uint8Array(rows) },
+    0,
+  );
 }
 
 function descend(node: SchemaNode, column: Column, parent: Entries, depth: number): ShreddedLeaf[] {
@@ -36,7 +41,9 @@ function descend(node: SchemaNode, column: Column, parent: Entries, depth: numbe
       return [{ leaf: node, ...entries, values: gatherColumn(column, present), count: present.length }];
     }
     case "struct":
-      return node.fields.flatMap((field, index) => descend(field, (column as StructColumn).fields[index], entries, depth));
+      return node.fields.flatMap((field, index) =>
+        descend(field, (column as StructColumn).fields[index], entries, depth),
+      );
     case "list": {
       const list = column as ListColumn;
       return descend(node.item, list.items, itemEntries(entries, list, depth + 1), depth + 1);

@@ -44,7 +44,10 @@ function boundValue(stored: unknown, { type, element }: LeafNode): Value | undef
 /** Reads the footers of a few files, the first and the last among them. */
 export async function estimateParquet(files: readonly DataFile[], fields: readonly Field[]): Promise<TableStatistics> {
   const count = Math.min(SAMPLE_FILES, files.length);
-  const sampled = Array.from({ length: count }, (_, at) => files[Math.round((at * (files.length - 1)) / Math.max(1, count - 1))]);
+  const sampled = Array.from(
+    { length: count },
+    (_, at) => files[Math.round((at * (files.length - 1)) / Math.max(1, count - 1))],
+  );
   const footers = await Promise.all(sampled.map((file) => withFile(file, readFooter)));
   const sampledRows = sum(footers.flatMap(({ rowGroups }) => rowGroups.map((group) => Number(group.num_rows))));
   const rows = Math.round((sampledRows * totalSize(files)) / totalSize(sampled));
@@ -97,7 +100,11 @@ function columnStatistics(chunks: readonly ChunkFacts[], type: SqlType, tableRow
 }
 
 /** Row groups repeat each other's values, unless the column is sorted or most of its values occur once. */
-function countedDistinct(chunks: readonly ChunkFacts[], bounded: readonly ChunkFacts[], growth: number): number | undefined {
+function countedDistinct(
+  chunks: readonly ChunkFacts[],
+  bounded: readonly ChunkFacts[],
+  growth: number,
+): number | undefined {
   const counted = chunks.filter((chunk) => chunk.distinct >= 0);
   if (counted.length === 0) return undefined;
   const share = sum(counted.map((chunk) => chunk.distinct)) / sum(counted.map((chunk) => chunk.rows));

@@ -32,7 +32,10 @@ export function encodeValues(column: Column, count: number, leaf: LeafNode): Enc
   if (storageOf(leaf.type) === "exact") return encodeExact(column as NumberColumn | WideColumn, count, leaf);
   const { values } = column as NumberColumn;
   if (leaf.type.kind === "BOOLEAN") return { plain: packBits(values), count };
-  return { plain: new Uint8Array(new (leaf.type.kind === "FLOAT" ? Float32Array : Float64Array)(values).buffer), count };
+  return {
+    plain: new Uint8Array(new (leaf.type.kind === "FLOAT" ? Float32Array : Float64Array)(values).buffer),
+    count,
+  };
 }
 
 function encodeExact(column: NumberColumn | WideColumn, count: number, leaf: LeafNode): EncodedValues {
@@ -54,7 +57,11 @@ function encodeExact(column: NumberColumn | WideColumn, count: number, leaf: Lea
   return { plain: plainIntegers({ ...column, values: entries }, leaf), count: entries.length, codes, bounds };
 }
 
-function numberDictionary(values: NumberArray, min: number, span: number): { entries: Float64Array; codes: Int16Array } {
+function numberDictionary(
+  values: NumberArray,
+  min: number,
+  span: number,
+): { entries: Float64Array; codes: Int16Array } {
   const codeOf = new Int16Array(span).fill(-1);
   const entries = new Float64Array(span);
   const codes = new Int16Array(values.length);
@@ -88,7 +95,8 @@ function plainBytes({ offsets, bytes }: BytesColumn): Uint8Array {
 }
 
 function boundsOfBytes({ offsets, bytes }: BytesColumn): EncodedValues["bounds"] {
-  const compare = (a: number, b: number): number => compareBytes(bytes, offsets[a], offsets[a + 1], bytes, offsets[b], offsets[b + 1]);
+  const compare = (a: number, b: number): number =>
+    compareBytes(bytes, offsets[a], offsets[a + 1], bytes, offsets[b], offsets[b + 1]);
   let [min, max] = [0, 0];
   for (let row = 1; row + 1 < offsets.length; row++) {
     if (compare(row, min) < 0) min = row;

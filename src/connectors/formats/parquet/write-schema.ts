@@ -11,7 +11,10 @@ export function schemaOf(fields: readonly Field[]): SchemaElement[] {
 function elementsOf({ name, type }: Field, repetition_type: "OPTIONAL" | "REQUIRED" = "OPTIONAL"): SchemaElement[] {
   switch (type.kind) {
     case "ROW":
-      return [{ name, repetition_type, num_children: type.fields.length }, ...type.fields.flatMap((field) => elementsOf(field))];
+      return [
+        { name, repetition_type, num_children: type.fields.length },
+        ...type.fields.flatMap((field) => elementsOf(field)),
+      ];
     case "ARRAY":
       return [
         { name, repetition_type, num_children: 1, converted_type: "LIST", logical_type: { type: "LIST" } },
@@ -51,8 +54,16 @@ function primitiveOf(type: SqlType): Description {
     case "DECIMAL": {
       const { precision, scale } = type;
       const storage: Description =
-        precision > 18 ? { type: "FIXED_LEN_BYTE_ARRAY", type_length: 16 } : { type: precision > 9 ? "INT64" : "INT32" };
-      return { ...storage, precision, scale, converted_type: "DECIMAL", logical_type: { type: "DECIMAL", precision, scale } };
+        precision > 18
+          ? { type: "FIXED_LEN_BYTE_ARRAY", type_length: 16 }
+          : { type: precision > 9 ? "INT64" : "INT32" };
+      return {
+        ...storage,
+        precision,
+        scale,
+        converted_type: "DECIMAL",
+        logical_type: { type: "DECIMAL", precision, scale },
+      };
     }
     case "CHAR":
     case "VARCHAR":
@@ -67,7 +78,10 @@ function primitiveOf(type: SqlType): Description {
     case "TIMESTAMP":
     case "TIMESTAMP_LTZ": {
       const unit = ticksPerMs(type) === 1 ? "MILLIS" : ticksPerMs(type) === 1000 ? "MICROS" : "NANOS";
-      return { type: "INT64", logical_type: { type: "TIMESTAMP", unit, isAdjustedToUTC: type.kind === "TIMESTAMP_LTZ" } };
+      return {
+        type: "INT64",
+        logical_type: { type: "TIMESTAMP", unit, isAdjustedToUTC: type.kind === "TIMESTAMP_LTZ" },
+      };
     }
     default:
       return { type: "INT32" };

@@ -27,7 +27,10 @@ export function misfit(text: string, { name, type }: Field, at: number, rules: F
 
 export function checkUtf8(bytes: Buffer, start: number, end: number): void {
   if (isUtf8(bytes.subarray(start, end))) return;
-  throw new TextError(`${shown(bytes.toString("utf8", start, end))} is not valid UTF-8. Save the file as UTF-8.`, start);
+  throw new TextError(
+    `${shown(bytes.toString("utf8", start, end))} is not valid UTF-8. Save the file as UTF-8.`,
+    start,
+  );
 }
 
 /** Parses the spans, and empties them. Of several bad fields, reports the one that comes first. */
@@ -88,7 +91,8 @@ export class ColumnParser {
   parse(bytes: Buffer, spans: Spans, column: number, validUtf8: boolean): Column {
     if (this.path === Path.Text && validUtf8) this.appendTexts(bytes, spans, column);
     else if (this.path !== Path.Text && this.path !== Path.None) this.appendNumbers(bytes, spans, column);
-    else for (let row = 0; row < spans.rows; row++) this.appendSlowly(bytes, spans, row * spans.width + column, validUtf8);
+    else
+      for (let row = 0; row < spans.rows; row++) this.appendSlowly(bytes, spans, row * spans.width + column, validUtf8);
     return this.builder.finish();
   }
 

@@ -49,7 +49,7 @@ async function* decodeWindows(window: LineWindow, decoder: RecordDecoder, from: 
     const { bytes } = window;
     const validUtf8 = isUtf8(bytes);
     at = Math.min(bytes.length, Math.max(0, from - window.offset));
-    for (let full = true; full; ) {
+    for (let full = true; full;) {
       at = decoder.scan(bytes, at);
       full = spans.full;
       if (spans.rows > 0) yield parseBatch(parsers, bytes, spans, validUtf8);

@@ -58,7 +58,9 @@ async function* asUtf8(blocks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8A
   for await (const block of blocks) {
     const encoding = first ? utf16Of(block) : undefined;
     if (encoding !== undefined) decoder = new TextDecoder(encoding, { fatal: true });
-    yield decoder ? Buffer.from(decoder.decode(block, { stream: true })) : block.subarray(first ? markLength(block) : 0);
+    yield decoder
+      ? Buffer.from(decoder.decode(block, { stream: true }))
+      : block.subarray(first ? markLength(block) : 0);
     first = false;
   }
   decoder?.decode();
