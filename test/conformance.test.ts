@@ -20,10 +20,10 @@ const CAUSES = {
   "errors/unknown-format": /format 'jsonl'/,
   "errors/unknown-function": /function 'STRLEN'/,
   "errors/where-is-not-boolean": /WHERE.* BOOLEAN.* INT/,
-  "errors/wrong-argument-count": /REPLACE.* 3 arguments/,
+  "errors/wrong-argument-count": /Expected REPLACE\(text, text, text\)/,
   "formats/csv-header-line-fails": /'id'.* INT/,
-  "formats/csv-short-row-fails": /fields/,
-  "formats/json-iso-timestamp-under-default-standard-fails": /TIMESTAMP\(3\)/,
+  "formats/csv-short-row-fails": /expected 3 fields.* only 2/,
+  "formats/json-iso-timestamp-under-default-standard-fails": /'2024-02-29T01:02:03.456' as TIMESTAMP/,
 };
 
 const cases = readdirSync(directory, { recursive: true, encoding: "utf8" })

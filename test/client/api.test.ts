@@ -141,7 +141,8 @@ describe("errors", () => {
   test("say how many slots a job needs", async () => {
     const options = { "parallelism.default": 3, "execution.batch-shuffle-mode": "ALL_EXCHANGES_PIPELINED" };
     const db = await open({ slots: 1, options });
-    const error = await db.execute(`SELECT n, COUNT(*) FROM (${numbersBelow(2)}) GROUP BY n`).catch((thrown) => thrown);
+    await db.execute("CREATE TABLE t AS SELECT 1 AS n");
+    const error = await db.execute("SELECT n, COUNT(*) FROM t GROUP BY n").catch((thrown) => thrown);
     expect(error).toBeInstanceOf(JobError);
     expect(error.message).toContain("3 slots");
   });
