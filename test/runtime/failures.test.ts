@@ -76,6 +76,14 @@ test("a folder that cannot be written is named with its option", async () => {
   await expect(job.result).rejects.toThrow(/Cannot persist a result \(.*file.*'io.tmp.dirs'/);
 });
 
+test.each([
+  ["start", "not a path"],
+  ["load", join(import.meta.dirname, "missing.js")],
+])("a thread that cannot %s fails the job with the reason", async (_, entry) => {
+  const job = scriptedCluster(2, entry).submit({ a: source(2, small), b: client }, ["a pipelined gather b"]);
+  await expect(job.result).rejects.toThrow(entry);
+});
+
 test("a handle that cannot reach a thread fails the job and not the cluster", async () => {
   const { submit } = scriptedCluster(1);
   const vertices = { a: { ...source(1, small), ...client } };

@@ -11,7 +11,7 @@ import { sliceBatch } from "../../src/data/slice.js";
 import { arrayOf, BIGINT, BOOLEAN, DOUBLE, INT, mapOf, rowOf, STRING } from "../../src/data/types.js";
 import { decodeFrame } from "../../src/runtime/exchange/decode-frame.js";
 import { encodeFrame } from "../../src/runtime/exchange/encode-frame.js";
-import { ALL_ROWS, readStoredRows, readSubpartition } from "../../src/runtime/exchange/result-file.js";
+import { readStoredRows, readSubpartition } from "../../src/runtime/exchange/result-file.js";
 import { ResultWriter } from "../../src/runtime/exchange/result-writer.js";
 
 const numbers = (values): Column => ({ encoding: "number", validity: null, values });
@@ -133,18 +133,18 @@ describe("a result file", () => {
 
   function published(name: string, value = 1) {
     const writer = new ResultWriter(join(root, name));
-    writer.open(first, [INT])(ints(value, 2, 3));
+    writer.openEdge(first.edge, [INT])(first.index, ints(value, 2, 3));
     return writer.publish()!;
   }
 
   test("keeps subpartitions apart and in order, and joins small batches", () => {
     const writer = new ResultWriter(join(root, "mixed"));
     const subpartitions = [first, { edge: 4, index: 1 }, { edge: 5, index: 0 }];
-    const [a, b] = subpartitions.map((subpartition) => writer.open(subpartition, [INT]));
+    const append = writer.openEdge(4, [INT]);
     const many = [...Array(8192).keys()];
-    a(ints(1));
-    b(ints(7));
-    for (const batch of [ints(2), ints(...many), ints(3)]) a(batch);
+    append(0, ints(1));
+    append(1, ints(7));
+    for (const batch of [ints(2), ints(...many), ints(3)]) append(0, batch);
     const file = writer.publish()!;
     expect(subpartitions.map((wanted) => valuesOf(readSubpartition(file, wanted)))).toEqual([
       [[1, 2], many, [3]],
@@ -156,9 +156,9 @@ describe("a result file", () => {
   test("reaches the disk while it is written, but has no name until it is published", () => {
     const folder = join(root, "drafts");
     const writer = new ResultWriter(join(folder, "result"));
-    const targets = Array.from({ length: 500 }, (_, index) => writer.open({ edge: 0, index }, [INT]));
+    const append = writer.openEdge(0, [INT]);
     const batch = ints(...Array(1000).keys());
-    for (let round = 0; round < 6; round++) for (const append of targets) append(batch);
+    for (let count = 0; count < 3000; count++) append(count % 500, batch);
     expect(readdirSync(folder)).toEqual(["result.draft"]);
     writer.discard();
     expect(readdirSync(folder)).toEqual([]);
@@ -169,7 +169,7 @@ describe("a result file", () => {
     [10, "file"],
   ])("with a buffer of %i bytes, stores rows as %s", (bufferBytes, kind) => {
     const writer = new ResultWriter(join(root, kind), bufferBytes);
-    writer.open(ALL_ROWS, [INT])(ints(1, 2));
+    writer.openRows([INT])(ints(1, 2));
     const rows = writer.store();
     expect([rows.kind, valuesOf(readStoredRows(rows))]).toEqual([kind, [[1, 2]]]);
   });

@@ -14,6 +14,8 @@ export class JobOutputs {
   /** Settles once the job's files are gone. */
   readonly released: Promise<void>;
   private readonly outputs = new Map<TaskId, TaskOutput>();
+  /** Gathered once for all of a group's consumers. */
+  private readonly inputs = new Map<ResultGroup, BlockingInput>();
   private readonly sabotaged = new Set<string>();
   private onReleased!: (deletion: Promise<void>) => void;
   private isReleased = false;
@@ -33,11 +35,17 @@ export class JobOutputs {
   retract(task: Task): void {
     const output = this.outputs.get(task.id);
     this.outputs.delete(task.id);
+    for (const group of task.outputs) this.inputs.delete(group);
     if (output !== undefined) deleteFilesOf(output);
   }
 
-  inputFrom({ edge, producers }: ResultGroup): BlockingInput {
-    return { edge, files: producers.flatMap((producer) => required(this.outputs, producer.id).file ?? []) };
+  inputFrom(group: ResultGroup): BlockingInput {
+    const input = this.inputs.get(group) ?? {
+      edge: group.edge,
+      files: group.producers.flatMap((producer) => required(this.outputs, producer.id).file ?? []),
+    };
+    this.inputs.set(group, input);
+    return input;
   }
 
   /** The producer of an unreadable file, and then any others whose files are gone, to recover them in one round. */

@@ -3,6 +3,7 @@ import { required } from "../../common/assert.js";
 import type { MemoryPool } from "../../data/memory.js";
 import type { SlotId } from "../scheduler/events.js";
 import type { JobDescriptor, TaskDescriptor } from "../tasks/protocol.js";
+import { describeError } from "../tasks/task-error.js";
 import type { TaskManagerReport, TaskManagerRequest } from "./protocol.js";
 import { SlotWorker, type SlotWorkerOwner } from "./slot-worker.js";
 import { startTimer } from "./timer.js";
@@ -87,8 +88,18 @@ export class TaskManager {
       required(shares, task.slot).tasks.push(task);
     }
     const placement = tasks.map(({ vertex, subtask, slot }) => ({ vertex, subtask, slot }));
-    for (const [slot, share] of shares)
-      this.start(slot).deploy(descriptor, { job: descriptor.job, placement, ...share });
+    const { job } = descriptor;
+    for (const [slot, share] of shares) {
+      try {
+        this.start(slot).deploy(descriptor, { job, placement, ...share });
+      } catch (error) {
+        // The system has no thread to give.
+        const end = { kind: "failed", error: describeError(error) } as const;
+        for (const { attempt } of share.tasks) {
+          setImmediate(() => this.owner.report({ job, report: { kind: "ended", attempt, end } }));
+        }
+      }
+    }
   }
 
   private closeJob(job: number): void {

@@ -5,27 +5,30 @@ import { hashPartitioner } from "../operators/hash-partitioner.js";
 /** Takes batches that are not empty. */
 export type Target = (batch: Batch) => void;
 
-/** Spreads one producer's batches over its channels or subpartitions, as the edge asks. */
-export function distribute({ distribution, types }: JobEdge, producer: number, targets: readonly Target[]): Target {
-  if (targets.length === 1) return targets[0];
-  switch (distribution.kind) {
-    case "hash": {
-      const partition = hashPartitioner(types, distribution.keys, targets.length);
-      return (batch) => {
-        for (const [index, part] of partition(batch).entries()) if (part.length > 0) targets[index](part);
-      };
-    }
-    case "rebalance": {
-      // Producers begin at different consumers, or short inputs would all land on the first.
-      let turn = producer;
-      return (batch) => targets[turn++ % targets.length](batch);
-    }
-    case "broadcast":
-      return (batch) => targets.forEach((target) => target(batch));
-    case "forward":
-    case "gather":
-      return targets[0];
+/** One producer's channels or subpartitions for one edge. */
+export interface Outlets {
+  readonly count: number;
+  readonly send: (index: number, batch: Batch) => void;
+}
+
+/** Spreads a producer's batches over its outlets, as the edge asks. */
+export function distribute({ distribution, types }: JobEdge, producer: number, { count, send }: Outlets): Target {
+  if (count === 1) return (batch) => send(0, batch);
+  if (distribution.kind === "hash") {
+    let partition: ((batch: Batch) => Batch[]) | undefined;
+    return (batch) => {
+      partition ??= hashPartitioner(types, distribution.keys, count);
+      for (const [index, part] of partition(batch).entries()) if (part.length > 0) send(index, part);
+    };
   }
+  if (distribution.kind === "broadcast") {
+    return (batch) => {
+      for (let index = 0; index < count; index++) send(index, batch);
+    };
+  }
+  // Producers begin at different consumers, or short inputs would all land on the first.
+  let turn = producer;
+  return (batch) => send(turn++ % count, batch);
 }
 
 /** A blocking edge whose consumers all get the same rows from a producer stores them once. */

@@ -7,7 +7,7 @@ import { concatBatches } from "../../data/concat.js";
 import type { SqlType } from "../../data/types.js";
 import { temporaryDirectories } from "../../options/runtime-options.js";
 import { encodeFrame } from "./encode-frame.js";
-import type { ResultFile, StoredRows, Subpartition } from "./result-file.js";
+import { ALL_ROWS, type ResultFile, type StoredRows, type Subpartition } from "./result-file.js";
 
 /** A batch with this many rows is worth a frame of its own. Smaller ones wait for company. */
 const FRAME_ROWS = BATCH_ROWS / 4;
@@ -43,11 +43,24 @@ export class ResultWriter {
     this.draftPath = `${path}.draft`;
   }
 
-  /** Returns the function that appends to a subpartition. */
-  open(subpartition: Subpartition, types: readonly SqlType[]): (batch: Batch) => void {
-    const pending: Pending = { ...subpartition, types, batches: [], rows: 0, bytes: 0 };
-    this.subpartitions.push(pending);
-    return (batch) => this.append(pending, batch);
+  /** Returns the function that appends to an edge's subpartitions. One without rows costs nothing. */
+  openEdge(edge: number, types: readonly SqlType[]): (index: number, batch: Batch) => void {
+    const opened = new Map<number, Pending>();
+    return (index, batch) => {
+      let pending = opened.get(index);
+      if (pending === undefined) {
+        pending = { edge, index, types, batches: [], rows: 0, bytes: 0 };
+        opened.set(index, pending);
+        this.subpartitions.push(pending);
+      }
+      this.append(pending, batch);
+    };
+  }
+
+  /** Returns the function that appends the rows for `store`. */
+  openRows(types: readonly SqlType[]): (batch: Batch) => void {
+    const append = this.openEdge(ALL_ROWS.edge, types);
+    return (batch) => append(ALL_ROWS.index, batch);
   }
 
   /** `null` if there were no rows, in which case there is no file to lose. */
@@ -63,7 +76,7 @@ export class ResultWriter {
     return { path: this.path, index: { offset: this.byteLength, length: index.length, crc: crc32(index) } };
   }
 
-  /** Ends a writer whose only subpartition is `ALL_ROWS`. */
+  /** Ends a writer that was opened by `openRows`. */
   store(): StoredRows {
     this.flushAll();
     const file = this.descriptor === null ? null : this.publish();

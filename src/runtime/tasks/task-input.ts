@@ -6,7 +6,7 @@ import { evaluateConstant } from "../../expr/evaluate.js";
 import type { JobEdge, JobVertex } from "../../planner/job-graph.js";
 import { hasOneSubpartition } from "../exchange/distribute.js";
 import { InputGate } from "../exchange/input-gate.js";
-import { ALL_ROWS, readStoredRows, readSubpartition, type ResultFile } from "../exchange/result-file.js";
+import { readStoredRows, readSubpartition, type ResultFile } from "../exchange/result-file.js";
 import { ResultWriter } from "../exchange/result-writer.js";
 import { NO_ROWS } from "../operators/operator.js";
 import type { BlockingInput } from "./protocol.js";
@@ -28,9 +28,7 @@ export class TaskInput {
         switchboard.openInput({ edge: edge.id, producer: subtask, consumer: task.subtask }, slot, control.wake),
       ),
     );
-    const [first] = pipelined;
-    const inOrder =
-      pipelined.length === 1 && first.distribution.kind === "gather" && canWait(job, job.vertex(first.from));
+    const inOrder = pipelined.length === 1 && showsOrder(vertex) && canGatherInOrder(job, pipelined[0]);
     this.gate = new InputGate(channels, inOrder);
   }
 
@@ -107,7 +105,7 @@ export class TaskInput {
   private putAside(batch: Batch): void {
     if (this.spill === null) {
       const writer = new ResultWriter(this.environment.job.pathFor(this.environment.task, "spill"));
-      this.spill = { writer, append: writer.open(ALL_ROWS, this.types()) };
+      this.spill = { writer, append: writer.openRows(this.types()) };
     }
     this.spill.append(batch);
   }
@@ -117,12 +115,17 @@ export class TaskInput {
   }
 }
 
-/**
- * Whether one subtask can be kept waiting without holding up any other. If so, gathering the subtasks in order cannot
- * deadlock, and it keeps the order of a scan.
- */
-function canWait(job: SlotJob, vertex: JobVertex): boolean {
+/** Reading producers in order keeps the later ones waiting, which is only worth it for a scan's rows as they are. */
+function showsOrder({ operators }: JobVertex): boolean {
+  const first = operators.find(({ kind }) => kind !== "filter" && kind !== "project");
+  return first === undefined || first.kind === "limit";
+}
+
+/** Gathering in order cannot deadlock if each producer can be kept waiting without holding up any other. */
+function canGatherInOrder(job: SlotJob, gather: JobEdge): boolean {
+  const canWait = (vertex: JobVertex): boolean =>
+    job.outputsOf(vertex).length === 1 && job.inputsOf(vertex).every(isOwn);
   const isOwn = (edge: JobEdge): boolean =>
-    edge.exchange === "blocking" || (edge.distribution.kind === "forward" && canWait(job, job.vertex(edge.from)));
-  return job.outputsOf(vertex).length === 1 && job.inputsOf(vertex).every(isOwn);
+    edge.exchange === "blocking" || (edge.distribution.kind === "forward" && canWait(job.vertex(edge.from)));
+  return gather.distribution.kind === "gather" && canWait(job.vertex(gather.from));
 }

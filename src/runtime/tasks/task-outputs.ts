@@ -3,8 +3,7 @@ import type { SinkWriter } from "../../connectors/connector.js";
 import type { Batch } from "../../data/batch.js";
 import type { JobEdge } from "../../planner/job-graph.js";
 import type { OutputChannel } from "../exchange/channel.js";
-import { distribute, hasOneSubpartition, type Target } from "../exchange/distribute.js";
-import { ALL_ROWS } from "../exchange/result-file.js";
+import { distribute, hasOneSubpartition, type Outlets, type Target } from "../exchange/distribute.js";
 import { ResultWriter } from "../exchange/result-writer.js";
 import type { TaskOutput } from "./protocol.js";
 import { peersOf, slotContextOf, type TaskEnvironment } from "./task-environment.js";
@@ -24,13 +23,13 @@ export class TaskOutputs {
   constructor(private readonly environment: TaskEnvironment) {
     const { task, vertex, job } = environment;
     this.targets = job.outputsOf(vertex).map((edge) => {
-      const consumers = edge.exchange === "pipelined" ? this.openChannels(edge) : this.openSubpartitions(edge);
-      return distribute(edge, task.subtask, consumers);
+      const outlets = edge.exchange === "pipelined" ? this.openChannels(edge) : this.openSubpartitions(edge);
+      return distribute(edge, task.subtask, outlets);
     });
     if (vertex.sink?.kind === "client") {
       this.clientRows = new ResultWriter(job.pathFor(task, "rows"), INLINE_RESULT_BYTES / vertex.parallelism);
       const types = vertex.outputColumns.map((column) => column.type);
-      this.targets.push(this.clientRows.open(ALL_ROWS, types));
+      this.targets.push(this.clientRows.openRows(types));
     }
   }
 
@@ -79,20 +78,19 @@ export class TaskOutputs {
     while (this.channels.some((channel) => channel.isBackedUp)) await this.environment.control.sleep("credit");
   }
 
-  private openChannels(edge: JobEdge): Target[] {
+  private openChannels(edge: JobEdge): Outlets {
     const { task, switchboard, control } = this.environment;
-    return peersOf(this.environment, edge).map(({ subtask, slot }) => {
-      const id = { edge: edge.id, producer: task.subtask, consumer: subtask };
-      const channel = switchboard.openOutput(id, slot, control.wake);
-      this.channels.push(channel);
-      return (batch) => channel.send({ kind: "batch", batch });
-    });
+    const channels = peersOf(this.environment, edge).map(({ subtask, slot }) =>
+      switchboard.openOutput({ edge: edge.id, producer: task.subtask, consumer: subtask }, slot, control.wake),
+    );
+    this.channels.push(...channels);
+    return { count: channels.length, send: (index, batch) => channels[index].send({ kind: "batch", batch }) };
   }
 
-  private openSubpartitions(edge: JobEdge): Target[] {
+  private openSubpartitions(edge: JobEdge): Outlets {
     const { task, job } = this.environment;
-    const writer = (this.blocking ??= new ResultWriter(job.pathFor(task, "result")));
-    const length = hasOneSubpartition(edge) ? 1 : job.vertex(edge.to).parallelism;
-    return Array.from({ length }, (_, index) => writer.open({ edge: edge.id, index }, edge.types));
+    this.blocking ??= new ResultWriter(job.pathFor(task, "result"));
+    const count = hasOneSubpartition(edge) ? 1 : job.vertex(edge.to).parallelism;
+    return { count, send: this.blocking.openEdge(edge.id, edge.types) };
   }
 }

@@ -71,8 +71,8 @@ function graphOf(vertices: Record<string, object>, links: string[], settings): J
 }
 
 /** A cluster that is closed after the test, with a folder of its own for results. */
-export function scriptedCluster(slots?: number) {
-  const cluster = new EmbeddedCluster({ slots, slotEntry });
+export function scriptedCluster(slots?: number, entry = slotEntry) {
+  const cluster = new EmbeddedCluster({ slots, slotEntry: entry });
   onTestFinished(() => cluster.close());
   const folder = mkdtempSync(join(root, "results-"));
   const counters = new Int32Array(new SharedArrayBuffer(32));
