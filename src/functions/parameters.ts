@@ -5,9 +5,7 @@ import {
   DOUBLE,
   INT,
   INTERVAL_DAY_TIME,
-  INTERVAL_YEAR_MONTH,
   isBinary,
-  isExactNumeric,
   isInteger,
   isNumeric,
   isText,
@@ -74,18 +72,22 @@ export const anything = family("value", () => true, NULL);
 export const condition = ofKind("boolean", BOOLEAN);
 export const text = family("text", isText, STRING);
 export const bytes = family("bytes", isBinary, BYTES);
+export const textOrBytes = family("text or bytes", (type) => isText(type) || isBinary(type), STRING);
 export const integer = family("integer", isInteger, INT);
-export const exactNumber = family("number", isExactNumeric, INT);
 export const number = family("number", isNumeric, INT);
 export const double = castTo(DOUBLE, number);
 export const array = ofKind("array", arrayOf(NULL));
 export const map = ofKind("map", mapOf(NULL, NULL));
+export const multiset = ofKind("multiset", { kind: "MULTISET", element: NULL });
 export const date = ofKind("date", DATE);
 export const anyTimestamp = family("timestamp", isTimestamp, timestamp(3));
 export const dateOrTime = family("datetime", isDateOrTime, timestamp(3));
 export const interval = family("interval", isInterval, INTERVAL_DAY_TIME);
-export const dayTimeInterval = ofKind("interval", INTERVAL_DAY_TIME);
-export const yearMonthInterval = ofKind("interval", INTERVAL_YEAR_MONTH);
+export const timeOrInterval = family(
+  "datetime or interval",
+  (type) => isDateOrTime(type) || isInterval(type),
+  timestamp(3),
+);
 
 /** A position, a length or the like. */
 export const count: Parameter = { ...integer, approximate: true };

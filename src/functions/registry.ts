@@ -4,14 +4,27 @@ import { picks } from "./aggregate/picks.js";
 import { statistics } from "./aggregate/statistics.js";
 import { sumFinishers, sums } from "./aggregate/sums.js";
 import type { AggregateFunction, ScalarFunction, WindowFunction } from "./definition.js";
+import { jsonAggregates, jsonBuilders } from "./json/builders.js";
+import { jsonQueries } from "./json/queries.js";
 import { arithmetic } from "./scalar/arithmetic.js";
 import { casts } from "./scalar/casts.js";
+import { clock } from "./scalar/clock.js";
+import { collections } from "./scalar/collections.js";
 import { comparisons } from "./scalar/comparisons.js";
 import { constructors } from "./scalar/constructors.js";
+import { encodings } from "./scalar/encodings.js";
+import { hashes } from "./scalar/hashes.js";
 import { logic } from "./scalar/logic.js";
 import { matching } from "./scalar/matching.js";
+import { math } from "./scalar/math.js";
+import { formatting } from "./scalar/printf.js";
+import { random } from "./scalar/random.js";
+import { regexes } from "./scalar/regexes.js";
 import { strings } from "./scalar/strings.js";
 import { timeParts } from "./scalar/time-parts.js";
+import { timeText } from "./scalar/time-text.js";
+import { timeUnits } from "./scalar/time-units.js";
+import { urls } from "./scalar/urls.js";
 import { windowFunctions } from "./windows.js";
 
 export { canCast } from "./scalar/conversions.js";
@@ -25,15 +38,28 @@ function byName<Definition extends { readonly name: string; readonly aliases?: r
 const scalars = byName<ScalarFunction>([
   ...arithmetic,
   ...casts,
+  ...clock,
+  ...collections,
   ...comparisons,
   ...constructors,
+  ...encodings,
+  ...formatting,
+  ...hashes,
+  ...jsonBuilders,
+  ...jsonQueries,
   ...logic,
   ...matching,
+  ...math,
+  ...random,
+  ...regexes,
   ...strings,
   ...sumFinishers,
   ...timeParts,
+  ...timeText,
+  ...timeUnits,
+  ...urls,
 ]);
-const aggregates = byName<AggregateFunction>([...collecting, ...picks, ...statistics, ...sums]);
+const aggregates = byName<AggregateFunction>([...collecting, ...jsonAggregates, ...picks, ...statistics, ...sums]);
 const windows = byName<WindowFunction>(windowFunctions);
 
 /** For a name that the engine itself supplies, in upper case. */

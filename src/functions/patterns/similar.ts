@@ -14,7 +14,7 @@ const NAMED_CLASSES = new Map([
 
 const SPECIALS = "[]()|^-+*_%?{}";
 
-/** The regular expressions of the SQL standard, which match the whole text and use LIKE's wildcards. */
+/** The regular expressions of the SQL standard, which match the whole text and use LIKE's wildcards. Flink adds `.`. */
 export function compileSimilar(pattern: string, escape?: string): (text: string) => boolean {
   checkEscape(escape);
   const invalid = (): DataError => new DataError(`${excerpt(pattern)} is not a valid SIMILAR TO pattern.`);
@@ -51,7 +51,7 @@ function insideClass(token: string): string {
 
 function outsideClass(token: string): string {
   if (token === "%") return "(?:.*)";
-  if (token === "_") return ".";
+  if (token === "_" || token === ".") return ".";
   if (token === "(") return "(?:";
   return "[)|+*?{".includes(token[0]) ? token : quoteCharacter(token);
 }

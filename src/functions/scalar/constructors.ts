@@ -17,7 +17,7 @@ import type { Value } from "../../data/value.js";
 import { commonType } from "../coercion.js";
 import { form, overloaded, prepared, scalar } from "../define.js";
 import type { Argument, FunctionContext, Implementation, ScalarFunction, Signature, TypedCall } from "../definition.js";
-import { anything, array, count, keyword, map, ofKind, repeated } from "../parameters.js";
+import { anything, array, count, keyword, map, multiset, repeated } from "../parameters.js";
 import { looselyAs } from "../typing.js";
 import { distinctEntries, type Entry } from "../value-map.js";
 import { conversion } from "./conversions.js";
@@ -33,7 +33,7 @@ function typeMap(types: readonly SqlType[]): Signature | undefined {
   return { parameters: types.map((type, at) => looselyAs(parts[at % 2], type)), result: mapOf(parts[0], parts[1]) };
 }
 
-export function pairsOf(values: readonly Value[]): Entry[] {
+function pairsOf(values: readonly Value[]): Entry[] {
   return Array.from({ length: values.length / 2 }, (_, index) => [values[2 * index], values[2 * index + 1]]);
 }
 
@@ -75,8 +75,6 @@ function onlyElement(items: Value[]): Value {
   if (items.length > 1) throw new DataError(`ELEMENT needs an array of at most one element, but got ${items.length}.`);
   return items[0] ?? null;
 }
-
-export const multiset = ofKind("multiset", { kind: "MULTISET", element: INT });
 
 const acceptsNulls = true;
 

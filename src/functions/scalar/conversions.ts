@@ -104,7 +104,7 @@ function fromFloating(to: SqlType): (value: number) => Value {
   return (value) => wrap(Math.max(-(2 ** 31), Math.min(2 ** 31 - 1, value)) | 0, bits);
 }
 
-export function saturateToBigint(value: number): Exact {
+function saturateToBigint(value: number): Exact {
   if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return Math.trunc(value) + 0;
   if (Number.isNaN(value)) return 0;
   return value >= 2 ** 63 ? 2n ** 63n - 1n : exact(BigInt(Math.max(value, -(2 ** 63))));
@@ -142,7 +142,8 @@ function parserOf(to: SqlType, timeZone: string): ((text: string) => Value | und
     case "DATE":
       return parseLeadingDate;
     case "TIME":
-      return (text) => mapDefined(parseTime(text), (ms) => truncateMs(ms, to.precision));
+      return (text) =>
+        mapDefined(parseTime(text.includes(":") ? text : `${text}:00`), (ms) => truncateMs(ms, to.precision));
     case "TIMESTAMP":
     case "TIMESTAMP_LTZ": {
       const zone = zoneOf(to, timeZone);

@@ -1,9 +1,9 @@
 import { DataError } from "../../common/errors.js";
-import { BOOLEAN, type SqlType, STRING, typeName } from "../../data/types.js";
+import { BOOLEAN, MAX_LENGTH, type SqlType, STRING, typeName } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import { commonType } from "../coercion.js";
 import { prepared, scalar } from "../define.js";
-import type { ScalarFunction, Signature } from "../definition.js";
+import type { Implementation, ScalarFunction, Signature, TypedCall } from "../definition.js";
 import { anything, condition, keyword, optional, repeated } from "../parameters.js";
 import { allAlike, likeFirst } from "../typing.js";
 
@@ -42,6 +42,15 @@ function requirePresent(value: Value, column: string): Value {
   return value;
 }
 
+/** Types do not record whether they allow NULL, so only a constant is known not to. */
+function describeType({ args: [{ type, constant }] }: TypedCall): Implementation {
+  const name = typeName(type) + (constant === undefined || constant === null ? "" : " NOT NULL");
+  const spelledOut = name.replace(/`(?:[^`]|``)*`|STRING|BYTES/g, (word) =>
+    word.startsWith("`") ? word : `${word === "STRING" ? "VARCHAR" : "VARBINARY"}(${MAX_LENGTH})`,
+  );
+  return (_value: Value, serializable?: boolean) => (serializable ? spelledOut : name);
+}
+
 export const logic: readonly ScalarFunction[] = [
   connective("AND", false),
   connective("OR", true),
@@ -65,15 +74,6 @@ export const logic: readonly ScalarFunction[] = [
     acceptsNulls,
     usage: "two values of a common type",
   }),
-  scalar(
-    "TYPEOF",
-    [anything, optional(condition)],
-    STRING,
-    prepared(({ args }) => {
-      const name = typeName(args[0].type);
-      return () => name;
-    }),
-    { acceptsNulls },
-  ),
+  scalar("TYPEOF", [anything, optional(condition)], STRING, prepared(describeType), { acceptsNulls }),
   scalar("$NOT_NULL", [anything, keyword], likeFirst, requirePresent, { acceptsNulls }),
 ];

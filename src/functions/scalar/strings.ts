@@ -1,9 +1,12 @@
 import { equalBytes } from "../../data/compare.js";
+import { parseDouble } from "../../data/text/numbers.js";
 import {
   arrayOf,
   BOOLEAN,
   BYTES,
   INT,
+  isInteger,
+  isNumeric,
   isText,
   MAX_LENGTH,
   type SqlType,
@@ -14,10 +17,20 @@ import {
 import type { Value } from "../../data/value.js";
 import { advance, checkLength, codePointCount, sliceCodePoints } from "../characters.js";
 import { commonType } from "../coercion.js";
-import { form, overloaded, scalar } from "../define.js";
+import { form, overloaded, prepared, scalar } from "../define.js";
 import type { ScalarFunction } from "../definition.js";
-import { anything, bytes, count, family, keyword, optional, repeated, text } from "../parameters.js";
-import { likeFirst } from "../typing.js";
+import {
+  anything,
+  bytes,
+  count,
+  keyword,
+  optional,
+  type Parameter,
+  repeated,
+  text,
+  textOrBytes,
+} from "../parameters.js";
+import { likeFirst, type Returns } from "../typing.js";
 
 /** No longer than the first argument. */
 const shortened = ([first]: readonly SqlType[]): SqlType => varchar((first as StringType).length);
@@ -77,8 +90,8 @@ function trim(side: string, characters: string, source: string): string {
   return source.slice(start, end);
 }
 
-function trimming(name: string, side: string): ScalarFunction {
-  return scalar(name, [text, optional(text)], STRING, (source: string, characters: string = " ") =>
+function trimming(name: string, side: string, returns: Returns): ScalarFunction {
+  return scalar(name, [text, optional(text)], returns, (source: string, characters: string = " ") =>
     trim(side, characters, source),
   );
 }
@@ -135,14 +148,24 @@ function choose(index: number | null, ...choices: Value[]): Value {
   return index === null ? null : (choices[index - 1] ?? null);
 }
 
-const concatenation = [
-  form([text, repeated(text)], joinedType, (...parts: string[]) => parts.join("")),
-  form([bytes, repeated(bytes)], joinedType, (...parts: Uint8Array[]) => new Uint8Array(Buffer.concat(parts))),
-];
+const joinBytes = (...parts: Uint8Array[]): Uint8Array => new Uint8Array(Buffer.concat(parts));
 
 /** Beside text, any other value is printed. */
-const printed = { ...anything, accept: ({ type }) => (isText(type) ? type : STRING) } satisfies typeof anything;
-const textOrBytes = family("text or bytes", (type) => commonType([type, BYTES]) !== undefined || isText(type), STRING);
+const printed: Parameter = { ...anything, accept: ({ type }) => (isText(type) ? type : STRING) };
+
+/** These take values of any type, and are false for NULL. */
+function classifier(
+  name: string,
+  testsText: (source: string) => boolean,
+  testsType: (type: SqlType) => boolean,
+): ScalarFunction {
+  const body = prepared(
+    ({ args: [{ type }] }) =>
+      (value: Value) =>
+        value !== null && (typeof value === "string" ? testsText(value) : testsType(type)),
+  );
+  return scalar(name, [anything], BOOLEAN, body, { acceptsNulls: true });
+}
 
 const acceptsNulls = true;
 
@@ -151,13 +174,16 @@ export const strings: readonly ScalarFunction[] = [
     "||",
     [
       form([text, text], joinedType, (a: string, b: string) => a + b),
-      ...concatenation,
+      form([bytes, bytes], joinedType, joinBytes),
       form([text, printed], joinedType, (a: string, b: string) => a + b),
       form([printed, text], joinedType, (a: string, b: string) => a + b),
     ],
     { usage: "text || text or bytes || bytes" },
   ),
-  overloaded("CONCAT", concatenation),
+  overloaded("CONCAT", [
+    form([text, repeated(text)], STRING, (...parts: string[]) => parts.join("")),
+    form([bytes, repeated(bytes)], BYTES, joinBytes),
+  ]),
   scalar("CONCAT_WS", [text, repeated(text)], STRING, concatSeparated, { acceptsNulls }),
   scalar("CHAR_LENGTH", [text], INT, codePointCount, { aliases: ["CHARACTER_LENGTH"] }),
   scalar("UPPER", [text], likeFirst, (source: string) => source.toUpperCase()),
@@ -187,16 +213,16 @@ export const strings: readonly ScalarFunction[] = [
   scalar("TRIM", [keyword, text, text], (types) => shortened(types.slice(2)), trim, {
     usage: "TRIM([BOTH | LEADING | TRAILING] [text FROM] text)",
   }),
-  trimming("LTRIM", "LEADING"),
-  trimming("RTRIM", "TRAILING"),
-  trimming("BTRIM", "BOTH"),
+  trimming("LTRIM", "LEADING", shortened),
+  trimming("RTRIM", "TRAILING", shortened),
+  trimming("BTRIM", "BOTH", STRING),
   padding("LPAD", (source, fill) => fill + source),
   padding("RPAD", (source, fill) => source + fill),
   scalar("REPEAT", [text, count], STRING, repeat),
   scalar("REPLACE", [text, text, text], STRING, replace),
   scalar("TRANSLATE", [text, text, text], STRING, translate, { acceptsNulls, aliases: ["TRANSLATE3"] }),
   scalar("SPLIT", [text, text], arrayOf(STRING), (source: string, separator: string) =>
-    separator === "" ? [...source] : source.split(separator),
+    separator === "" || source === "" ? [...source] : source.split(separator),
   ),
   overloaded(
     "SPLIT_INDEX",
@@ -212,6 +238,13 @@ export const strings: readonly ScalarFunction[] = [
       holdsAt(source, source.length - end.length, end),
     ),
   ]),
+  classifier(
+    "IS_ALPHA",
+    (source) => /^\p{L}+$/u.test(source),
+    () => false,
+  ),
+  classifier("IS_DIGIT", (source) => /^\p{Nd}+$/u.test(source), isInteger),
+  classifier("IS_DECIMAL", (source) => parseDouble(source.trim()) !== undefined, isNumeric),
   scalar("ELT", [count, textOrBytes, repeated(textOrBytes)], (types) => commonType(types.slice(1)), choose, {
     acceptsNulls,
   }),

@@ -2,10 +2,10 @@ import { DataError } from "../../common/errors.js";
 import { add, divideTruncating, type Exact, multiply, subtract } from "../../data/exact.js";
 import { addMonths, floorMod, MS_PER_DAY } from "../../data/time/calendar.js";
 import { msOf } from "../../data/time/ticks.js";
-import { INTERVAL_DAY_TIME, isTimestamp, type SqlType, ticksPerMs, timestamp, typeName } from "../../data/types.js";
+import { INTERVAL_DAY_TIME, isTimestamp, type SqlType, ticksPerMs, typeName } from "../../data/types.js";
 import { commonType } from "../coercion.js";
 import { type Form, form, prepared } from "../define.js";
-import type { Argument, Implementation, Signature, TypedCall } from "../definition.js";
+import type { Implementation, Signature, TypedCall } from "../definition.js";
 import { dateOrTime, double, interval } from "../parameters.js";
 import { allAlike, likeFirst } from "../typing.js";
 
@@ -38,20 +38,12 @@ export function shifter(type: SqlType, unit: "months" | "ms"): (value: Exact, am
   };
 }
 
-/** A date becomes a timestamp when it moves by part of a day. */
-function shiftedType(point: SqlType, { type, constant }: Argument): SqlType | undefined {
-  if (type.kind === "INTERVAL_YEAR_MONTH") return point.kind === "TIME" ? undefined : point;
-  return point.kind === "DATE" && Number(constant ?? 0) % MS_PER_DAY !== 0 ? timestamp(0) : point;
-}
-
 function shift(sign: 1 | -1, pointAt: 0 | 1): Form {
   const amountAt = 1 - pointAt;
   return form(
     pointAt === 0 ? [dateOrTime, interval] : [interval, dateOrTime],
-    (types, args) => {
-      const result = shiftedType(types[pointAt], args[amountAt]);
-      return result && { parameters: types.with(pointAt, result), result };
-    },
+    (types) =>
+      types[pointAt].kind === "TIME" && types[amountAt].kind === "INTERVAL_YEAR_MONTH" ? undefined : types[pointAt],
     prepared(({ args, result }) => {
       const move = shifter(result, args[amountAt].type.kind === "INTERVAL_YEAR_MONTH" ? "months" : "ms");
       return pointAt === 0

@@ -17,7 +17,7 @@ import { nanosOf } from "../../data/time/ticks.js";
 import { BIGINT, isTimestamp, type SqlType, typeName } from "../../data/types.js";
 import { prepared, scalar } from "../define.js";
 import type { ScalarFunction } from "../definition.js";
-import { family, isDateOrTime, isInterval, keyword } from "../parameters.js";
+import { isInterval, keyword, timeOrInterval } from "../parameters.js";
 import { localMsReader } from "./conversions.js";
 
 type Part = (value: number, nanos: number) => number;
@@ -61,11 +61,8 @@ const MONTHS_PARTS = new Map<string, (months: number) => number>([
 type Extractor = (value: Exact) => number;
 
 function fromPoint(unit: string, type: SqlType, timeZone: string): Extractor | undefined {
-  if (unit === "EPOCH") {
-    const read = localMsReader(type, "UTC");
-    return (value) => Math.floor(read(value) / MS_PER_SECOND);
-  }
   const read = localMsReader(type, timeZone);
+  if (unit === "EPOCH") return (value) => Math.floor(read(value) / MS_PER_SECOND);
   const [datePart, clockPart] = [DATE_PARTS.get(unit), CLOCK_PARTS.get(unit)];
   if (clockPart) {
     return (value) => clockPart(floorMod(read(value), MS_PER_DAY), isTimestamp(type) ? nanosOf(value, type) : 0);
@@ -100,15 +97,10 @@ function typeOfPart(unit: string, type: SqlType): SqlType {
   return BIGINT;
 }
 
-const source = family("datetime or interval", (type) => isDateOrTime(type) || isInterval(type), {
-  kind: "TIMESTAMP",
-  precision: 3,
-});
-
 function shorthand(name: string, unit: string = name): ScalarFunction {
   return scalar(
     name,
-    [source],
+    [timeOrInterval],
     ([type]) => typeOfPart(unit, type),
     prepared(({ args }, { timeZone }) => extractor(unit, args[0].type, timeZone)),
   );
@@ -117,7 +109,7 @@ function shorthand(name: string, unit: string = name): ScalarFunction {
 export const timeParts: readonly ScalarFunction[] = [
   scalar(
     "EXTRACT",
-    [keyword, source],
+    [keyword, timeOrInterval],
     (types, [unit]) => typeOfPart(unit.constant as string, types[1]),
     prepared(({ args: [unit, { type }] }, { timeZone }) => {
       const extract = extractor(unit.constant as string, type, timeZone);

@@ -1,0 +1,31 @@
+import { timeZoneNamed, toLocal } from "../../data/time/zones.js";
+import { DATE, type SqlType, time, timestamp, timestampLtz } from "../../data/types.js";
+import { prepared, scalar } from "../define.js";
+import type { ScalarFunction } from "../definition.js";
+import { localMsWriter } from "./conversions.js";
+
+const INSTANT = timestampLtz(3);
+
+/** The start of the statement on the session's clock. */
+function localStart(name: string, type: SqlType): ScalarFunction {
+  const body = prepared((_call, { startMs, timeZone }) => {
+    const value = localMsWriter(type, timeZone)(toLocal(startMs, timeZoneNamed(timeZone)), 0);
+    return () => value;
+  });
+  return scalar(name, [], type, body);
+}
+
+const start = prepared(
+  (_call, { startMs }) =>
+    () =>
+      startMs,
+);
+
+export const clock: readonly ScalarFunction[] = [
+  localStart("CURRENT_DATE", DATE),
+  localStart("CURRENT_TIME", time(0)),
+  localStart("LOCALTIME", time(0)),
+  localStart("LOCALTIMESTAMP", timestamp(3)),
+  scalar("CURRENT_TIMESTAMP", [], INSTANT, start, { aliases: ["NOW"] }),
+  scalar("CURRENT_ROW_TIMESTAMP", [], INSTANT, Date.now, { volatile: true, aliases: ["PROCTIME"] }),
+];

@@ -1,0 +1,154 @@
+import { DataError } from "../../common/errors.js";
+import { compareValues } from "../../data/compare.js";
+import {
+  arrayOf,
+  type ArrayType,
+  BOOLEAN,
+  INT,
+  isText,
+  itemTypeOf,
+  mapOf,
+  type MapType,
+  type SqlType,
+  STRING,
+} from "../../data/types.js";
+import type { Value } from "../../data/value.js";
+import { commonType } from "../coercion.js";
+import { form, overloaded, scalar } from "../define.js";
+import type { ScalarFunction, Signature } from "../definition.js";
+import {
+  anything,
+  array,
+  condition,
+  count,
+  map,
+  multiset,
+  optional,
+  type Parameter,
+  repeated,
+  text,
+} from "../parameters.js";
+import { allAlike, likeFirst, looselyAs, type Returns } from "../typing.js";
+import { distinctEntries, distinctValues, type Entry, keyOf } from "../value-map.js";
+
+const elementOf = ([list]: readonly SqlType[]): SqlType => (list as ArrayType).element;
+
+/** An array and a value that could be one of its elements. Without a `result`, the call gives such an array. */
+function withElement(result?: SqlType): Returns {
+  return (types): Signature | undefined => {
+    const element = commonType([elementOf(types), types[1]]);
+    if (!element) return undefined;
+    const list = arrayOf(result ? looselyAs(element, elementOf(types)) : element);
+    return { parameters: [list, looselyAs(element, types[1])], result: result ?? list };
+  };
+}
+
+/** The element may be NULL, and then stands for the array's NULLs. */
+function ofElement(name: string, returns: Returns, run: (items: Value[], element: Value) => Value): ScalarFunction {
+  return scalar(
+    name,
+    [array, anything],
+    returns,
+    (items: Value[] | null, element: Value) => items && run(items, element),
+    {
+      acceptsNulls: true,
+      usage: `${name}(array, element)`,
+    },
+  );
+}
+
+function indexOf(items: Value[], element: Value): number {
+  return items.findIndex((item) => compareValues(item, element) === 0);
+}
+
+/** Both ends are included. They count from 1, or from the end if negative. */
+function slice(items: Value[], first: number, last: number = items.length): Value[] {
+  const place = (position: number): number => (position < 0 ? items.length + position + 1 : Math.max(position, 1));
+  return items.slice(Math.max(place(first) - 1, 0), Math.max(place(last), 0));
+}
+
+function sort(items: Value[], ascending: boolean = true, nullsFirst: boolean = ascending): Value[] {
+  const nulls = items.filter((item) => item === null);
+  const sorted = items.filter((item) => item !== null).sort((a, b) => (ascending ? 1 : -1) * compareValues(a, b));
+  return nullsFirst ? [...nulls, ...sorted] : [...sorted, ...nulls];
+}
+
+function extreme(name: string, sign: number): ScalarFunction {
+  const better = (best: Value, item: Value): Value =>
+    item !== null && (best === null || sign * compareValues(item, best) > 0) ? item : best;
+  return scalar(name, [array], elementOf, (items: Value[]) => items.reduce(better, null));
+}
+
+function sifting(name: string, keepsShared: boolean): ScalarFunction {
+  return scalar(name, [array, array], allAlike, (items: Value[], others: Value[]) => {
+    const shared = new Set(others.map(keyOf));
+    return distinctValues(items.filter((item) => shared.has(keyOf(item)) === keepsShared));
+  });
+}
+
+const printedArray: Parameter = {
+  label: "array",
+  accept: (arg) =>
+    array.accept(arg) && (arg.type.kind === "ARRAY" && isText(arg.type.element) ? arg.type : arrayOf(STRING)),
+};
+
+function join(items: (string | null)[], separator: string, nullText?: string): string {
+  return items.flatMap((item) => item ?? nullText ?? []).join(separator);
+}
+
+function mapFromArrays(keys: Value[], values: Value[]): Value {
+  if (keys.length === values.length) return distinctEntries(keys.map((key, index) => [key, values[index]]));
+  throw new DataError(`MAP_FROM_ARRAYS got ${keys.length} keys, but ${values.length} values.`);
+}
+
+function ofMap(name: string, element: (type: MapType) => SqlType, pick: (entry: Entry) => Value): ScalarFunction {
+  return scalar(
+    name,
+    [map],
+    ([type]) => arrayOf(element(type as MapType)),
+    (entries: Entry[]) => entries.map(pick),
+  );
+}
+
+export const collections: readonly ScalarFunction[] = [
+  overloaded(
+    "CARDINALITY",
+    [array, map, multiset].map((collection) => form([collection], INT, (items: Value[]) => items.length)),
+  ),
+  ofElement("ARRAY_APPEND", withElement(), (items, element) => [...items, element]),
+  ofElement("ARRAY_PREPEND", withElement(), (items, element) => [element, ...items]),
+  ofElement("ARRAY_REMOVE", withElement(), (items, element) => items.filter((item) => compareValues(item, element))),
+  ofElement("ARRAY_CONTAINS", withElement(BOOLEAN), (items, element) => indexOf(items, element) >= 0),
+  ofElement("ARRAY_POSITION", withElement(INT), (items, element) =>
+    element === null ? null : indexOf(items, element) + 1,
+  ),
+  scalar("ARRAY_DISTINCT", [array], likeFirst, distinctValues),
+  scalar("ARRAY_REVERSE", [array], likeFirst, (items: Value[]) => items.toReversed()),
+  scalar("ARRAY_SLICE", [array, count, optional(count)], likeFirst, slice),
+  scalar("ARRAY_SORT", [array, optional(condition), optional(condition)], likeFirst, sort),
+  scalar("ARRAY_CONCAT", [array, repeated(array)], allAlike, (...lists: Value[][]) => lists.flatMap((items) => items)),
+  scalar("ARRAY_UNION", [array, array], allAlike, (a: Value[], b: Value[]) => distinctValues([...a, ...b])),
+  sifting("ARRAY_INTERSECT", true),
+  sifting("ARRAY_EXCEPT", false),
+  extreme("ARRAY_MAX", 1),
+  extreme("ARRAY_MIN", -1),
+  scalar("ARRAY_JOIN", [printedArray, text, optional(text)], STRING, join),
+  ofMap(
+    "MAP_KEYS",
+    ({ key }) => key,
+    ([key]) => key,
+  ),
+  ofMap(
+    "MAP_VALUES",
+    ({ value }) => value,
+    ([, value]) => value,
+  ),
+  ofMap("MAP_ENTRIES", itemTypeOf, (entry) => entry),
+  scalar(
+    "MAP_FROM_ARRAYS",
+    [array, array],
+    ([keys, values]) => mapOf(elementOf([keys]), elementOf([values])),
+    mapFromArrays,
+  ),
+  scalar("MAP_UNION", [map, repeated(map)], allAlike, (...maps: Entry[][]) => distinctEntries(maps.flat())),
+];
