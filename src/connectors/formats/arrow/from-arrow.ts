@@ -204,9 +204,13 @@ function dictionaryDecoder({ indices }: arrow.Dictionary, entries: ArrowDecoder 
         throw new RangeError("bad dictionary code");
       if (size === 0) return constantColumn(entries.type, null, data.length);
       const dictionary = entriesOf(data.dictionary!);
-      const keep = dictionary.encoding === "bytes" && dictionary.validity === null;
-      const codes = validity ? stored.map((code, row) => (isValid(validity, row) ? code : keep ? 0 : -1)) : stored;
-      return keep ? { encoding: "dictionary", validity, codes, dictionary } : gatherColumn(dictionary, codes);
+      const codes = validity ? stored.map((code, row) => (isValid(validity, row) ? code : 0)) : stored;
+      if (dictionary.encoding === "bytes" && dictionary.validity === null) {
+        return { encoding: "dictionary", validity, codes, dictionary };
+      }
+      const values = gatherColumn(dictionary, codes);
+      const both = values.validity?.map((bits, at) => bits & (validity?.[at] ?? 0xff));
+      return { ...values, validity: both ?? validity };
     },
   };
 }

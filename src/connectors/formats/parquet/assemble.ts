@@ -1,7 +1,7 @@
 /** Builds columns from the repetition and definition levels of their leaves. */
 import type { Column, Validity } from "../../../data/batch.js";
-import { gatherColumn } from "../../../data/gather.js";
 import { constantColumn } from "../../columns/constant.js";
+import { spreadColumn } from "../../columns/spread.js";
 import type { DecodedChunk } from "./chunk-decoder.js";
 import { type LeafNode, leavesOf, type SchemaNode } from "./schema-tree.js";
 
@@ -38,15 +38,18 @@ function leafColumn(leaf: LeafNode, { entries, definitions, values }: DecodedChu
     checkRows(entries, slots);
     return values;
   }
-  const positions = new Int32Array(slots.rows);
+  const validity = new Uint8Array((slots.rows + 7) >> 3);
   let [rows, present] = [0, 0];
   for (let entry = 0; entry < entries; entry++) {
-    if (definitions[entry] >= slots.minDefinition)
-      positions[rows++] = definitions[entry] === leaf.defined ? present++ : -1;
+    if (definitions[entry] === leaf.defined) {
+      validity[rows >> 3] |= 1 << (rows & 7);
+      present++;
+    }
+    if (definitions[entry] >= slots.minDefinition) rows++;
   }
   checkRows(rows, slots);
   if (present === rows) return values;
-  return present === 0 ? constantColumn(leaf.type, null, rows) : gatherColumn(values, positions);
+  return present === 0 ? constantColumn(leaf.type, null, rows) : spreadColumn(values, validity, rows);
 }
 
 /** Where a node is NULL and, if it is a list, where its items start. Any of its leaves tells. */
