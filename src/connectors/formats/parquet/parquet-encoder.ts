@@ -25,6 +25,12 @@ const COMPRESSORS = { SNAPPY: snappyCompress, GZIP: gzipSync, UNCOMPRESSED: (pag
 
 export type Codec = keyof typeof COMPRESSORS;
 
+/** A row group that belongs to no file yet: its offsets count from its own start. It can pass between threads. */
+export interface DetachedRowGroup {
+  readonly bytes: Uint8Array;
+  readonly metadata: RowGroup;
+}
+
 /** Writes a row group at a time. Pages are encoded from the columns' buffers; hyparquet-writer frames them. */
 export class ParquetEncoder implements FileEncoder {
   private readonly schema: SchemaElement[];
@@ -62,6 +68,26 @@ export class ParquetEncoder implements FileEncoder {
     const metadata = { version: 1, schema, num_rows, row_groups, created_by: "weir", metadata_length: 0 };
     writeMetadata(footer, metadata as FileMetaData);
     yield Buffer.concat([...this.pieces, footer.getBytes(), Buffer.from(MAGIC)]);
+  }
+
+  /** Encodes a batch for `attach`, so that several threads can work on one file. */
+  static detachedRowGroup(fields: readonly Field[], codec: Codec, batch: Batch): DetachedRowGroup {
+    const encoder = new ParquetEncoder(fields, codec);
+    encoder.pieces.length = encoder.offset = 0;
+    return { bytes: encoder.rowGroup(batch), metadata: encoder.rowGroups[0] };
+  }
+
+  /** Gives the bytes to write next. Not to be mixed with `encode`, which holds rows back. */
+  attach({ bytes, metadata }: DetachedRowGroup): Uint8Array[] {
+    const shift = BigInt(this.offset);
+    const columns = metadata.columns.map((chunk) => {
+      const { data_page_offset: data, dictionary_page_offset: dictionary } = chunk.meta_data!;
+      const dictionary_page_offset = dictionary === undefined ? undefined : dictionary + shift;
+      return { ...chunk, meta_data: { ...chunk.meta_data!, data_page_offset: data + shift, dictionary_page_offset } };
+    });
+    this.rowGroups.push({ ...metadata, columns });
+    this.append(bytes);
+    return this.pieces.splice(0);
   }
 
   private rowGroup({ length, columns }: Batch): Uint8Array {
