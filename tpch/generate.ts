@@ -1,13 +1,12 @@
-import { mkdir, open } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
+import { FILE_FORMATS, type FileFormat } from "./generator/file-formats.js";
 import { generateOnThreads } from "./generator/generator-threads.js";
 import type { Range } from "./generator/range.js";
 import { buildTextPool } from "./generator/text-pool.js";
 import { unitCount } from "./scale.js";
-import { TABLE_NAMES, type TableName } from "./schema.js";
+import { SCHEMA, TABLE_NAMES, type TableName } from "./schema.js";
 import { writeAtomically } from "./write-atomically.js";
-
-export type FileFormat = "parquet" | "tbl";
 
 export interface GenerationOptions {
   readonly scaleFactor: number;
@@ -18,7 +17,8 @@ export interface GenerationOptions {
   readonly onProgress?: (share: number, table: TableName) => void;
 }
 
-const ROWS_PER_RANGE = 131_072;
+/** A range is also a row group in Parquet. */
+const ROWS_PER_RANGE = 120 * 1024;
 
 /** Writes `lineitem.parquet` or `lineitem.tbl`, and so on. Each file appears whole or not at all. */
 export async function generateTables({
@@ -30,23 +30,21 @@ export async function generateTables({
 }: GenerationOptions): Promise<void> {
   await mkdir(directory, { recursive: true });
   const ranges = TABLE_NAMES.flatMap((table) => rangesOf(table, scaleFactor));
-  const pieces = generateOnThreads<Uint8Array>(ranges, { textPool: buildTextPool() }, signal);
+  const pieces = generateOnThreads(ranges, { format, textPool: buildTextPool() }, signal);
   let written = 0;
-  try {
-    for (const table of TABLE_NAMES) {
-      await writeAtomically(join(directory, `${table}.${format}`), async (path) => {
-        const file = await open(path, "w");
-        try {
-          while (ranges[written]?.table === table) {
-            await file.writeFile((await pieces.next()).value as Uint8Array);
-            written++;
-            onProgress?.(written / ranges.length, table);
-          }
-        } finally {
-          await file.close();
-        }
-      });
+
+  async function* bytesOf(table: TableName): AsyncGenerator<Uint8Array> {
+    const file = FILE_FORMATS[format].openFile(SCHEMA[table]);
+    while (ranges[written]?.table === table) {
+      yield* file.add((await pieces.next()).value as never);
+      written++;
+      onProgress?.(written / ranges.length, table);
     }
+    yield* file.finish();
+  }
+
+  try {
+    for (const table of TABLE_NAMES) await writeAtomically(join(directory, `${table}.${format}`), bytesOf(table));
   } finally {
     await pieces.return(undefined);
   }

@@ -1,17 +1,17 @@
 import { randomUUID } from "node:crypto";
-import { readdir, rename, rm, stat } from "node:fs/promises";
+import { readdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 
 /** A partial file that has not grown for this long belongs to a process that was killed. */
 const ABANDONED_MS = 60 * 60_000;
 
-/** Lets `write` fill a hidden file beside `path`, which takes that name only once it is complete. */
-export async function writeAtomically(path: string, write: (partialPath: string) => Promise<void>): Promise<void> {
+/** Fills a hidden file beside `path`, which takes that name only once it is complete. */
+export async function writeAtomically(path: string, bytes: AsyncIterable<Uint8Array>): Promise<void> {
   const prefix = `.${basename(path)}.partial-`;
   await removeAbandoned(dirname(path), prefix);
   const partialPath = join(dirname(path), prefix + randomUUID());
   try {
-    await write(partialPath);
+    await writeFile(partialPath, bytes);
     await rename(partialPath, path);
   } finally {
     await rm(partialPath, { force: true });

@@ -1,5 +1,6 @@
 import { cachedTables } from "../../tpch/cache.js";
-import { type FileFormat, generateTables, type GenerationOptions } from "../../tpch/generate.js";
+import { generateTables, type GenerationOptions } from "../../tpch/generate.js";
+import type { FileFormat } from "../../tpch/generator/file-formats.js";
 import { tpchQuery } from "../../tpch/queries.js";
 import { fileTableDefinitions } from "../../tpch/schema.js";
 import type { Flags } from "./flags.js";

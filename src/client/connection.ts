@@ -97,10 +97,10 @@ function checkKeys(options: unknown, known: readonly string[], owner: string): v
 
 async function toTable(result: ResultSet): Promise<Table> {
   try {
-    const { arrowTableOf } = await import("./arrow-table.js");
+    const { toArrowTable } = await import("../connectors/formats/arrow/to-arrow.js");
     const batches: Batch[] = [];
     for await (const batch of result.batches) batches.push(batch);
-    return arrowTableOf(result.columns, batches);
+    return toArrowTable(result.columns, batches);
   } finally {
     result.release();
   }

@@ -1,16 +1,16 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { SCHEMA } from "../schema.js";
+import { FILE_FORMATS, type FileFormat } from "./file-formats.js";
 import { generateRange, type Range } from "./range.js";
-import { encodeTbl } from "./tbl.js";
 
 export interface GeneratorSetup {
+  readonly format: FileFormat;
   readonly textPool: Uint8Array;
 }
 
 const port = parentPort!;
-const { textPool } = workerData as GeneratorSetup;
+const { format, textPool } = workerData as GeneratorSetup;
 
 port.on("message", (range: Range) => {
-  const bytes = encodeTbl(generateRange(range, textPool), SCHEMA[range.table]);
-  port.postMessage(bytes, [bytes.buffer as ArrayBuffer]);
+  port.postMessage(FILE_FORMATS[format].encode(generateRange(range, textPool), SCHEMA[range.table]));
 });

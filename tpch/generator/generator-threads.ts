@@ -9,11 +9,11 @@ import type { Range } from "./range.js";
 const RANGES_PER_THREAD = 2;
 
 /** Deals the ranges out to one thread per core, and gives their results in the order of the ranges. */
-export async function* generateOnThreads<Result>(
+export async function* generateOnThreads(
   ranges: readonly Range[],
   setup: GeneratorSetup,
   signal?: AbortSignal,
-): AsyncGenerator<Result> {
+): AsyncGenerator<unknown> {
   const entry = createRequire(import.meta.url).resolve("#entry/generator-thread");
   const threads = Array.from(
     { length: Math.min(availableParallelism(), ranges.length) },
@@ -24,7 +24,7 @@ export async function* generateOnThreads<Result>(
     for (let received = 0, sent = 0; received < ranges.length; received++) {
       const limit = Math.min(ranges.length, received + RANGES_PER_THREAD * threads.length);
       for (; sent < limit; sent++) threads[sent % threads.length].postMessage(ranges[sent]);
-      const [result] = (await replies[received % threads.length].next()).value as [Result];
+      const [result] = (await replies[received % threads.length].next()).value as [unknown];
       yield result;
     }
   } finally {
