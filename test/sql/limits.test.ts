@@ -1,0 +1,72 @@
+import { describe, expect, test } from "vitest";
+import { bindQuery, errorOf } from "./support/bind.js";
+
+const TABLE = "CREATE TABLE t (a INT);";
+const times = (count: number, part: (index: number) => string, separator = ", ") =>
+  Array.from({ length: count }, (_, index) => part(index)).join(separator);
+const nest = (depth: number, open: string, core: string, close: string) => open.repeat(depth) + core + close.repeat(depth);
+const chainOfWith = (count: number, from: (previous: string) => string) =>
+  `WITH w0 AS (TABLE t), ${times(count, (index) => `w${index + 1} AS (SELECT x.a FROM ${from(`w${index}`)})`)} TABLE w${count}`;
+
+describe("input past a limit is refused", () => {
+  test.each([
+    ["parentheses", `SELECT ${nest(50_000, "(", "1", ")")}`, "200 levels"],
+    ["parenthesized queries", nest(50_000, "(", "SELECT 1", ")"), "200 levels"],
+    ["parenthesized tables", `SELECT 1 FROM ${nest(50_000, "(", "t", ")")}`, "200 levels"],
+    ["NOT", `SELECT ${"NOT ".repeat(50_000)} TRUE`, "200 levels"],
+    ["types", `SELECT CAST(NULL AS INT ${"ARRAY ".repeat(50_000)})`, "200 levels"],
+    ["EXPLAIN", `${"EXPLAIN ".repeat(50_000)} SELECT 1`, "200 levels"],
+    ["grouping sets", `SELECT 1 GROUP BY ${nest(50_000, "GROUPING SETS (", "1", ")")}`, "200 levels"],
+    ["a sum", `SELECT ${times(50_000, () => "1", " + ")}`, "1,000 operators"],
+    ["a sum under an ordinal", `SELECT ${times(50_000, () => "a", " + ")} FROM t GROUP BY 1`, "1,000 operators"],
+    ["EXCEPT", times(20_000, () => "SELECT 1", " EXCEPT "), "200 levels of queries"],
+    ["WITH queries in a chain", chainOfWith(1000, (previous) => `${previous} x`), "200 levels of queries"],
+    ["WITH queries that double", chainOfWith(40, (previous) => `${previous} x, ${previous} y`), "20,000 queries"],
+    ["CASE that doubles", `SELECT ${nest(40, "CASE ", "a", " WHEN 1 THEN 1 WHEN 2 THEN 2 END")} FROM t`, "1,000,000 parts"],
+    ["joins", `SELECT 1 FROM ${times(5000, (index) => `t t${index}`)}`, "200 tables"],
+    ["subqueries", `SELECT ${times(5000, () => "(SELECT 1)")}`, "200 subqueries"],
+    ["CUBE", `SELECT 1 FROM t GROUP BY CUBE (${times(40, (index) => `a + ${index}`)})`, "4,096 grouping sets"],
+  ])("%s", async (_, sql, limit) => {
+    expect((await errorOf(TABLE + sql)).message).toContain(`more than ${limit}`);
+  });
+});
+
+describe("input just within the limits is bound", () => {
+  const sum = (count: number) => times(count, () => "a", " + ");
+  test.each([
+    ["calls", `SELECT ${nest(190, "COALESCE(a, ", "a", ")")} FROM t`],
+    ["a sum", `SELECT ${sum(990)} FROM t GROUP BY a`],
+    ["derived tables", `SELECT a FROM ${nest(195, "(SELECT a FROM ", "t", ")")}`],
+    ["a sum in deep subqueries", `SELECT ${nest(95, "(SELECT ", sum(890), " FROM t)")}`],
+    ["a sum under WITH queries", chainOfWith(190, (previous) => `${previous} x`).replace("TABLE t", `SELECT ${sum(990)} AS a FROM t`)],
+  ])("%s", async (_, sql) => {
+    expect((await bindQuery(TABLE + sql)).output).toHaveLength(1);
+  });
+});
+
+describe("long lists stay flat", () => {
+  test.each([
+    ["OR", times(20_000, (index) => `a = ${index}`, " OR "), 20_000],
+    ["AND", times(20_000, (index) => `a <> ${index}`, " AND "), 20_000],
+    ["IN", `a IN (${times(50_000, String)})`, 50_001],
+  ])("%s", async (name, condition, length) => {
+    const { plan } = await bindQuery(`${TABLE} SELECT a FROM t WHERE ${condition}`);
+    expect(plan).toMatchObject({ kind: "filter", condition: { name, args: { length } } });
+  });
+
+  test("UNION ALL", async () => {
+    const { plan } = await bindQuery(times(5000, (index) => `SELECT ${index}`, " UNION ALL "));
+    expect(plan).toMatchObject({ kind: "set-operation", inputs: { length: 5000 } });
+  });
+
+  test("VALUES", async () => {
+    const { plan } = await bindQuery(`VALUES ${times(50_000, (index) => `(${index}, 'x')`)}`);
+    expect(plan).toMatchObject({ kind: "values", rows: { length: 50_000 } });
+  });
+
+  test("columns", async () => {
+    const table = `CREATE TABLE wide (${times(5000, (index) => `c${index} INT`)});`;
+    const { output } = await bindQuery(`${table} SELECT *, ${times(5000, (index) => `SUM(wide.c${index})`)} FROM wide GROUP BY ${times(5000, (index) => `c${index}`)}`);
+    expect(output).toHaveLength(10_000);
+  });
+});
