@@ -12,9 +12,9 @@ export class Cursor {
   private index = 0;
   private depth = 0;
   private readonly closers = new Map<number, number>();
-  /** The keywords that were tried at the current token and the one before, from which a misspelling is guessed. */
+  /** The keywords that were tried at the current token, from which a misspelling is guessed. */
   private tried: string[] = [];
-  private triedBefore: string[] = [];
+  private lastBareAlias: Token | undefined;
 
   constructor(
     private readonly source: string,
@@ -43,7 +43,7 @@ export class Cursor {
   next(): Token {
     const token = this.peek();
     if (token.kind !== "end") this.index++;
-    [this.triedBefore, this.tried] = [this.tried, []];
+    this.tried = [];
     return token;
   }
 
@@ -100,7 +100,9 @@ export class Cursor {
 
   alias(): Name | null {
     if (this.accept("AS")) return this.name("an alias");
-    return this.atName() && !CLAUSE_WORDS.has(this.peek().key) ? this.name() : null;
+    if (!this.atName() || CLAUSE_WORDS.has(this.peek().key)) return null;
+    this.lastBareAlias = this.peek();
+    return this.name();
   }
 
   names(): Name[] {
@@ -145,7 +147,7 @@ export class Cursor {
   fail(expected: string, advice = ""): never {
     const token = this.peek();
     // A misspelt keyword is often taken for an alias, and the fault only shows one token later.
-    const before = this.index > 0 && this.atName(-1) ? misspelling(this.peek(-1), this.triedBefore) : "";
+    const before = this.lastBareAlias !== undefined && this.lastBareAlias === this.peek(-1) ? misspelling(this.lastBareAlias, this.tried) : "";
     const hint = advice || misspelling(token, this.tried) || before;
     throw new SqlError(`Syntax error: expected ${expected} but found ${describe(token)}.${hint}`, token.position);
   }

@@ -90,9 +90,8 @@ function builder(parseEntry: (cursor: Cursor) => Expression[], usualOnNull: stri
 }
 
 function parseMember(cursor: Cursor): Expression[] {
-  // In `key VALUE value`, the first word is a column, and in `KEY value VALUE x` it is not.
-  const isColumn = cursor.peek(1).key === ":" || (cursor.peek(1).key === "VALUE" && cursor.peek(2).key !== "VALUE");
-  if (!isColumn) cursor.accept("KEY");
+  // KEY is optional, so before VALUE it is a column of that name.
+  if (!["VALUE", ":"].includes(cursor.peek(1).key)) cursor.accept("KEY");
   const key = parseExpression(cursor);
   cursor.expectOneOf("VALUE", ":");
   return [key, ...parseElement(cursor)];

@@ -9,6 +9,7 @@ import type {
   Select,
   SelectItem,
 } from "../ast.js";
+import { checkLimit } from "../limits.js";
 import type { Cursor } from "./cursor.js";
 import { parseExpression, parseExpressions } from "./expression.js";
 import { parseFrom, parseTableName } from "./from.js";
@@ -36,6 +37,7 @@ export function atParenthesizedQuery(cursor: Cursor): boolean {
   if (cursor.peek().key !== "(") return false;
   let ahead = 1;
   for (; cursor.peek(ahead).key === "("; ahead++) {
+    checkLimit("nesting", ahead, cursor.peek(ahead).position);
     if (!AFTER_QUERY.has(cursor.peekPastParentheses(ahead).key)) return false;
   }
   const { key } = cursor.peek(ahead);
