@@ -4,7 +4,8 @@ import { bindQuery, errorOf } from "./support/bind.js";
 const TABLE = "CREATE TABLE t (a INT);";
 const times = (count: number, part: (index: number) => string, separator = ", ") =>
   Array.from({ length: count }, (_, index) => part(index)).join(separator);
-const nest = (depth: number, open: string, core: string, close: string) => open.repeat(depth) + core + close.repeat(depth);
+const nest = (depth: number, open: string, core: string, close: string) =>
+  open.repeat(depth) + core + close.repeat(depth);
 const chainOfWith = (count: number, from: (previous: string) => string) =>
   `WITH w0 AS (TABLE t), ${times(count, (index) => `w${index + 1} AS (SELECT x.a FROM ${from(`w${index}`)})`)} TABLE w${count}`;
 
@@ -22,7 +23,11 @@ describe("input past a limit is refused", () => {
     ["EXCEPT", times(20_000, () => "SELECT 1", " EXCEPT "), "200 levels of queries"],
     ["WITH queries in a chain", chainOfWith(1000, (previous) => `${previous} x`), "200 levels of queries"],
     ["WITH queries that double", chainOfWith(40, (previous) => `${previous} x, ${previous} y`), "20,000 queries"],
-    ["CASE that doubles", `SELECT ${nest(40, "CASE ", "a", " WHEN 1 THEN 1 WHEN 2 THEN 2 END")} FROM t`, "1,000,000 parts"],
+    [
+      "CASE that doubles",
+      `SELECT ${nest(40, "CASE ", "a", " WHEN 1 THEN 1 WHEN 2 THEN 2 END")} FROM t`,
+      "1,000,000 parts",
+    ],
     ["joins", `SELECT 1 FROM ${times(5000, (index) => `t t${index}`)}`, "200 tables"],
     ["subqueries", `SELECT ${times(5000, () => "(SELECT 1)")}`, "200 subqueries"],
     ["CUBE", `SELECT 1 FROM t GROUP BY CUBE (${times(40, (index) => `a + ${index}`)})`, "4,096 grouping sets"],
@@ -38,7 +43,10 @@ describe("input just within the limits is bound", () => {
     ["a sum", `SELECT ${sum(990)} FROM t GROUP BY a`],
     ["derived tables", `SELECT a FROM ${nest(195, "(SELECT a FROM ", "t", ")")}`],
     ["a sum in deep subqueries", `SELECT ${nest(95, "(SELECT ", sum(890), " FROM t)")}`],
-    ["a sum under WITH queries", chainOfWith(190, (previous) => `${previous} x`).replace("TABLE t", `SELECT ${sum(990)} AS a FROM t`)],
+    [
+      "a sum under WITH queries",
+      chainOfWith(190, (previous) => `${previous} x`).replace("TABLE t", `SELECT ${sum(990)} AS a FROM t`),
+    ],
   ])("%s", async (_, sql) => {
     expect((await bindQuery(TABLE + sql)).output).toHaveLength(1);
   });
@@ -66,7 +74,9 @@ describe("long lists stay flat", () => {
 
   test("columns", async () => {
     const table = `CREATE TABLE wide (${times(5000, (index) => `c${index} INT`)});`;
-    const { output } = await bindQuery(`${table} SELECT *, ${times(5000, (index) => `SUM(wide.c${index})`)} FROM wide GROUP BY ${times(5000, (index) => `c${index}`)}`);
+    const { output } = await bindQuery(
+      `${table} SELECT *, ${times(5000, (index) => `SUM(wide.c${index})`)} FROM wide GROUP BY ${times(5000, (index) => `c${index}`)}`,
+    );
     expect(output).toHaveLength(10_000);
   });
 });

@@ -54,7 +54,10 @@ describe("expressions", () => {
     ["JSON_OBJECT(KEY k VALUE JSON_ARRAY(NULL ON NULL))", "(JSON_OBJECT NULL k ($RAW_JSON (JSON_ARRAY NULL)))"],
     ["JSON_OBJECT(key VALUE value)", "(JSON_OBJECT NULL key value)"],
     ["JSON_VALUE(j, p RETURNING INT DEFAULT 0 ON ERROR)", "(JSON_VALUE NULL DEFAULT j p (INT NULL) NULL 0)"],
-    ["JSON_QUERY(j, p WITH ARRAY WRAPPER EMPTY OBJECT ON EMPTY)", "(JSON_QUERY UNCONDITIONAL EMPTY OBJECT NULL j p (STRING NULL))"],
+    [
+      "JSON_QUERY(j, p WITH ARRAY WRAPPER EMPTY OBJECT ON EMPTY)",
+      "(JSON_QUERY UNCONDITIONAL EMPTY OBJECT NULL j p (STRING NULL))",
+    ],
   ])("%s", (sql, tree) => expect(parsed(sql)).toBe(tree));
 
   test.each([
@@ -73,7 +76,10 @@ describe("scripts", () => {
     const statements = [...parseScript("\uFEFFSELECT ';' AS `;`; -- ;\r\n;;/* ; */ SELECT ?,\n?")];
     expect(statements.map(({ text }) => text)).toEqual(["SELECT ';' AS `;`", "SELECT ?,\n?"]);
     expect(statements[1].statement.position).toEqual({ line: 2, column: 11 });
-    expect(statements[1].parameters).toEqual([{ line: 2, column: 18 }, { line: 3, column: 1 }]);
+    expect(statements[1].parameters).toEqual([
+      { line: 2, column: 18 },
+      { line: 3, column: 1 },
+    ]);
   });
 
   test("give the statements before a fault", () => {
@@ -99,7 +105,10 @@ describe("scripts", () => {
     await bindScript(fileTableDefinitions("data"), { catalog });
     const queries = QUERY_NUMBERS.map((number) => tpchQuery(number, 1).match(/'[^']*'|[\w.]+|\S/g)!);
     const stray = fc.constantFrom(...queries.flat(), ..."NULL OVER ROLLUP DISTINCT UNION ROW ARRAY [ ] ALL".split(" "));
-    const edits = fc.array(fc.tuple(fc.nat(), fc.nat(2), fc.array(stray, { maxLength: 2 })), { minLength: 1, maxLength: 2 });
+    const edits = fc.array(fc.tuple(fc.nat(), fc.nat(2), fc.array(stray, { maxLength: 2 })), {
+      minLength: 1,
+      maxLength: 2,
+    });
     const property = fc.asyncProperty(fc.constantFrom(...queries), edits, async (query, changes) => {
       const tokens = [...query];
       for (const [at, removed, added] of changes) tokens.splice(at % tokens.length, removed, ...added);

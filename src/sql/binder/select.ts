@@ -35,15 +35,15 @@ export function bindSelectOver(
 
   const list = new SelectList(node.items, scope);
   const grouping = new Grouping(node.groupBy, list, scope, environment);
-  const aliases = { list, hideColumns: false };
-  const having = newClause("HAVING", environment, scope, { grouping, aliases });
+  const having = newClause("HAVING", environment, scope, { grouping, aliases: { list, hideColumns: false } });
   const havingCondition = bindOptional(node.having, having);
 
   // These three clauses see the same rows, so they share their steps.
   const select = newClause("SELECT", environment, scope, { grouping, windows: new Windows(node.windows) });
   const items = list.bindAll(select);
+  const aliases = { list, hideColumns: true };
   const qualifyCondition = bindOptional(node.qualify, { ...select, name: "QUALIFY", aliases });
-  const sort: Clause = { ...select, name: "ORDER BY", aliases: { list, hideColumns: true } };
+  const sort: Clause = { ...select, name: "ORDER BY", aliases };
   const orderings = orderBy.map((item) => {
     const expr = list.bindSortOrdinal(item.expression, sort) ?? bindExpression(item.expression, sort);
     return orderingOf(settle(expr, sort), item);

@@ -1,12 +1,12 @@
 import type { Position } from "../../common/errors.js";
 import type { Expression, FunctionCall } from "../ast.js";
-import { parseUnit } from "./constant.js";
+import { parseUnit } from "./interval.js";
 import type { Cursor } from "./cursor.js";
 import { parseExpression, parseExpressions, parseOperand } from "./expression.js";
 import { JSON_FORMS } from "./json-call.js";
 import { TIME_UNITS } from "./keywords.js";
 import { functionCall, operation, stringConstant } from "./nodes.js";
-import { parseParenthesizedQuery } from "./query.js";
+import { atParenthesizedQuery, parseParenthesizedQuery } from "./query.js";
 import { parseType } from "./type.js";
 import { parseWindow } from "./window.js";
 
@@ -37,6 +37,8 @@ export function parseCall(cursor: Cursor): Expression {
   const { key, text, position } = cursor.next();
   if (key === "EXISTS") return { kind: "subquery", use: "exists", query: parseParenthesizedQuery(cursor), position };
   const name = text.toUpperCase();
+  if (["ARRAY", "MAP", "MULTISET"].includes(name) && atParenthesizedQuery(cursor))
+    cursor.unsupported(`${name} of a subquery`, position);
   const call = cursor.parenthesized(() => (FORMS.get(name) ?? parseArguments)(cursor, name, position));
   return call.kind === "function" ? parseSuffixes(cursor, call) : call;
 }

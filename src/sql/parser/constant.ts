@@ -1,8 +1,7 @@
 import { type Position, SqlError } from "../../common/errors.js";
-import { didYouMean } from "../../common/nearest.js";
-import type { Constant, Expression, IntervalConstant } from "../ast.js";
+import type { Constant, Expression } from "../ast.js";
 import type { Cursor } from "./cursor.js";
-import { INTERVAL_UNITS } from "./keywords.js";
+import { parseIntervalConstant } from "./interval.js";
 import { nullConstant, stringConstant } from "./nodes.js";
 
 /** A literal, if one comes next. */
@@ -22,7 +21,7 @@ export function parseConstant(cursor: Cursor): Expression | undefined {
     cursor.next();
     return constant(key, cursor.string());
   }
-  return key === "INTERVAL" ? parseInterval(cursor) : undefined;
+  return key === "INTERVAL" ? parseIntervalConstant(cursor) : undefined;
 }
 
 /** As in standard SQL, a string continues in a string that starts on a later line. */
@@ -42,39 +41,4 @@ function unescapeUnicode(text: string, escape: string, position: Position): stri
     if (code === undefined) throw new SqlError(`Expected four hexadecimal digits after '${escape}'.`, position);
     return code === escape ? escape : String.fromCodePoint(parseInt(code, 16));
   });
-}
-
-function parseInterval(cursor: Cursor): IntervalConstant | undefined {
-  const sign = cursor.peek(1).key;
-  const ahead = sign === "-" || sign === "+" ? 2 : 1;
-  const { kind, text } = cursor.peek(ahead);
-  const hasUnit = INTERVAL_UNITS.has(singular(cursor.peek(ahead + 1).key));
-  if (kind !== "string" && !(kind === "number" && hasUnit)) return undefined;
-  const { position } = cursor;
-  for (let skipped = 0; skipped <= ahead; skipped++) cursor.next();
-  return { kind: "interval", text, negated: sign === "-", ...parseIntervalUnits(cursor), position };
-}
-
-/** Precisions, as in `DAY(3)`, are read and have no effect. */
-export function parseIntervalUnits(cursor: Cursor): { from: string; to: string } {
-  const parseUnitAndPrecision = (): string => {
-    const unit = parseUnit(cursor, INTERVAL_UNITS);
-    const parseDigits = (): unknown => (cursor.peek().kind === "number" ? cursor.next() : cursor.fail("a precision"));
-    if (cursor.at("(")) cursor.parenthesized(() => cursor.list(parseDigits));
-    return unit;
-  };
-  const from = parseUnitAndPrecision();
-  return { from, to: cursor.accept("TO") ? parseUnitAndPrecision() : from };
-}
-
-export function parseUnit(cursor: Cursor, units: ReadonlySet<string>): string {
-  const { kind, key } = cursor.peek();
-  const unit = singular(key.replace(/^SQL_TSI_/, ""));
-  if (!units.has(unit)) cursor.fail("a unit of time such as DAY", kind === "word" ? didYouMean(key, units) : "");
-  cursor.next();
-  return unit;
-}
-
-function singular(unit: string): string {
-  return unit.replace(/S$/, "");
 }

@@ -147,7 +147,10 @@ export class Cursor {
   fail(expected: string, advice = ""): never {
     const token = this.peek();
     // A misspelt keyword is often taken for an alias, and the fault only shows one token later.
-    const before = this.lastBareAlias !== undefined && this.lastBareAlias === this.peek(-1) ? misspelling(this.lastBareAlias, this.tried) : "";
+    const before =
+      this.lastBareAlias !== undefined && this.lastBareAlias === this.peek(-1)
+        ? misspelling(this.lastBareAlias, this.tried)
+        : "";
     const hint = advice || misspelling(token, this.tried) || before;
     throw new SqlError(`Syntax error: expected ${expected} but found ${describe(token)}.${hint}`, token.position);
   }

@@ -3,6 +3,7 @@ import type { Case, Expression, Quantified } from "../ast.js";
 import { parseCall } from "./call.js";
 import { parseConstant } from "./constant.js";
 import type { Cursor } from "./cursor.js";
+import { atIntervalCount, parseScaledInterval, withIntervalUnits } from "./interval.js";
 import { BARE_FUNCTIONS } from "./keywords.js";
 import { functionCall, nullConstant, operation, stringConstant } from "./nodes.js";
 import { atParenthesizedQuery, parseParenthesizedQuery } from "./query.js";
@@ -170,8 +171,9 @@ function parsePrimary(cursor: Cursor): Expression {
       return { kind: "subquery", use: "scalar", query: parseParenthesizedQuery(cursor), position };
     }
     const items = cursor.parenthesized(() => parseExpressions(cursor));
-    return items.length === 1 ? items[0] : operation("ROW", items, position);
+    return items.length === 1 ? withIntervalUnits(cursor, items[0]) : operation("ROW", items, position);
   }
+  if (key === "INTERVAL" && atIntervalCount(cursor)) return parseScaledInterval(cursor);
   if ((key === "ARRAY" || key === "MAP") && following === "[") {
     cursor.expect(key, "[");
     const items = cursor.at("]") ? [] : parseExpressions(cursor);

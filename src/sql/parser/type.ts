@@ -3,7 +3,7 @@ import { didYouMean } from "../../common/nearest.js";
 import * as types from "../../data/types.js";
 import type { Field, SqlType, StringType } from "../../data/types.js";
 import type { Cursor } from "./cursor.js";
-import { parseIntervalUnits } from "./constant.js";
+import { isMonthly, parseIntervalUnits } from "./interval.js";
 
 type TypeParser = (cursor: Cursor) => SqlType;
 
@@ -101,7 +101,7 @@ function parseTimestamp(cursor: Cursor): SqlType {
 
 function parseInterval(cursor: Cursor): SqlType {
   const { from } = parseIntervalUnits(cursor);
-  return ["YEAR", "QUARTER", "MONTH"].includes(from) ? types.INTERVAL_YEAR_MONTH : types.INTERVAL_DAY_TIME;
+  return isMonthly(from) ? types.INTERVAL_YEAR_MONTH : types.INTERVAL_DAY_TIME;
 }
 
 function parseMap(cursor: Cursor): SqlType {
