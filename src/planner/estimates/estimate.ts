@@ -21,6 +21,8 @@ export interface ColumnEstimate {
   readonly min?: number;
   readonly max?: number;
   readonly nullFraction: number;
+  /** For a column that holds the result of a condition. */
+  readonly trueFraction?: number;
   readonly bytes: number;
   /** The same object for the columns of one scan. */
   readonly origin: { readonly rows: number };

@@ -1,6 +1,6 @@
 import { required } from "../../common/assert.js";
 import type { ConnectorTable, TableStatistics } from "../../connectors/connector.js";
-import type { ColumnRef } from "../../expr/expr.js";
+import type { ColumnRef, Expr } from "../../expr/expr.js";
 import { outputsOf, pairUp, perNode } from "../columns.js";
 import { conjunctsOf } from "../conditions.js";
 import type { Plan, SetOperation, TimeWindow } from "../plan.js";
@@ -13,7 +13,7 @@ import {
   groupCount,
 } from "./estimate.js";
 import { estimateJoin } from "./join-estimate.js";
-import { filtered } from "./selectivity.js";
+import { filtered, selectivity } from "./selectivity.js";
 
 const ITEMS_PER_COLLECTION = 5;
 
@@ -53,7 +53,11 @@ function estimateStep(plan: Extract<Plan, { input: Plan }>, input: Estimate): Es
     case "filter":
       return filtered(input, conjunctsOf(plan.condition));
     case "project": {
-      const columns = new Map(plan.assignments.map(({ output, expr }) => [output.id, exprEstimate(expr, input)]));
+      const resultOf = (expr: Expr): ColumnEstimate =>
+        expr.type.kind === "BOOLEAN"
+          ? { ...exprEstimate(expr, input), trueFraction: selectivity(expr, input) }
+          : exprEstimate(expr, input);
+      const columns = new Map(plan.assignments.map(({ output, expr }) => [output.id, resultOf(expr)]));
       return { rows: input.rows, columns };
     }
     case "aggregate":

@@ -6,7 +6,7 @@ import { withoutWidening } from "../conditions.js";
 import { type ColumnEstimate, type Estimate, estimateOf, exprEstimate } from "./estimate.js";
 
 /** The fractions assumed where statistics say nothing. */
-const GUESS = { equality: 0.02, pattern: 0.05, range: 0.35, isNull: 0.05, other: 0.5 };
+const GUESS = { equality: 0.02, pattern: 0.05, range: 0.35, isNull: 0.02, other: 0.5 };
 
 /** What is left of `input` after all the conditions. */
 export function filtered(input: Estimate, conditions: readonly Expr[]): Estimate {
@@ -17,7 +17,7 @@ export function filtered(input: Estimate, conditions: readonly Expr[]): Estimate
 /** The fraction of rows for which a condition holds. */
 export function selectivity(condition: Expr, input: Estimate): number {
   if (condition.kind === "literal") return condition.json === true ? 1 : 0;
-  if (condition.kind === "column") return GUESS.other;
+  if (condition.kind === "column") return exprEstimate(condition, input).trueFraction ?? GUESS.other;
   const { name, args } = condition;
   switch (name) {
     case "AND":

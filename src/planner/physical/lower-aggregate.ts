@@ -46,6 +46,6 @@ function hasTwoPhases({ input, keys, aggregates }: Aggregate, { settings, estima
   // A needless first phase costs less than a needless shuffle, so it takes a nearly unique key to skip it.
   return !keys.some((key) => {
     const { distinct, measured } = exprEstimate(key, estimate(input));
-    return measured && distinct > 0.7 * estimate(input).rows;
+    return measured && distinct > 0.85 * estimate(input).rows;
   });
 }
