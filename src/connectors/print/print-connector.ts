@@ -1,5 +1,6 @@
 import { SqlError } from "../../common/errors.js";
 import type { Json } from "../../common/json.js";
+import { escapeControlsInLines } from "../../common/printable.js";
 import type { Batch } from "../../data/batch.js";
 import { readRows } from "../../data/read.js";
 import type { SqlType } from "../../data/types.js";
@@ -28,7 +29,7 @@ export const connector: Connector = {
       spec: spec as unknown as Json,
       async commit(prepared) {
         for (const lines of (prepared as string[][]).flat()) {
-          await new Promise((written) => stream.write(stream.isTTY ? withoutControls(lines) : lines, written));
+          await new Promise((written) => stream.write(stream.isTTY ? escapeControlsInLines(lines) : lines, written));
         }
       },
       cleanUp: () => Promise.resolve(),
@@ -48,8 +49,4 @@ function lineCollector({ types, identifier }: PrintSpec, { subtask, parallelism 
     prepare: () => Promise.resolve(pieces),
     abort: () => undefined,
   };
-}
-
-function withoutControls(lines: string): string {
-  return lines.replace(/(?![\n\t])\p{Cc}/gu, "\ufffd");
 }

@@ -82,9 +82,10 @@ export function readArrow(
 /** The registry belongs to the whole process, so codecs that the application has set are left alone. */
 function registerCodecs(): void {
   const { compressionRegistry: registry, CompressionType } = arrow;
+  // Zstandard's output is copied because it may be a view that is not aligned.
   const codecs = [
     [CompressionType.LZ4_FRAME, decompressLz4Frame],
-    [CompressionType.ZSTD, (data: Uint8Array) => decompressZstd(data)],
+    [CompressionType.ZSTD, (data: Uint8Array) => decompressZstd(data).slice()],
   ] as const;
   for (const [type, decode] of codecs) if (registry.get(type) === null) registry.set(type, { decode });
 }

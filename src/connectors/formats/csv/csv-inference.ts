@@ -3,6 +3,7 @@ import { isText } from "../../../data/types.js";
 import type { Settings } from "../../../options/option.js";
 import type { DataFile, FileSchema } from "../format.js";
 import { withFile } from "../input-file.js";
+import { shown } from "../text/text-error.js";
 import { type TextSource, textSourceOf } from "../text/text-source.js";
 import { TypeGuess } from "../text/type-guess.js";
 import { columnNames, leadingRecords } from "./csv-header.js";
@@ -13,6 +14,7 @@ type Records = readonly (readonly string[])[];
 
 const DELIMITERS = [",", "\t", ";", "|"];
 const DIALECT_RECORDS = 50;
+const MAX_TITLE_RECORDS = 10;
 const SAMPLE_RECORDS = 10_000;
 const SAMPLE_BYTES = 2 ** 20;
 
@@ -23,6 +25,7 @@ export function inferCsv([file]: readonly DataFile[], given: Settings): Promise<
     const delimiter = await findDelimiter(source, given[DELIMITER.key] ?? ",");
     const records = withoutTrailingDelimiter(await sample(source, delimiter, SAMPLE_RECORDS));
     if (records.length === 0) throw new SqlError(`${file.path} is empty, so its columns are not known.`);
+    refuseTitle(records, file.path);
     const [first, ...rest] = records;
     const guesses = first.map((_, index) => guessColumn(rest, index));
     const header = Object.hasOwn(given, HEADER.key) ? HEADER.read(given) : looksLikeHeader(first, guesses);
@@ -83,4 +86,18 @@ function looksLikeHeader(first: readonly string[], guesses: readonly TypeGuess[]
   const typed = guesses.flatMap((guess, index) => (isText(guess.type) ? [] : [own[index]]));
   if (typed.length === 0) return own.every((guess) => isText(guess.type));
   return typed.some((guess) => !guess.empty && isText(guess.type));
+}
+
+/** A title would pass for the header and turn every column into text. It is shorter than the true header below it. */
+function refuseTitle(records: Records, path: string): void {
+  const filled = (record: readonly string[]): number => record.filter((cell) => cell.trim() !== "").length;
+  const typed = (part: Records, index: number): boolean => !isText(guessColumn(part, index).type);
+  const head = records.slice(0, DIALECT_RECORDS);
+  if (head[0].some((_, index) => typed(head.slice(1), index))) return;
+  const header = head.slice(0, MAX_TITLE_RECORDS).find((record, at) => {
+    if (filled(record) <= filled(head[0]) || record.some((_, index) => typed([record], index))) return false;
+    return record.some((cell, index) => cell !== "" && typed(head.slice(at + 1), index));
+  });
+  if (header === undefined) return;
+  throw new SqlError(`${path} has lines above its header ${shown(header.join())}. Remove them.`);
 }

@@ -1,3 +1,5 @@
+import { escapeControls } from "../../../common/printable.js";
+
 /** A fault at a position in a buffer of text. Whoever knows the buffer's origin turns it into a `DataError`. */
 export class TextError extends Error {
   constructor(
@@ -13,5 +15,5 @@ const MAX_SHOWN = 60;
 /** Text from a file, made short and safe for a terminal. */
 export function shown(text: string): string {
   const short = text.length > MAX_SHOWN ? `${text.slice(0, MAX_SHOWN)}...` : text;
-  return `'${short.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`)}'`;
+  return `'${escapeControls(short)}'`;
 }
