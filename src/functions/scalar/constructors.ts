@@ -114,4 +114,10 @@ export const constructors: readonly ScalarFunction[] = [
     { usage: "a ROW" },
   ),
   scalar("ELEMENT", [array], ([list]) => (list as ArrayType).element, onlyElement),
+  scalar(
+    "$ELEMENTS",
+    [multiset],
+    ([bag]) => arrayOf((bag as MultisetType).element),
+    (entries: [Value, number][]) => entries.flatMap(([element, copies]) => Array<Value>(copies).fill(element)),
+  ),
 ];
