@@ -85,7 +85,8 @@ export class SelectList {
       "column" in item
         ? readColumn(item.column, clause, item.position)
         : bindExpression(item.expression, { ...clause, aliases: undefined });
-    if (isVolatile(expr)) expr = evaluatedOnce(item, settle(expr, clause), clause);
+    // Before grouping, a literal needs a column so that a grouping set can leave it out.
+    if (isVolatile(expr) || (expr.kind === "literal" && clause.grouping === undefined)) expr = evaluatedOnce(item, settle(expr, clause), clause);
     this.bound.set(item, expr);
     return expr;
   }
