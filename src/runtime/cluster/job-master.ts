@@ -145,12 +145,16 @@ export class JobMaster implements RunningJob, SlotHolder {
         return services.slots.declare(this, command.need, command.returned);
       case "deploy":
         return this.deploy(command.attempts);
-      case "deliver": {
-        const input = this.outputs.inputFrom(command.group);
-        for (const { id, slot } of command.attempts)
-          services.send({ kind: "input-complete", slot, attempt: id, input });
+      case "deliver":
+        for (const { id, slot, task } of command.attempts) {
+          services.send({
+            kind: "input-complete",
+            slot,
+            attempt: id,
+            input: this.outputs.inputFor(task, command.group),
+          });
+        }
         return;
-      }
       case "cancel":
         for (const slot of slotsOf(command.attempts)) services.send({ kind: "cancel", slot, graceMs: this.graceMs });
         return;
@@ -177,7 +181,7 @@ export class JobMaster implements RunningJob, SlotHolder {
       this.deployed.set(id, attempt);
       this.history.attemptStarted(attempt);
       const outside = task.inputs.filter((group) => group.inner?.region !== task.region);
-      const inputs = outside.map((group) => this.outputs.inputFrom(group));
+      const inputs = outside.map((group) => this.outputs.inputFor(task, group));
       return { vertex: task.vertex, subtask: task.subtask, slot, attempt: id, attemptNumber: number, inputs };
     });
     this.history.slotsInUse(this.scheduler.slotsInUse);

@@ -3,7 +3,7 @@ import { required } from "../../common/assert.js";
 import type { Batch } from "../../data/batch.js";
 import type { JobGraph, VertexSink } from "../../planner/job-graph.js";
 import { deleteQuietly, ResultDirectory } from "../exchange/result-directory.js";
-import { readStoredRows } from "../exchange/result-file.js";
+import { hasOneSubpartition, readStoredRows, type ResultFile } from "../exchange/result-file.js";
 import type { ResultGroup, Task, TaskId, Topology } from "../scheduler/topology.js";
 import type { BlockingInput, TaskOutput } from "../tasks/protocol.js";
 import type { JobResult } from "./cluster.js";
@@ -15,7 +15,8 @@ export class JobOutputs {
   readonly released: Promise<void>;
   private readonly outputs = new Map<TaskId, TaskOutput>();
   /** Gathered once for all of a group's consumers. */
-  private readonly inputs = new Map<ResultGroup, BlockingInput>();
+  private readonly inputs = new Map<ResultGroup, Map<number, ResultFile[]>>();
+  private readonly edgesWithOneSubpartition: ReadonlySet<number>;
   private readonly sabotaged = new Set<string>();
   private onReleased!: (deletion: Promise<void>) => void;
   private isReleased = false;
@@ -25,6 +26,7 @@ export class JobOutputs {
     private readonly topology: Topology,
   ) {
     this.directory = new ResultDirectory(graph.settings);
+    this.edgesWithOneSubpartition = new Set(graph.edges.filter(hasOneSubpartition).map(({ id }) => id));
     this.released = new Promise((resolve) => (this.onReleased = resolve));
   }
 
@@ -39,13 +41,9 @@ export class JobOutputs {
     if (output !== undefined) deleteFilesOf(output);
   }
 
-  inputFrom(group: ResultGroup): BlockingInput {
-    const input = this.inputs.get(group) ?? {
-      edge: group.edge,
-      files: group.producers.flatMap((producer) => required(this.outputs, producer.id).file ?? []),
-    };
-    this.inputs.set(group, input);
-    return input;
+  inputFor(consumer: Task, group: ResultGroup): BlockingInput {
+    const index = this.edgesWithOneSubpartition.has(group.edge) ? 0 : consumer.subtask;
+    return { edge: group.edge, index, files: this.filesBySubpartition(group).get(index) ?? [] };
   }
 
   /** The producer of an unreadable file, and then any others whose files are gone, to recover them in one round. */
@@ -95,6 +93,22 @@ export class JobOutputs {
   release(): void {
     if (!this.isReleased) this.onReleased(this.directory.delete());
     this.isReleased = true;
+  }
+
+  private filesBySubpartition(group: ResultGroup): ReadonlyMap<number, ResultFile[]> {
+    const known = this.inputs.get(group);
+    if (known !== undefined) return known;
+    const files = new Map<number, ResultFile[]>();
+    for (const producer of group.producers) {
+      const { file, filled } = required(this.outputs, producer.id);
+      for (const { edge, index } of filled) {
+        if (edge !== group.edge || file === null) continue;
+        if (!files.has(index)) files.set(index, []);
+        required(files, index).push(file);
+      }
+    }
+    this.inputs.set(group, files);
+    return files;
   }
 
   private ofSinks(isWanted: (sink: VertexSink) => boolean): TaskOutput[] {

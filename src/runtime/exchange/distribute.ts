@@ -30,8 +30,3 @@ export function distribute({ distribution, types }: JobEdge, producer: number, {
   let turn = producer;
   return (batch) => send(turn++ % count, batch);
 }
-
-/** A blocking edge whose consumers all get the same rows from a producer stores them once. */
-export function hasOneSubpartition({ distribution }: JobEdge): boolean {
-  return distribution.kind === "forward" || distribution.kind === "broadcast";
-}

@@ -2,6 +2,7 @@ import { closeSync, openSync, readSync } from "node:fs";
 import { crc32 } from "node:zlib";
 import { JobError, messageOf } from "../../common/errors.js";
 import type { Batch } from "../../data/batch.js";
+import type { JobEdge } from "../../planner/job-graph.js";
 import { decodeFrame } from "./decode-frame.js";
 
 /** A checksummed range of a file. */
@@ -26,6 +27,11 @@ export const INDEX_FIELDS = 5;
 export interface Subpartition {
   readonly edge: number;
   readonly index: number;
+}
+
+/** A blocking edge whose consumers all get the same rows from a producer stores them once. */
+export function hasOneSubpartition({ distribution }: JobEdge): boolean {
+  return distribution.kind === "forward" || distribution.kind === "broadcast";
 }
 
 /** Rows for a single reader, which only go to disk when there are many. */

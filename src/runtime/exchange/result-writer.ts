@@ -43,6 +43,11 @@ export class ResultWriter {
     this.draftPath = `${path}.draft`;
   }
 
+  /** The subpartitions that have rows. */
+  get filled(): Subpartition[] {
+    return this.subpartitions.map(({ edge, index }) => ({ edge, index }));
+  }
+
   /** Returns the function that appends to an edge's subpartitions. One without rows costs nothing. */
   openEdge(edge: number, types: readonly SqlType[]): (index: number, batch: Batch) => void {
     const opened = new Map<number, Pending>();

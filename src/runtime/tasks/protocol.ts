@@ -2,7 +2,7 @@ import type { MessagePort } from "node:worker_threads";
 import type { Position } from "../../common/errors.js";
 import type { JobGraph } from "../../planner/job-graph.js";
 import type { Subtask } from "../../planner/regions.js";
-import type { ResultFile, StoredRows } from "../exchange/result-file.js";
+import type { ResultFile, StoredRows, Subpartition } from "../exchange/result-file.js";
 import type { AttemptId, SlotId } from "../scheduler/events.js";
 
 /** What a slot's thread is told and what it answers. Everything here survives structured cloning. */
@@ -30,9 +30,9 @@ export interface JobDescriptor {
   readonly resultDirectory: string;
 }
 
-/** A complete blocking edge, as the files of those producers that had rows, in the order of their subtasks. */
-export interface BlockingInput {
-  readonly edge: number;
+/** One task's part of a complete blocking edge. */
+export interface BlockingInput extends Subpartition {
+  /** Of the producers that had rows for it, in the order of their subtasks. */
   readonly files: readonly ResultFile[];
 }
 
@@ -78,6 +78,8 @@ export type TaskEnd =
 export interface TaskOutput {
   /** For all of the task's blocking edges. */
   readonly file: ResultFile | null;
+  /** The file's subpartitions. A consumer that has none of them need not open it. */
+  readonly filled: readonly Subpartition[];
   readonly clientRows: StoredRows | null;
   /** What a table sink's writer prepared. */
   readonly prepared: unknown;

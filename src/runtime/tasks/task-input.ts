@@ -4,9 +4,8 @@ import { batchOf } from "../../data/builders.js";
 import type { SqlType } from "../../data/types.js";
 import { evaluateConstant } from "../../expr/evaluate.js";
 import type { JobEdge, JobVertex } from "../../planner/job-graph.js";
-import { hasOneSubpartition } from "../exchange/distribute.js";
 import { InputGate } from "../exchange/input-gate.js";
-import { readStoredRows, readSubpartition, type ResultFile } from "../exchange/result-file.js";
+import { readStoredRows, readSubpartition } from "../exchange/result-file.js";
 import { ResultWriter } from "../exchange/result-writer.js";
 import { NO_ROWS } from "../operators/operator.js";
 import type { BlockingInput } from "./protocol.js";
@@ -15,7 +14,7 @@ import { peersOf, slotContextOf, type TaskEnvironment } from "./task-environment
 
 /** What a task reads: its share of a source, literal rows, or other tasks' output. */
 export class TaskInput {
-  private readonly complete = new Map<number, readonly ResultFile[]>();
+  private readonly complete = new Map<number, BlockingInput>();
   private readonly gate: InputGate;
   private spill: { readonly writer: ResultWriter; readonly append: (batch: Batch) => void } | null = null;
 
@@ -32,8 +31,8 @@ export class TaskInput {
     this.gate = new InputGate(channels, inOrder);
   }
 
-  accept({ edge, files }: BlockingInput): void {
-    this.complete.set(edge, files);
+  accept(input: BlockingInput): void {
+    this.complete.set(input.edge, input);
     this.environment.control.wake();
   }
 
@@ -63,20 +62,15 @@ export class TaskInput {
    * Waits for a blocking edge that is produced in this task's own region. Its producer may also feed this task through
    * a pipeline, and could then never finish, so meanwhile the pipelined input is put aside.
    */
-  async filesOf(edge: JobEdge): Promise<readonly ResultFile[]> {
+  async blockingInput(edge: number): Promise<BlockingInput> {
     const { control } = this.environment;
     for (;;) {
-      const files = this.complete.get(edge.id);
-      if (files !== undefined) return files;
+      const input = this.complete.get(edge);
+      if (input !== undefined) return input;
       const batch = this.gate.poll();
       if (batch !== undefined) this.putAside(batch);
       await (batch === undefined ? control.sleep("input") : control.giveWay());
     }
-  }
-
-  *read(edge: JobEdge, files: readonly ResultFile[]): Iterable<Batch> {
-    const index = hasOneSubpartition(edge) ? 0 : this.environment.task.subtask;
-    for (const file of files) yield* readSubpartition(file, { edge: edge.id, index });
   }
 
   /** Tells the pipelined producers that nothing more is wanted. */
@@ -91,7 +85,7 @@ export class TaskInput {
   private async *readEdges(): AsyncIterable<Batch> {
     const { vertex, job, control } = this.environment;
     for (const edge of job.inputsOf(vertex)) {
-      if (edge.exchange === "blocking") yield* this.read(edge, await this.filesOf(edge));
+      if (edge.exchange === "blocking") yield* readBlockingInput(await this.blockingInput(edge.id));
     }
     if (this.spill !== null) yield* readStoredRows(this.spill.writer.store());
     for (;;) {
@@ -113,6 +107,10 @@ export class TaskInput {
   private types(): SqlType[] {
     return this.environment.vertex.inputColumns.map((column) => column.type);
   }
+}
+
+export function* readBlockingInput(input: BlockingInput): Iterable<Batch> {
+  for (const file of input.files) yield* readSubpartition(file, input);
 }
 
 /** Reading producers in order keeps the later ones waiting, which is only worth it for a scan's rows as they are. */

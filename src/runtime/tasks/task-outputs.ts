@@ -3,7 +3,8 @@ import type { SinkWriter } from "../../connectors/connector.js";
 import type { Batch } from "../../data/batch.js";
 import type { JobEdge } from "../../planner/job-graph.js";
 import type { OutputChannel } from "../exchange/channel.js";
-import { distribute, hasOneSubpartition, type Outlets, type Target } from "../exchange/distribute.js";
+import { distribute, type Outlets, type Target } from "../exchange/distribute.js";
+import { hasOneSubpartition } from "../exchange/result-file.js";
 import { ResultWriter } from "../exchange/result-writer.js";
 import type { TaskOutput } from "./protocol.js";
 import { peersOf, slotContextOf, type TaskEnvironment } from "./task-environment.js";
@@ -65,7 +66,7 @@ export class TaskOutputs {
     const clientRows = this.clientRows?.store() ?? null;
     const { table } = this;
     this.table = null;
-    return { file, clientRows, prepared: await table?.prepare() };
+    return { file, filled: this.blocking?.filled ?? [], clientRows, prepared: await table?.prepare() };
   }
 
   async abort(): Promise<void> {

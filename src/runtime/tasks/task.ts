@@ -4,7 +4,7 @@ import type { Operator } from "../operators/operator.js";
 import type { BlockingInput, TaskEnd, TaskMetrics, TaskOutput } from "./protocol.js";
 import type { TaskEnvironment } from "./task-environment.js";
 import { describeError } from "./task-error.js";
-import { TaskInput } from "./task-input.js";
+import { readBlockingInput, TaskInput } from "./task-input.js";
 import { TaskOutputs } from "./task-outputs.js";
 
 /** One attempt: it pulls batches from its input through its chain of operators into its outputs. */
@@ -85,25 +85,24 @@ export class Task {
     }
   }
 
-  private async buildFrom<T>(edgeId: number, build: (batches: readonly Batch[], memory: Lease) => T): Promise<T> {
+  private async buildFrom<T>(edge: number, build: (batches: readonly Batch[], memory: Lease) => T): Promise<T> {
     const { job, control } = this.environment;
-    const edge = job.edge(edgeId);
-    const files = await this.input.filesOf(edge);
-    const version = files.map((file) => file.path).join();
-    const kept = job.keptBuild(edgeId);
+    const input = await this.input.blockingInput(edge);
+    const version = input.files.map((file) => file.path).join();
+    const kept = job.keptBuild(edge);
     if (kept?.version === version) return kept.value as T;
 
     const batches: Batch[] = [];
-    for (const batch of this.input.read(edge, files)) {
+    for (const batch of readBlockingInput(input)) {
       batches.push(batch);
       this.recordsIn += batch.length;
       await control.giveWay();
     }
-    if (edge.distribution.kind !== "broadcast") return build(batches, this.memory);
+    if (job.edge(edge).distribution.kind !== "broadcast") return build(batches, this.memory);
     const memory = this.environment.memory.lease();
     try {
       const value = build(batches, memory);
-      job.keepBuild(edgeId, { version, value, memory });
+      job.keepBuild(edge, { version, value, memory });
       this.keptBytes += memory.peakBytes;
       return value;
     } catch (error) {
