@@ -31,7 +31,7 @@ export async function executeStatement(
       catalog,
       parameters,
       context: { timeZone: planning.timeZone, startMs: planning.startMs, warn: (text) => observer.onWarning?.(text) },
-      resolveFile: (path) => inferFileTable(path, planning),
+      resolveFile: (path, hinted) => inferFileTable(path, planning, hinted),
     });
     if ("position" in bound) position = bound.position;
     const outcome = await carryOut(bound, context);

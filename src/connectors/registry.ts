@@ -1,6 +1,6 @@
 import { SqlError } from "../common/errors.js";
 import { didYouMean } from "../common/nearest.js";
-import { checkSettings } from "../options/option.js";
+import { checkSettings, type Settings } from "../options/option.js";
 import type { Connector, ConnectorTable, Overwrite, PlanningContext, TableSink, TableSource } from "./connector.js";
 import { CONNECTOR, TABLE_OPTIONS } from "./table-options.js";
 
@@ -41,9 +41,13 @@ export async function dropTable(table: ConnectorTable, context: PlanningContext)
 }
 
 /** The table that `FROM 'path'` stands for. */
-export async function inferFileTable(path: string, context: PlanningContext): Promise<ConnectorTable> {
+export async function inferFileTable(
+  path: string,
+  context: PlanningContext,
+  hinted: Settings = {},
+): Promise<ConnectorTable> {
   const { inferTable } = await import("./filesystem/infer-table.js");
-  return inferTable(path, context);
+  return inferTable(path, context, hinted);
 }
 
 async function checkedConnector(table: ConnectorTable): Promise<Connector> {

@@ -23,12 +23,15 @@ const EXTENSIONS = new Map<string, Settings>([
   [".ndjson", { format: "json" }],
 ]);
 
-export async function inferTable(path: string, context: PlanningContext): Promise<ConnectorTable> {
+/** `hinted` options come from an OPTIONS hint, and replace whatever would be guessed. */
+export async function inferTable(path: string, context: PlanningContext, hinted: Settings): Promise<ConnectorTable> {
   const root = resolvePath(path, context.directory);
   const files = listFiles(root);
   if (files.length === 0) throw new SqlError(`${root} is empty, so its columns are not known.`);
-  const implied = impliedOptions(files[0]);
-  const stranger = files.find((file) => impliedOptions(file).format !== implied.format);
+  const optionsOf = (file: ListedFile): Settings =>
+    Object.hasOwn(hinted, "format") ? hinted : { ...impliedOptions(file), ...hinted };
+  const implied = optionsOf(files[0]);
+  const stranger = files.find((file) => optionsOf(file).format !== implied.format);
   if (stranger !== undefined) {
     throw new SqlError(`${root} holds files of several formats, such as ${files[0].path} and ${stranger.path}.`);
   }
@@ -38,7 +41,7 @@ export async function inferTable(path: string, context: PlanningContext): Promis
     name: path,
     columns: [...fields, ...keys].map((field) => ({ ...field, nullable: true })),
     partitionKeys: keys.map(({ name }) => name),
-    options: { connector: "filesystem", path: root, ...implied, ...options },
+    options: { connector: "filesystem", path: root, ...implied, ...options, ...hinted },
     inferred: true,
   };
 }
