@@ -1,4 +1,5 @@
 import type { Position } from "../common/errors.js";
+import { displayWidth, escapeControls, escapeControlsInLines } from "../common/printable.js";
 
 const WINDOW = 100;
 const ELLIPSIS = "...";
@@ -12,7 +13,7 @@ export function renderError(
   script: string,
   origin?: string,
 ): string {
-  const message = error.message.split("\n").map(escapeControls).join("\n");
+  const message = escapeControlsInLines(error.message);
   if (error.position === undefined) return message;
   const { line, column } = error.position;
   const place = `  at line ${line}, column ${column}${origin === undefined ? "" : ` of ${escapeControls(origin)}`}`;
@@ -25,19 +26,7 @@ export function renderError(
   const before = (start > 0 ? ELLIPSIS : "") + show(start, column - 1);
   const after = show(column - 1, start + WINDOW) + (start + WINDOW < characters.length ? ELLIPSIS : "");
   const gutter = " ".repeat(String(line).length);
-  return [message, place, `  ${line} | ${before}${after}`, `  ${gutter} | ${" ".repeat(widthOf(before))}^`].join("\n");
-}
-
-/** Also escapes the marks that reorder text, which could make a line look like something that it is not. */
-function escapeControls(text: string): string {
-  return text.replace(
-    /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
-    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  return [message, place, `  ${line} | ${before}${after}`, `  ${gutter} | ${" ".repeat(displayWidth(before))}^`].join(
+    "\n",
   );
-}
-
-/** In terminal cells. */
-function widthOf(text: string): number {
-  const wide = /[\p{Emoji_Presentation}\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60]/gu;
-  return [...text.replace(/[\p{Mn}\p{Cf}]/gu, "").replace(wide, "  ")].length;
 }
