@@ -125,8 +125,10 @@ export function equivalenceClasses(conditions: readonly Expr[]): ColumnRef[][] {
     const pair = equatedColumns(condition);
     if (pair === undefined) continue;
     const [a, b] = pair.map((column) => classOf.get(column.id) ?? [column]);
-    const merged = a === b ? a : a.concat(b);
-    for (const { id } of merged) classOf.set(id, merged);
+    if (a === b) continue;
+    const [larger, smaller] = a.length >= b.length ? [a, b] : [b, a];
+    for (const column of smaller) larger.push(column);
+    for (const { id } of [larger[0], ...smaller]) classOf.set(id, larger);
   }
   return [...new Set(classOf.values())];
 }

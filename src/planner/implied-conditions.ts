@@ -1,9 +1,9 @@
 import { sameType } from "../data/types.js";
 import { and, or } from "../expr/build.js";
-import type { ColumnRef, Expr } from "../expr/expr.js";
+import type { ColumnId, ColumnRef, Expr } from "../expr/expr.js";
 import { isSafe } from "../expr/safety.js";
 import { COMPARISONS } from "../expr/simplify.js";
-import { operandsOf, substitute } from "../expr/walk.js";
+import { exprKey, operandsOf, substitute } from "../expr/walk.js";
 import { type ColumnSet, outputIdsOf, readsAny, readsOnly } from "./columns.js";
 import { conjunctsOf, equivalenceClasses, withoutWidening } from "./conditions.js";
 import type { Plan } from "./plan.js";
@@ -17,24 +17,31 @@ export function impliedByEqualities(
   conditions: readonly Expr[],
   inputs: readonly Plan[],
 ): Expr[] {
-  return equivalenceClasses(equalities).flatMap((columns) =>
-    columns.flatMap((column) => {
-      const source = inputs.find((input) => outputIdsOf(input).has(column.id));
-      const bounds = conditions
-        .filter((each) => isBoundOn(column, each))
-        .concat(source ? boundsIn(source, column) : []);
-      const others = columns.filter((other) => other !== column && sameType(other.type, column.type));
-      return bounds.flatMap((bound) => others.map((other) => substitute(bound, new Map([[column.id, other]]))));
-    }),
-  );
+  const stated = new Map<ColumnId, Expr[]>();
+  for (const condition of conditions) {
+    const id = boundedColumn(condition);
+    if (id !== undefined && !stated.get(id)?.push(condition)) stated.set(id, [condition]);
+  }
+  const boundsOn = (column: ColumnRef): Expr[] =>
+    (stated.get(column.id) ?? []).concat(inputs.flatMap((input) => boundsIn(input, column)));
+  const moved = (bound: Expr, from: ColumnRef, to: ColumnRef): Expr => substitute(bound, new Map([[from.id, to]]));
+
+  return equivalenceClasses(equalities).flatMap((equal) => {
+    const [first] = equal;
+    const columns = equal.filter(({ type }) => sameType(type, first.type));
+    const bounds = columns.flatMap((column) => boundsOn(column).map((bound) => moved(bound, column, first)));
+    const distinct = [...new Map(bounds.map((bound) => [exprKey(bound), bound])).values()];
+    return columns.flatMap((column) => distinct.map((bound) => moved(bound, first, column)));
+  });
 }
 
-function isBoundOn(column: ColumnRef, condition: Expr): boolean {
-  if (condition.kind !== "call" || !(COMPARISONS.has(condition.name) || condition.name === "IN")) return false;
-  const subject = withoutWidening(condition.args[0]);
-  if (subject.kind !== "column" || subject.id !== column.id || condition.args.length > MAX_COPIED_ARGUMENTS)
-    return false;
-  return condition.args.slice(1).every((arg) => arg.kind === "literal");
+/** The column that a condition compares with constants, if that is all it does. */
+function boundedColumn(condition: Expr): ColumnId | undefined {
+  if (condition.kind !== "call" || !(COMPARISONS.has(condition.name) || condition.name === "IN")) return undefined;
+  const { args } = condition;
+  const subject = withoutWidening(args[0]);
+  const isBound = args.length <= MAX_COPIED_ARGUMENTS && args.slice(1).every((arg) => arg.kind === "literal");
+  return isBound && subject.kind === "column" ? subject.id : undefined;
 }
 
 /** The comparisons with constants that every row of a plan is known to pass. */
@@ -42,7 +49,9 @@ function boundsIn(plan: Plan, column: ColumnRef): Expr[] {
   if (!outputIdsOf(plan).has(column.id)) return [];
   switch (plan.kind) {
     case "filter":
-      return boundsIn(plan.input, column).concat(conjunctsOf(plan.condition).filter((each) => isBoundOn(column, each)));
+      return boundsIn(plan.input, column).concat(
+        conjunctsOf(plan.condition).filter((each) => boundedColumn(each) === column.id),
+      );
     case "join":
       if (plan.type === "full") return [];
       return boundsIn(plan.left, column).concat(plan.type === "inner" ? boundsIn(plan.right, column) : []);

@@ -5,6 +5,7 @@ import type { Plan } from "./plan.js";
 import { addRuntimeFilters } from "./rules/add-runtime-filters.js";
 import { decorrelate } from "./rules/decorrelate.js";
 import { groupDistinctArgument } from "./rules/group-distinct-argument.js";
+import { mergeValues } from "./rules/merge-values.js";
 import { mirrorRightJoins } from "./rules/mirror-right-joins.js";
 import { orderConditions } from "./rules/order-conditions.js";
 import { pruneColumns } from "./rules/prune-columns.js";
@@ -37,6 +38,7 @@ const IMPROVING: readonly Rule[] = [
   groupDistinctArgument,
   splitAggregates,
   pruneColumns,
+  mergeValues,
   reorderJoins,
   orderConditions,
   pruneColumns,

@@ -62,7 +62,10 @@ test.for(CONFIGURATIONS)("random queries give DuckDB's answers with %s", async (
     // DuckDB refuses some correlated outer joins.
     const expected = await duckdb.runAndReadAll(sql).catch(() => null);
     if (expected === null) continue;
-    const actual = await runSql(session, sql).then(({ rows }) => sorted(rows), (error: Error) => error.stack);
+    const actual = await runSql(session, sql).then(
+      ({ rows }) => sorted(rows),
+      (error: Error) => error.stack,
+    );
     expect.soft(actual, `${script}${sql}\n`).toEqual(sorted(expected.getRows()));
     compared++;
   }

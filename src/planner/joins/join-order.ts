@@ -1,10 +1,11 @@
-import { assert } from "../../common/assert.js";
 import type { PlannerContext } from "../context.js";
 import { type Size, sizeOf } from "../estimates/cost-model.js";
 import type { Plan } from "../plan.js";
 import type { JoinGraph, Link, Part } from "./join-graph.js";
 
 const MAX_EXHAUSTIVE_RELATIONS = 10;
+/** Where many relations share a key, each is tried with only this many of the smallest. */
+const MAX_GREEDY_PARTNERS = 8;
 
 interface Candidate extends Part {
   readonly size: Size;
@@ -42,26 +43,37 @@ function exhaustive(leaves: readonly Candidate[], graph: JoinGraph, context: Pla
 
 /** Keeps making the join with the fewest rows, and a cross product only when there is nothing else. */
 function greedy(leaves: readonly Candidate[], graph: JoinGraph, context: PlannerContext): Candidate {
-  const joinsOf = (a: Candidate, b: Candidate, crossing: boolean): Candidate[] => {
-    const forward = graph.link(a.members, b.members);
-    const [left, right, link] = forward ? [a, b, forward] : [b, a, graph.link(b.members, a.members)];
-    return link && (link.by === "none") === crossing ? [combine(left, right, link, graph, context)] : [];
+  const joinsOf = (part: Candidate, others: readonly Candidate[]): Candidate[] => {
+    const joins: Candidate[] = [];
+    for (const other of others.toSorted(bySize)) {
+      const forward = graph.link(part.members, other.members);
+      const [left, right, link] = forward
+        ? [part, other, forward]
+        : [other, part, graph.link(other.members, part.members)];
+      if (link && link.by !== "none") joins.push(combine(left, right, link, graph, context));
+      if (joins.length === MAX_GREEDY_PARTNERS) break;
+    }
+    return joins;
   };
   let parts = leaves;
-  let options = parts.flatMap((a, index) => parts.slice(index + 1).flatMap((b) => joinsOf(a, b, false)));
+  let options: Candidate[] = [];
   while (parts.length > 1) {
+    if (options.length === 0) options = parts.flatMap((part, index, all) => joinsOf(part, all.slice(index + 1)));
     if (options.length === 0) {
-      const [a, b] = parts.filter(({ members }) => graph.canLead(members)).sort((x, y) => x.size.rows - y.size.rows);
-      options = joinsOf(a, b, true);
+      const [left, right] = parts.filter(({ members }) => graph.canLead(members)).sort(bySize);
+      options = [combine(left, right, { type: "inner", by: "none" }, graph, context)];
     }
-    assert(options.length > 0, "some two parts can be joined");
     const next = options.reduce((best, option) => (option.size.rows < best.size.rows ? option : best));
     const isApart = ({ members }: Candidate): boolean => (members & next.members) === 0n;
     const others = parts.filter(isApart);
-    options = options.filter(isApart).concat(others.flatMap((other) => joinsOf(next, other, false)));
+    options = options.filter(isApart).concat(joinsOf(next, others));
     parts = [...others, next];
   }
   return parts[0];
+}
+
+function bySize(a: Candidate, b: Candidate): number {
+  return a.size.rows - b.size.rows;
 }
 
 function combine(left: Candidate, right: Candidate, link: Link, graph: JoinGraph, context: PlannerContext): Candidate {

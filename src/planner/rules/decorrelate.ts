@@ -2,7 +2,8 @@ import { extend, outputIdsOf } from "../columns.js";
 import type { PlannerContext, Rule } from "../context.js";
 import { type Apply, filter, join, type Plan } from "../plan.js";
 import { hasOneRow, matchesAtMostOnce } from "../properties.js";
-import { markAny, markMatches } from "../subqueries/any.js";
+import { anyAsAggregate, markAny, markMatches } from "../subqueries/any.js";
+import { isFitToCopy, shared } from "../subqueries/copy.js";
 import { joinDomain } from "../subqueries/domain-join.js";
 import { joinGroups } from "../subqueries/empty-groups.js";
 import { type Detached, groupByCorrelation, isCorrelated, pullUp } from "../subqueries/pull-up.js";
@@ -34,8 +35,11 @@ function asJoin(apply: Apply, context: PlannerContext): Plan {
     }
     case "matches":
       return markMatches(input, subquery, use.test, use.output, context);
-    case "any":
-      return markAny(input, subquery, use.test, use.output, context);
+    case "any": {
+      const stable = isFitToCopy(plan) ? plan : shared(plan);
+      if (stable) return markAny(input, { plan: stable, conditions }, use.test, use.output, context);
+      return appendRow(apply.input, anyAsAggregate(rows, use.test, use.output, context), context);
+    }
     case "lateral":
       return join(use.type, input, plan, [...conditions, use.condition]);
   }
@@ -58,7 +62,8 @@ function appendRow(input: Plan, subquery: Plan, context: PlannerContext): Plan {
     if (groups) return joinGroups(input, groups.plan, groups.conditions, context);
   }
   const detached = detach(input, subquery, context);
-  return join("inner", detached.input, detached.plan, detached.conditions);
+  // Either type is right. A left join shows later domain joins that no row is lost.
+  return join(detached.conditions.length > 0 ? "left" : "inner", detached.input, detached.plan, detached.conditions);
 }
 
 function whatDecidesExistence(plan: Plan): Plan {

@@ -9,6 +9,9 @@ import type { Expr } from "../../expr/expr.js";
 import { isSelection, type Join, type Plan } from "../plan.js";
 import { mapInputs } from "../tree.js";
 
+/** Enough for the longest FROM clause. Views of views can multiply that, and are then ordered piece by piece. */
+const MAX_JOINS_PER_GROUP = 200;
+
 /** Orders each group of neighbouring joins by cost. Runs after filters are pushed down and columns are pruned. */
 export const reorderJoins: Rule = (plan, context) =>
   JOIN_REORDER.read(context.settings) ? reorder(plan, context) : plan;
@@ -17,9 +20,10 @@ function reorder(plan: Plan, context: PlannerContext): Plan {
   if (!isMovable(plan)) return mapInputs(plan, (input) => reorder(input, context));
   const relations: Relation[] = [];
   const conditions: Expr[] = [];
+  let joins = 0;
   const collect = (node: Plan): void => {
     const inner = isSelection(node) ? node.input : node;
-    if (!isMovable(inner)) {
+    if (!isMovable(inner) || ++joins > MAX_JOINS_PER_GROUP) {
       relations.push({ plan: reorder(node, context), type: "inner", conditions: [] });
       return;
     }

@@ -1,4 +1,4 @@
-import { BOOLEAN, isFloating } from "../../data/types.js";
+import { BIGINT, BOOLEAN, isFloating } from "../../data/types.js";
 import { and, call, or } from "../../expr/build.js";
 import type { ColumnRef, Expr } from "../../expr/expr.js";
 import { literal } from "../../expr/literal.js";
@@ -9,7 +9,7 @@ import { type ColumnSet, extend, outputIdsOf, readsAny, readsOnly } from "../col
 import { conjunctsOf } from "../conditions.js";
 import type { PlannerContext } from "../context.js";
 import { distinct, join, type Plan } from "../plan.js";
-import { copy, copyable } from "./copy.js";
+import { copy } from "./copy.js";
 import type { Detached } from "./pull-up.js";
 
 /** `value name candidate`, which is NULL exactly if one of the two is. Only `candidate` reads the subquery. */
@@ -41,12 +41,14 @@ export function markMatches(
   return join("mark", input, extremes, [...conditions, call(name, [value, output])], mark);
 }
 
-/** Adds `output`: TRUE if `test` is TRUE for some row of the subquery, else NULL if it is NULL for some, else FALSE. */
+/**
+ * Adds `output`: TRUE if `test` is TRUE for some row of the subquery, else NULL if it is NULL for some, else FALSE. The
+ * subquery is copied.
+ */
 export function markAny(input: Plan, subquery: Detached, test: Expr, output: ColumnRef, context: PlannerContext): Plan {
-  const stable = { ...subquery, plan: copyable(subquery.plan) };
   const matched = context.newColumn({ name: "matched", type: BOOLEAN });
-  let plan = markMatches(input, stable, test, matched, context);
-  const marks = unknownCases(stable, test, context).map((unknown) => {
+  let plan = markMatches(input, subquery, test, matched, context);
+  const marks = unknownCases(subquery, test, context).map((unknown) => {
     const { plan: rows, twinOf } = copy(unknown.plan, context);
     const conditions = unknown.conditions.map((condition) =>
       transform(condition, (part) => (part.kind === "column" ? twinOf(part) : part)),
@@ -55,7 +57,26 @@ export function markAny(input: Plan, subquery: Detached, test: Expr, output: Col
     plan = join("mark", plan, rows, conditions, mark);
     return mark;
   });
-  return extend(plan, [{ output, expr: or([matched, and([or(marks), literal(BOOLEAN, null)])]) }]);
+  return extend(plan, [{ output, expr: threeValued(matched, or(marks)) }]);
+}
+
+/** The same as a subquery of one row. It tries every pair, but needs no copy. */
+export function anyAsAggregate(subquery: Plan, test: Expr, output: ColumnRef, context: PlannerContext): Plan {
+  const [matched, unknown] = [test, call("IS NULL", [test])].map((filter) => {
+    const count = context.newColumn({ name: "count", type: BIGINT });
+    return { name: "COUNT", args: [], distinct: false, filter, output: count };
+  });
+  const [someMatch, someUnknown] = [matched, unknown].map((count) => call(">", [count.output, literal(BIGINT, 0)]));
+  return {
+    kind: "project",
+    input: { kind: "aggregate", input: subquery, keys: [], aggregates: [matched, unknown] },
+    assignments: [{ output, expr: threeValued(someMatch, someUnknown) }],
+  };
+}
+
+/** Written with AND and OR, so that a filter on it falls apart into filters on the two parts. */
+function threeValued(matched: Expr, unknown: Expr): Expr {
+  return or([matched, and([unknown, literal(BOOLEAN, null)])]);
 }
 
 /** Between them, these have a row for an outer row without a match exactly if `test` is NULL for some row. */

@@ -1,3 +1,4 @@
+import { SqlError } from "../../common/errors.js";
 import type { ColumnId, ColumnRef } from "../../expr/expr.js";
 import { idsOf, outputsOf } from "../columns.js";
 import type { PlannerContext } from "../context.js";
@@ -7,6 +8,8 @@ import { mapColumns, nodesOf, outerColumnsOf, rewrite } from "../tree.js";
 
 /** Nested subqueries copy each other's copies, so without a bound a plan would double at each level. */
 const MAX_COPIED_NODES = 40;
+/** The bound for a plan that has to be copied because it cannot be shared. */
+const MAX_UNSHARED_NODES = 2000;
 
 export interface Copy {
   readonly plan: Plan;
@@ -15,6 +18,9 @@ export interface Copy {
 }
 
 export function copy(plan: Plan, context: PlannerContext): Copy {
+  if (nodesOf(plan).length > MAX_UNSHARED_NODES) {
+    throw new SqlError("The statement is too complex: it nests too many correlated subqueries.");
+  }
   const outer = idsOf(outerColumnsOf(plan));
   const twins = new Map<ColumnId, ColumnRef>();
   const twin = (column: ColumnRef): ColumnRef => {
@@ -29,8 +35,7 @@ export function isFitToCopy(plan: Plan): boolean {
   return isRepeatable(plan) && nodesOf(plan).length <= MAX_COPIED_NODES;
 }
 
-/** The plan itself if it is fit to copy, and otherwise a node whose copies all read one result. */
-export function copyable(plan: Plan): Plan {
-  if (isFitToCopy(plan) || outerColumnsOf(plan).length > 0) return plan;
-  return { kind: "shared", source: plan, columns: outputsOf(plan) };
+/** A node whose copies all read one result. There is none for a plan that still reads an enclosing query. */
+export function shared(plan: Plan): Plan | undefined {
+  return outerColumnsOf(plan).length > 0 ? undefined : { kind: "shared", source: plan, columns: outputsOf(plan) };
 }

@@ -12,14 +12,13 @@ import {
   type Join,
   join,
   type Limit,
-  passesThrough,
   passThrough,
   type Plan,
   type SetOperation,
 } from "../plan.js";
 import { numberRows } from "../row-number.js";
-import { mapColumns, outerColumnsOf } from "../tree.js";
-import { copy, copyable, isFitToCopy } from "./copy.js";
+import { inputsOf, mapColumns, outerColumnsOf } from "../tree.js";
+import { copy, isFitToCopy, shared } from "./copy.js";
 import { joinGroups } from "./empty-groups.js";
 import { type Detached, isCorrelated } from "./pull-up.js";
 
@@ -36,22 +35,20 @@ interface Evaluated {
  */
 export function joinDomain(input: Plan, subquery: Plan, context: PlannerContext): Detached & { input: Plan } {
   const columns = outerColumnsOf(subquery).filter(({ id }) => outputIdsOf(input).has(id));
-  const narrowed = sourceOf(input, idsOf(columns));
-  const stable = isFitToCopy(narrowed) ? input : copyable(input);
-  const { plan, domain } = new DomainPusher(stable === input ? narrowed : stable, columns, context).push(subquery);
+  const exact = sourceOf(input, idsOf(columns), false);
+  const stable = isFitToCopy(exact) ? input : (shared(input) ?? input);
+  const source = stable !== input ? stable : isFitToCopy(exact) ? exact : sourceOf(exact, idsOf(columns), true);
+  const { plan, domain } = new DomainPusher(source, columns, context).push(subquery);
   return { input: stable, plan, conditions: sameValues(columns, domain) };
 }
 
-/** Skips the nodes that change nothing about which values the columns take. */
-function sourceOf(plan: Plan, columns: ColumnSet): Plan {
-  if (
-    plan.kind === "project" &&
-    plan.assignments.every((each) => passesThrough(each) || !columns.has(each.output.id))
-  ) {
-    return sourceOf(plan.input, columns);
-  }
-  if (plan.kind !== "join" || !["left", "mark", "single"].includes(plan.type)) return plan;
-  return [...columns].every((id) => outputIdsOf(plan.left).has(id)) ? sourceOf(plan.left, columns) : plan;
+/** Skips the nodes that add no value to the columns. Unless `spareValues` will do, only those that drop none either. */
+function sourceOf(plan: Plan, columns: ColumnSet, spareValues: boolean): Plan {
+  const keepsRows = plan.kind === "project" || (plan.kind === "join" && ["left", "mark", "single"].includes(plan.type));
+  const dropsRows = plan.kind === "filter" || (plan.kind === "join" && plan.type !== "full");
+  if (!keepsRows && !(spareValues && dropsRows)) return plan;
+  const [first] = inputsOf(plan);
+  return [...columns].every((id) => outputIdsOf(first).has(id)) ? sourceOf(first, columns, spareValues) : plan;
 }
 
 function sameValues(a: readonly ColumnRef[], b: readonly ColumnRef[]): Expr[] {
