@@ -249,7 +249,7 @@ export interface ValuesList extends Node {
   readonly rows: readonly Expression[];
 }
 
-/** A run of one kind of UNION is a single node. INTERSECT and EXCEPT have two operands. */
+/** A run of one kind of UNION or EXCEPT is a single node. INTERSECT has two operands. */
 export interface Compound extends Node {
   readonly kind: "compound";
   readonly operator: "union" | "intersect" | "except";

@@ -6,6 +6,7 @@ const LIMITS = {
   expressionDepth: [1000, "operators applied one to the result of another"],
   expressionSize: [1_000_000, "parts in an expression, once BETWEEN and CASE are spelled out"],
   queryDepth: [200, "levels of queries, counting the views and WITH queries that they read"],
+  planDepth: [600, "joins, subqueries and other operations that each read the result of the one before"],
   queryBlocks: [20_000, "queries, counting a view or WITH query each time that it is read"],
   columns: [2_000_000, "columns, counting those of a table or view each time that it is read"],
   joinedTables: [200, "tables in one FROM clause"],

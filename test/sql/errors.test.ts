@@ -92,6 +92,8 @@ describe("queries", () =>
   refuses([
     ["SELECT id, ^name FROM t GROUP BY id", "'name' must be in GROUP BY"],
     ["SELECT id + 1, ^id FROM t GROUP BY id + 1", "'id' must be in GROUP BY"],
+    ["SELECT id AS x FROM t ^GROUP BY x + 1", "'id' must be in GROUP BY"],
+    ["SELECT RAND() AS x FROM t ^GROUP BY x + 1", "'x' must be in GROUP BY"],
     ["SELECT ^id, COUNT(*) FROM t", "'id' must be in GROUP BY"],
     ["SELECT ^* FROM t HAVING TRUE", "must be in GROUP BY"],
     ["SELECT (SELECT ^name) FROM t GROUP BY id", "'name' must be in GROUP BY"],

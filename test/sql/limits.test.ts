@@ -20,7 +20,7 @@ describe("input past a limit is refused", () => {
     ["grouping sets", `SELECT 1 GROUP BY ${nest(50_000, "GROUPING SETS (", "1", ")")}`, "200 levels"],
     ["a sum", `SELECT ${times(50_000, () => "1", " + ")}`, "1,000 operators"],
     ["a sum under an ordinal", `SELECT ${times(50_000, () => "a", " + ")} FROM t GROUP BY 1`, "1,000 operators"],
-    ["EXCEPT", times(20_000, () => "SELECT 1", " EXCEPT "), "200 levels of queries"],
+    ["INTERSECT", times(20_000, () => "SELECT 1", " INTERSECT "), "200 levels of queries"],
     ["WITH queries in a chain", chainOfWith(1000, (previous) => `${previous} x`), "200 levels of queries"],
     ["WITH queries that double", chainOfWith(40, (previous) => `${previous} x, ${previous} y`), "20,000 queries"],
     [
@@ -28,6 +28,7 @@ describe("input past a limit is refused", () => {
       `SELECT ${nest(40, "CASE ", "a", " WHEN 1 THEN 1 WHEN 2 THEN 2 END")} FROM t`,
       "1,000,000 parts",
     ],
+    ["joins of joins", `SELECT 1 FROM ${nest(50, "(", "t", ` ${", (SELECT 1)".repeat(100)})`)}`, "600 joins"],
     ["joins", `SELECT 1 FROM ${times(5000, (index) => `t t${index}`)}`, "200 tables"],
     ["subqueries", `SELECT ${times(5000, () => "(SELECT 1)")}`, "200 subqueries"],
     ["CUBE", `SELECT 1 FROM t GROUP BY CUBE (${times(40, (index) => `a + ${index}`)})`, "4,096 grouping sets"],

@@ -77,6 +77,10 @@ SELECT DISTINCT dept FROM emp QUALIFY COUNT(*) OVER (PARTITION BY dept) > 1;
 10
 20
 
+SELECT id, ROW_NUMBER() OVER (ORDER BY id) AS n FROM emp QUALIFY SUM(n) OVER (ORDER BY id) = 6;
+----
+3 | 3
+
 -- In QUALIFY, as in ORDER BY, an alias wins over a column.
 SELECT -id AS id FROM emp QUALIFY ROW_NUMBER() OVER (ORDER BY id) = 1;
 ----

@@ -7,6 +7,7 @@ import { literal } from "../../expr/literal.js";
 import { columnsIn, exprKey } from "../../expr/walk.js";
 import type { Expression, FunctionCall, GroupBy } from "../ast.js";
 import type { LogicalPlan } from "../logical-plan.js";
+import { outputsOf } from "../plan-structure.js";
 import { type Clause, newClause, type Read, withSteps } from "./clause.js";
 import type { Binding, Environment } from "./environment.js";
 import { aggregateSets } from "./expand-aggregate.js";
@@ -14,7 +15,7 @@ import { bindExpression } from "./expression.js";
 import { callKey, type PendingCall } from "./function-call.js";
 import { GroupWindow, isGroupWindow } from "./group-window.js";
 import { expandGroupingSets, type GroupingSet } from "./grouping-sets.js";
-import { extend, labelOf, replaceParts } from "./plans.js";
+import { extend, labelOf, oneRow, replaceParts } from "./plans.js";
 import type { Scope } from "./scope.js";
 import type { SelectList } from "./select-list.js";
 
@@ -26,6 +27,7 @@ export class Grouping {
   readonly argumentClause: Clause;
   private readonly keyClause: Clause;
   private readonly binding: Binding;
+  /** The columns that exist only before grouping, unless they are keys. */
   private readonly inputIds: ReadonlySet<ColumnId>;
   private readonly keys: Expr[] = [];
   private readonly keyIndexes = new Map<string, number>();
@@ -44,15 +46,15 @@ export class Grouping {
     environment: Environment,
   ) {
     this.binding = environment.binding;
-    this.inputIds = new Set(columnsIn(scope.columns.map(({ expr }) => expr)).map(({ id }) => id));
     this.keyClause = newClause("GROUP BY", environment, scope, { aliases: { list, hideColumns: false } });
     this.argumentClause = newClause("another aggregate function", environment, scope);
     this.sets = groupBy === null ? [[]] : expandGroupingSets(groupBy, (node) => this.addKeys(node));
+    const inputs = [...scope.columns.map(({ expr }) => expr), ...(this.window?.bounds ?? [])];
+    const stepResults = outputsOf(withSteps(oneRow(), this.keyClause.steps));
+    this.inputIds = new Set(columnsIn([...inputs, ...stepResults]).map(({ id }) => id));
     this.setColumn = this.sets.length > 1 ? this.binding.newColumn("$set", INT) : null;
-    const keepsId = (key: ColumnRef): boolean =>
-      this.inputIds.has(key.id) || this.window?.bounds.includes(key) === true;
     this.keyColumns = this.keys.map((key) =>
-      key.kind === "column" && this.setColumn === null && keepsId(key)
+      key.kind === "column" && this.setColumn === null && this.inputIds.has(key.id)
         ? key
         : this.binding.newColumn(labelOf(key), key.type),
     );
@@ -67,7 +69,9 @@ export class Grouping {
       (column) => this.inputIds.has(column.id) && !this.replacements.has(exprKey(column)),
     );
     if (stray === undefined) return restated;
-    throw ungrouped(reads.findLast((read) => columnsIn([read.expr]).some(({ id }) => id === stray.id)) as Read);
+    const isStray = ({ expr: read }: Read): boolean => columnsIn([read]).some(({ id }) => id === stray.id);
+    // Without a read of its own, the column came from an item that GROUP BY named inside a larger key.
+    throw ungrouped(reads.findLast(isStray) ?? { name: stray.name, position: this.groupBy.position });
   }
 
   aggregate(pending: PendingCall): ColumnRef {
@@ -140,6 +144,6 @@ export class Grouping {
   }
 }
 
-function ungrouped({ name, position }: Read): SqlError {
+function ungrouped({ name, position }: Omit<Read, "expr">): SqlError {
   return new SqlError(`The column '${name}' must be in GROUP BY or inside an aggregate function.`, position);
 }

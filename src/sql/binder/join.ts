@@ -5,7 +5,7 @@ import { columnsIn } from "../../expr/walk.js";
 import type { JoinClause, Joined, TableExpression } from "../ast.js";
 import { checkLimit } from "../limits.js";
 import type { LogicalPlan } from "../logical-plan.js";
-import { outputsOf } from "../plan-outputs.js";
+import { depthOf, outputsOf } from "../plan-structure.js";
 import { newClause, type Step, withSteps } from "./clause.js";
 import type { Environment } from "./environment.js";
 import { bindPredicate } from "./expression.js";
@@ -29,7 +29,10 @@ interface Pairing {
 export function bindJoins({ first, joins, position }: Joined, environment: Environment): Relation {
   checkLimit("joinedTables", joins.length + 1, position);
   let relation = bindFrom(first, environment);
-  for (const join of joins) relation = bindJoin(relation, join, environment);
+  for (const join of joins) {
+    relation = bindJoin(relation, join, environment);
+    checkLimit("planDepth", depthOf(relation.plan), join.position);
+  }
   return relation;
 }
 

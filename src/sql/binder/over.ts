@@ -2,8 +2,9 @@ import { required } from "../../common/assert.js";
 import { SqlError } from "../../common/errors.js";
 import { didYouMean } from "../../common/nearest.js";
 import { isVolatile } from "../../expr/build.js";
-import type { ColumnRef, Expr, FrameBound, WindowCall } from "../../expr/expr.js";
-import { exprKey } from "../../expr/walk.js";
+import type { ColumnId, ColumnRef, Expr, FrameBound, WindowCall } from "../../expr/expr.js";
+import { TRUE } from "../../expr/literal.js";
+import { columnsIn, exprKey } from "../../expr/walk.js";
 import type { AggregateFunction, WindowFunction } from "../../functions/definition.js";
 import { findWindowFunction } from "../../functions/registry.js";
 import type { Expression, FunctionCall, Select, Window } from "../ast.js";
@@ -23,6 +24,7 @@ type NamedWindow = Select["windows"][number];
 export class Windows {
   private readonly named: NameIndex<NamedWindow>;
   private readonly steps = new Map<string, OverStep>();
+  private readonly outputIds = new Set<ColumnId>();
 
   constructor(private readonly definitions: Select["windows"]) {
     checkDistinct(
@@ -49,14 +51,20 @@ export class Windows {
       orderBy.map((each) => ({ ...each, expr: exprKey(each.expr) })),
     ]);
     let step = this.steps.get(key);
-    // The call may read the result of a subquery, so it cannot join a step that comes before one.
-    const steps = clause.steps ?? [];
-    if (step === undefined || !steps.slice(steps.indexOf(step) + 1).every((later) => later instanceof OverStep)) {
+    if (step === undefined || !this.canJoin(step, pending, clause.steps ?? [])) {
       step = new OverStep(partitionBy, orderBy, binding);
       addStep(clause, step, node.position);
       this.steps.set(key, step);
     }
-    return step.add(pending, frame);
+    const output = step.add(pending, frame);
+    this.outputIds.add(output.id);
+    return output;
+  }
+
+  /** A call cannot go before a subquery that it may read, or beside another call that it reads through an alias. */
+  private canJoin(step: OverStep, { args, filter }: PendingCall, steps: readonly Step[]): boolean {
+    const readsCall = columnsIn([...args, filter ?? TRUE]).some(({ id }) => this.outputIds.has(id));
+    return !readsCall && steps.slice(steps.indexOf(step) + 1).every((later) => later instanceof OverStep);
   }
 
   /** Fills in what the window takes from the named windows that it is based on. */

@@ -2,7 +2,7 @@ import type { Assignment, ColumnRef, Expr } from "../../expr/expr.js";
 import { constantOf } from "../../expr/literal.js";
 import { exprKey } from "../../expr/walk.js";
 import type { LogicalPlan } from "../logical-plan.js";
-import { outputsOf } from "../plan-outputs.js";
+import { outputsOf } from "../plan-structure.js";
 import type { Binding } from "./environment.js";
 
 /** A plan with the columns that count, in order and under the names that the user sees. */

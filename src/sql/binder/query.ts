@@ -4,6 +4,7 @@ import type { Name, Query, QueryBody } from "../ast.js";
 import { checkLimit } from "../limits.js";
 import { checkDistinct } from "../names.js";
 import { selectAll } from "../parser/nodes.js";
+import { depthOf } from "../plan-structure.js";
 import type { Environment, VisibleCommonTable } from "./environment.js";
 import { bindCount } from "./expression.js";
 import type { Result } from "./plans.js";
@@ -19,6 +20,7 @@ export function bindQuery(node: QueryBody, environment: Environment): Result {
   checkLimit("queryDepth", binding.queryDepth++, node.position);
   const result = bindByKind(node, environment);
   binding.queryDepth--;
+  checkLimit("planDepth", depthOf(result.plan), node.position);
   return result;
 }
 

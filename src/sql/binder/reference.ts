@@ -26,6 +26,7 @@ export function bindReference(path: Path, clause: Clause): Expr {
     const fallback = path.length === 1 ? findAlias() : undefined;
     if (fallback !== undefined) return fallback;
   }
+  if (pathText(path).toUpperCase() === "PI") return call("PI", []);
   throw unknownColumn(path, clause);
 }
 

@@ -86,7 +86,8 @@ export class SelectList {
         ? readColumn(item.column, clause, item.position)
         : bindExpression(item.expression, { ...clause, aliases: undefined });
     // Before grouping, a literal needs a column so that a grouping set can leave it out.
-    if (isVolatile(expr) || (expr.kind === "literal" && clause.grouping === undefined)) expr = evaluatedOnce(item, settle(expr, clause), clause);
+    if (isVolatile(expr) || (expr.kind === "literal" && clause.grouping === undefined))
+      expr = evaluatedOnce(item, settle(expr, clause), clause);
     this.bound.set(item, expr);
     return expr;
   }

@@ -4,7 +4,7 @@ import { TRUE } from "../../expr/literal.js";
 import { columnsIn, exprKey } from "../../expr/walk.js";
 import type { Expression, OrderItem, Select } from "../ast.js";
 import type { LogicalPlan } from "../logical-plan.js";
-import { outputsOf } from "../plan-outputs.js";
+import { outputsOf } from "../plan-structure.js";
 import { type Clause, newClause, settle, withSteps } from "./clause.js";
 import type { Binding, Environment } from "./environment.js";
 import { bindExpression, bindPredicate } from "./expression.js";

@@ -16,7 +16,13 @@ export function bindCompound({ operator, all, operands }: Compound, environment:
   const types = commonColumnTypes(rows, operator.toUpperCase());
   const columns = types.map((type, index) => binding.newColumn(inputs[0].output[index].name, type));
   const converted = inputs.map((input) => convertedTo(columns, input, binding));
-  return { plan: { kind: "set-operation", operator, all, inputs: converted, columns }, output: columns };
+  const operation = { kind: "set-operation", operator, all, inputs: converted, columns } as const;
+  if (operator !== "except" || converted.length === 2) return { plan: operation, output: columns };
+  // Taking away several queries in turn is taking away their sum, which keeps the plan shallow.
+  const [first, ...rest] = converted;
+  const summed = columns.map(({ name, type }) => binding.newColumn(name, type));
+  const sum: SetOperation = { kind: "set-operation", operator: "union", all: true, inputs: rest, columns: summed };
+  return { plan: { ...operation, inputs: [first, { plan: sum, columns: summed }] }, output: columns };
 }
 
 export function convertedTo(

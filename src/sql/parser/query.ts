@@ -73,7 +73,7 @@ function parseCompound(
     if (keyword === undefined) return left;
     const operator = keyword === "MINUS" ? "except" : (keyword.toLowerCase() as Compound["operator"]);
     const all = cursor.acceptOneOf("ALL", "DISTINCT") === "ALL";
-    if (operator === "union" && left.kind === "compound" && left.operator === operator && left.all === all) {
+    if (operator !== "intersect" && left.kind === "compound" && left.operator === operator && left.all === all) {
       operands.push(parseOperand(cursor));
     } else {
       operands = [left, parseOperand(cursor)];

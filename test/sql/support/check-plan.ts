@@ -3,7 +3,7 @@ import { sameType } from "../../../src/data/types.js";
 import type { AggregateCall, ColumnRef, Expr } from "../../../src/expr/expr.js";
 import { columnsIn } from "../../../src/expr/walk.js";
 import type { BoundQuery, LogicalPlan } from "../../../src/sql/logical-plan.js";
-import { outputsOf } from "../../../src/sql/plan-outputs.js";
+import { inputsOf, outputsOf } from "../../../src/sql/plan-structure.js";
 
 /** Checks what the planner relies on: a column is produced once, and is read only where it is available. */
 export function checkPlan({ plan, output, nextColumnId }: BoundQuery): void {
@@ -28,13 +28,6 @@ export function checkPlan({ plan, output, nextColumnId }: BoundQuery): void {
   };
   visit(plan, []);
   checkAvailable(output, outputsOf(plan), "the result");
-}
-
-export function inputsOf(node: LogicalPlan): LogicalPlan[] {
-  if (node.kind === "join") return [node.left, node.right];
-  if (node.kind === "apply") return [node.input, node.subquery];
-  if (node.kind === "set-operation") return node.inputs.map(({ plan }) => plan);
-  return "input" in node ? [node.input] : [];
 }
 
 function checkAvailable(wanted: readonly ColumnRef[], available: readonly ColumnRef[], reader: string): void {

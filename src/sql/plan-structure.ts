@@ -1,6 +1,21 @@
 import type { ColumnRef } from "../expr/expr.js";
 import type { LogicalPlan } from "./logical-plan.js";
 
+export function inputsOf(plan: LogicalPlan): readonly LogicalPlan[] {
+  if (plan.kind === "join") return [plan.left, plan.right];
+  if (plan.kind === "apply") return [plan.input, plan.subquery];
+  if (plan.kind === "set-operation") return plan.inputs.map((input) => input.plan);
+  return "input" in plan ? [plan.input] : [];
+}
+
+const depths = new WeakMap<LogicalPlan, number>();
+
+export function depthOf(plan: LogicalPlan): number {
+  const depth = depths.get(plan) ?? 1 + inputsOf(plan).reduce((most, input) => Math.max(most, depthOf(input)), 0);
+  depths.set(plan, depth);
+  return depth;
+}
+
 /** The columns that a plan gives. */
 export function outputsOf(plan: LogicalPlan): readonly ColumnRef[] {
   switch (plan.kind) {
