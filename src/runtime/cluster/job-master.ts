@@ -11,7 +11,7 @@ import type { JobResult, RunningJob, Submission } from "./cluster.js";
 import { errorFor, isRetryable } from "./job-error.js";
 import { JobHistory } from "./job-history.js";
 import { deleteFilesOf, JobOutputs } from "./job-outputs.js";
-import type { TaskManagerRequest } from "./protocol.js";
+import type { AttemptStatus, TaskManagerRequest } from "./protocol.js";
 import type { JobReport } from "./report.js";
 import type { SlotHolder, SlotProvider } from "./slot-pool.js";
 import { startTimer } from "./timer.js";
@@ -80,7 +80,7 @@ export class JobMaster implements RunningJob, SlotHolder {
     this.dispatch({ kind: "slots-granted", slots });
   }
 
-  receive(report: TaskReport): void {
+  receive(report: AttemptStatus): void {
     switch (report.kind) {
       case "running":
         this.running.add(required(this.deployed, report.attempt));

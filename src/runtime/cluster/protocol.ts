@@ -20,8 +20,11 @@ export type TaskManagerRequest =
   | { readonly kind: "inject-fault"; readonly slot: SlotId; readonly attempt: AttemptId }
   | { readonly kind: "kill-slot"; readonly slot: SlotId };
 
+/** An attempt is running once it is with a thread that has loaded. */
+export type AttemptStatus = { readonly kind: "running"; readonly attempt: AttemptId } | TaskReport;
+
 /** From a task manager to the job manager. Each deployed attempt is reported as ended exactly once. */
 export interface TaskManagerReport {
   readonly job: number;
-  readonly report: TaskReport;
+  readonly report: AttemptStatus;
 }

@@ -7,6 +7,7 @@ import {
   type JobDescriptor,
   NO_ATTEMPT,
   SIGNAL,
+  type SlotReport,
   type SlotRequest,
   type SlotThreadData,
   type TaskError,
@@ -15,6 +16,9 @@ import {
 import { describeError } from "../tasks/task-error.js";
 import type { TaskManagerReport } from "./protocol.js";
 import { startTimer } from "./timer.js";
+
+/** Only the profilers' flags are passed on. Others, such as --input-type, can keep a thread from starting. */
+const THREAD_FLAGS = process.execArgv.filter((flag) => /^--(cpu|heap)-prof($|-(dir|interval)=)/.test(flag));
 
 export interface SlotWorkerOwner {
   readonly entry: string;
@@ -32,6 +36,7 @@ export class SlotWorker {
   private readonly openJobs = new Set<number>();
   private readonly attempts = new Set<AttemptId>();
   private job = 0;
+  private isReady = false;
   private graceTimer: NodeJS.Timeout | undefined;
   /** Why the thread is going down. Nothing that it says after that counts. */
   private death: TaskError | null = null;
@@ -42,9 +47,8 @@ export class SlotWorker {
   ) {
     this.clearSignals();
     const workerData: SlotThreadData = { memoryCounters: owner.memory.counters, threadNumber, signals: this.signals };
-    // The parent's flags are not inherited: some, such as --input-type, keep a thread from starting.
-    this.thread = new Worker(owner.entry, { workerData, execArgv: [] });
-    this.thread.on("message", (report: TaskReport) => this.receive(report));
+    this.thread = new Worker(owner.entry, { workerData, execArgv: THREAD_FLAGS });
+    this.thread.on("message", (report: SlotReport) => this.receive(report));
     this.thread.on("messageerror", (error) => this.terminate(`sent an unreadable message (${error.message})`));
     this.thread.on("error", (error) => (this.death ??= slotError(`died (${messageOf(error)})`, false, error.stack)));
     this.exited = new Promise((resolve) => this.thread.once("exit", (code) => resolve(this.bury(code))));
@@ -63,6 +67,7 @@ export class SlotWorker {
       if (!this.openJobs.has(this.job)) this.send({ kind: "open-job", descriptor });
       this.openJobs.add(this.job);
       this.thread.postMessage({ kind: "deploy", deployment } satisfies SlotRequest, [...deployment.links.values()]);
+      if (this.isReady) this.reportRunning();
     } catch (error) {
       this.death ??= describeError(error);
       void this.thread.terminate();
@@ -95,8 +100,15 @@ export class SlotWorker {
     void this.thread.terminate();
   }
 
-  private receive(report: TaskReport): void {
-    if (this.death === null) this.forward(report);
+  private receive(report: SlotReport): void {
+    if (this.death !== null) return;
+    if (report.kind !== "ready") return this.forward(report);
+    this.isReady = true;
+    this.reportRunning();
+  }
+
+  private reportRunning(): void {
+    for (const attempt of this.attempts) this.owner.report({ job: this.job, report: { kind: "running", attempt } });
   }
 
   private forward(report: TaskReport): void {

@@ -1,12 +1,10 @@
 import { readlinkSync, rmSync } from "node:fs";
-import { readdir, rm } from "node:fs/promises";
+import { readdir, rm, rmdir, unlink } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { crc32 } from "node:zlib";
 import type { Settings } from "../../options/option.js";
 import { temporaryDirectories } from "../../options/runtime-options.js";
-
-const EVERYTHING = { recursive: true, force: true, maxRetries: 3 };
 
 const undeleted = new Set<string>();
 const sweptRoots = new Set<string>();
@@ -36,22 +34,30 @@ export class ResultDirectory {
   }
 
   async delete(): Promise<void> {
-    if (await deleteQuietly(this.path)) undeleted.delete(this.path);
+    if (await deleteFolder(this.path)) undeleted.delete(this.path);
   }
 }
 
 /** Cleaning up must not fail a job. What it misses is tried again on exit and at the next start. */
-export function deleteQuietly(path: string): Promise<boolean> {
-  return rm(path, EVERYTHING).then(
-    () => true,
-    () => false,
-  );
+export function deleteQuietly(file: string): Promise<void> {
+  return unlink(file).catch(() => undefined);
+}
+
+/** Whether it is gone. The folder is flat, and a recursive `rm` would take twice the system calls. */
+async function deleteFolder(path: string): Promise<boolean> {
+  try {
+    await Promise.all((await readdir(path)).map((name) => deleteQuietly(join(path, name))));
+    await rmdir(path);
+    return true;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "ENOENT";
+  }
 }
 
 function deleteAllNow(): void {
   for (const path of undeleted) {
     try {
-      rmSync(path, EVERYTHING);
+      rmSync(path, { recursive: true, force: true });
     } catch {
       // Left for the next start.
     }
@@ -63,7 +69,9 @@ async function sweep(root: string, ownPrefix: string): Promise<void> {
   const pattern = new RegExp(`^${ownPrefix}(\\d+)-[0-9a-z]+$`);
   for (const name of await readdir(root).catch(() => [])) {
     const owner = pattern.exec(name)?.[1];
-    if (owner !== undefined && !isAlive(Number(owner))) await deleteQuietly(join(root, name));
+    if (owner === undefined || isAlive(Number(owner))) continue;
+    // Anyone can put a link of such a name into a shared folder, and `rm` does not follow links.
+    await rm(join(root, name), { recursive: true, force: true }).catch(() => undefined);
   }
 }
 

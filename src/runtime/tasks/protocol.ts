@@ -65,8 +65,10 @@ export type SlotRequest =
   /** Makes waiting tasks look at the signals. */
   | { readonly kind: "wake" };
 
+/** A thread says once that it is ready. It does not say that a task has started, which would wake the main thread. */
+export type SlotReport = { readonly kind: "ready" } | TaskReport;
+
 export type TaskReport =
-  | { readonly kind: "running"; readonly attempt: AttemptId }
   | { readonly kind: "warning"; readonly message: string }
   | { readonly kind: "ended"; readonly attempt: AttemptId; readonly end: TaskEnd; readonly metrics?: TaskMetrics };
 

@@ -3,7 +3,7 @@ import { assert, required } from "../../common/assert.js";
 import { MemoryPool } from "../../data/memory.js";
 import { Switchboard } from "../exchange/switchboard.js";
 import type { AttemptId } from "../scheduler/events.js";
-import type { Deployment, PlacedTask, SlotRequest, SlotThreadData, TaskReport } from "./protocol.js";
+import type { Deployment, PlacedTask, SlotReport, SlotRequest, SlotThreadData, TaskReport } from "./protocol.js";
 import { SlotJob } from "./slot-job.js";
 import { Task } from "./task.js";
 import { TaskControl, TimeSlice } from "./task-control.js";
@@ -20,6 +20,7 @@ export function serveSlot(services: SlotServices): void {
   port.on("messageerror", (error) => {
     throw error;
   });
+  port.postMessage({ kind: "ready" } satisfies SlotReport);
 }
 
 class Slot {
@@ -72,7 +73,6 @@ class Slot {
   }
 
   private async run(attempt: AttemptId, task: Task, switchboard: Switchboard): Promise<void> {
-    this.report({ kind: "running", attempt });
     const { end, metrics } = await task.run();
     this.tasks.delete(attempt);
     if (this.tasks.size === 0) switchboard.close();
