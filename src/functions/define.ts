@@ -8,7 +8,7 @@ import type {
   WindowFunction,
 } from "./definition.js";
 import type { Parameter } from "./parameters.js";
-import { match, type Naming, parameterAt, resolver, type Returns, type Shape } from "./typing.js";
+import { accepted, type Naming, parameterAt, resolver, type Returns, type Shape } from "./typing.js";
 
 /** An implementation that depends on the call's types, its constants or the session. */
 export interface Prepared {
@@ -37,14 +37,14 @@ export function scalar(
   return overloaded(name, [form(takes, returns, body)], traits);
 }
 
-/** The first form that fits is used. It must still be the first once the arguments have been cast. */
+/** The first form whose parameters fit is used. It must still be the first once the arguments have been cast. */
 export function overloaded(name: string, forms: readonly Form[], { usage, ...traits }: Traits = {}): ScalarFunction {
   return {
     name,
     ...traits,
     resolve: resolver({ name, usage }, forms),
     implement(call, context) {
-      const { takes, body } = forms.length === 1 ? forms[0] : forms.find((entry) => match(entry, call.args))!;
+      const { takes, body } = forms.length === 1 ? forms[0] : forms.find((entry) => accepted(entry.takes, call.args))!;
       return withPlainCounts("prepare" in body ? body.prepare(call, context) : body, takes, call);
     },
   };
@@ -74,6 +74,15 @@ export function overWindow(
   implement: WindowFunction["implement"],
 ): WindowFunction {
   return { name, resolve: resolver({ name }, [{ takes, returns }]), implement };
+}
+
+/** For warnings that quote a value, of which a column could otherwise cause millions. */
+export function warningOnce(context: FunctionContext): (message: string) => void {
+  let hasWarned = false;
+  return (message) => {
+    if (!hasWarned) context.warn(message);
+    hasWarned = true;
+  };
 }
 
 const MAX_REMEMBERED = 100;

@@ -74,7 +74,7 @@ export const findAggregateFunction = (name: string): AggregateFunction | undefin
 export const findWindowFunction = (name: string): WindowFunction | undefined => windows.get(name.toUpperCase());
 
 /** Operators that are spelled like a function's name, but that no user can call as one. */
-const OPERATORS = new Set(["AND", "OR", "NOT", "IN", "LIKE", "CASE", "NEGATE", "ITEM", "FIELD"]);
+const OPERATORS = new Set(["AND", "OR", "NOT", "IN", "LIKE", "CASE", "OVERLAPS", "NEGATE", "ITEM", "FIELD"]);
 
 /** The names that users can call, sorted. */
 export function functionNames(): string[] {

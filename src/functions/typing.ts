@@ -40,10 +40,16 @@ export function parameterAt(takes: readonly Parameter[], index: number): Paramet
   return takes[index] ?? (takes.at(-1)?.occurs === "repeated" ? takes.at(-1) : undefined);
 }
 
-export function match({ takes, returns }: Shape, args: readonly Argument[]): Signature | undefined {
+/** The types that the arguments are cast to, if each fits its parameter. */
+export function accepted(takes: readonly Parameter[], args: readonly Argument[]): SqlType[] | undefined {
   if (args.length < takes.length && takes[args.length].occurs === undefined) return undefined;
-  const parameters = args.map((arg, index) => parameterAt(takes, index)?.accept(arg));
-  if (!parameters.every((type) => type !== undefined)) return undefined;
+  const types = args.map((arg, index) => parameterAt(takes, index)?.accept(arg));
+  return types.every((type) => type !== undefined) ? types : undefined;
+}
+
+function match({ takes, returns }: Shape, args: readonly Argument[]): Signature | undefined {
+  const parameters = accepted(takes, args);
+  if (!parameters) return undefined;
   const typed = typeof returns === "function" ? returns(parameters, args) : returns;
   return typed && "kind" in typed ? { parameters, result: typed } : typed;
 }

@@ -1,9 +1,10 @@
 import { SqlError } from "../common/errors.js";
-import { BIGINT, DOUBLE, type SqlType } from "../data/types.js";
+import { BIGINT, DOUBLE, isNumeric, type SqlType } from "../data/types.js";
 import { commonType } from "./coercion.js";
 import { overWindow } from "./define.js";
 import type { Argument, Signature, WindowFunction, WindowPartition } from "./definition.js";
 import { anything, constant, integer, optional } from "./parameters.js";
+import { conversion } from "./scalar/conversions.js";
 
 function denseRank(partition: WindowPartition): (row: number) => number {
   let rank = 0;
@@ -26,9 +27,18 @@ function tile(partition: WindowPartition): (row: number) => number {
   return (row) => 1 + Math.floor(row < leftOver * (size + 1) ? row / (size + 1) : (row - leftOver) / size);
 }
 
-function typeNeighbour(types: readonly SqlType[]): Signature | undefined {
-  const result = commonType(types.filter((_, index) => index !== 1));
-  return result && { parameters: types.map((type, index) => (index === 1 ? type : result)), result };
+/** The result has the value's type, unless the default might not survive the cast to it. */
+function typeNeighbour(types: readonly SqlType[], args: readonly Argument[]): Signature | undefined {
+  const common = commonType(types.filter((_, index) => index !== 1));
+  if (!common) return undefined;
+  const result = args.length > 2 && fitsExactly(args[2], types[0]) ? types[0] : common;
+  return { parameters: types.map((type, index) => (index === 1 ? type : result)), result };
+}
+
+function fitsExactly({ type, constant }: Argument, target: SqlType): boolean {
+  if (!isNumeric(type) || !isNumeric(target) || constant === undefined || constant === null) return false;
+  const converted = conversion(type, target, "UTC")!(constant as never);
+  return converted !== null && conversion(target, type, "UTC")!(converted as never) === constant;
 }
 
 function neighbour(name: string, direction: 1 | -1): WindowFunction {

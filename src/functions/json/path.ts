@@ -15,7 +15,9 @@ export function compileJsonPath(source: string): JsonPath | undefined {
     const parser = new PathParser(path.startsWith("$") ? path.slice(1) : `.${path}`);
     const steps = parser.steps();
     parser.expect(/$/y);
-    return { isLax: mode?.toLowerCase() === "lax", find: (root) => follow(steps, root, root) };
+    const isLax = mode?.toLowerCase() === "lax";
+    if (isLax && steps.some((step) => step.fansOut)) return { isLax, find: (root) => follow(steps, root, root) ?? [] };
+    return { isLax, find: (root) => follow(steps, root, root) };
   } catch (error) {
     if (error instanceof SyntaxError) return undefined;
     throw error;

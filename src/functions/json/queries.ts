@@ -2,7 +2,7 @@ import { DataError } from "../../common/errors.js";
 import { arrayOf, BOOLEAN, isText, type SqlType, STRING } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import { excerpt } from "../characters.js";
-import { prepared, remembering, scalar } from "../define.js";
+import { prepared, remembering, scalar, warningOnce } from "../define.js";
 import type { FunctionContext, Implementation, ScalarFunction, Signature, TypedCall } from "../definition.js";
 import { anything, keyword, text, typeWitness } from "../parameters.js";
 import { canCast, conversion } from "../scalar/conversions.js";
@@ -25,9 +25,10 @@ function rootOf(json: string): JsonNode | undefined {
 }
 
 function searcher(context: FunctionContext): Search {
+  const warn = warningOnce(context);
   const compile = remembering((source) => {
     const path = compileJsonPath(source);
-    if (!path) context.warn(`${excerpt(source)} is not a supported JSON path, so ON ERROR applies to every row.`);
+    if (!path) warn(`${excerpt(source)} is not a supported JSON path, so ON ERROR applies.`);
     return path;
   });
   return (json, source, wanted) => {

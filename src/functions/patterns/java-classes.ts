@@ -49,7 +49,9 @@ const NAMED = new Map([
 ]);
 
 /** What `\p{name}` stands for. */
-export function namedClass(name: string): string | undefined {
+export function namedClass(name: string, ignoresCase: boolean): string | undefined {
+  if (ignoresCase && /^(Lower|Upper)$/.test(name)) return NAMED.get("Alpha");
+  if (ignoresCase && /^(Is)?L[lut]$/.test(name)) return "\\p{LC}";
   const bare = name.replace(/^Is/, "");
   return (
     NAMED.get(name) ?? [`\\p{${bare}}`, `\\p{Script=${bare}}`, `\\p{${name.replace(/^script/, "sc")}}`].find(exists)

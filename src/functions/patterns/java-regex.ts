@@ -23,8 +23,7 @@ export function compileJavaRegex(pattern: string): JavaRegex | null {
 
 const MAX_DEPTH = 200;
 const ANY = "[\\s\\S]";
-const START = `(?<!${ANY})`;
-const END = `(?!${ANY})`;
+const OUTSIDE_CRLF = "(?!(?<=\\r)\\n)";
 const CONTROLS = new Map(Object.entries({ t: "\t", n: "\n", r: "\r", f: "\f", a: "\x07", e: "\x1b" }));
 const WORD = "[\\p{L}\\p{Nd}_]";
 const BOUNDARY = `(?:(?<=${WORD})(?!${WORD})|(?<!${WORD})(?=${WORD}))`;
@@ -80,9 +79,7 @@ class Translator {
 
   private nested(parse: () => string): string {
     if (++this.depth > MAX_DEPTH) this.unsupported(`more than ${MAX_DEPTH} levels of nesting`);
-    const flags = this.flags;
     const result = parse();
-    this.flags = flags;
     this.depth--;
     return result;
   }
@@ -103,6 +100,7 @@ class Translator {
     this.skipComments();
     const match = this.take(/([*+?]|\{\d+(?:,\d*)?\})([?+]?)/y);
     if (!match) return atom;
+    if (atom === "") throw new SyntaxError("nothing to repeat");
     const repeated = `(?:${atom})${match[1]}`;
     return match[2] === "+" ? this.atomic(repeated) : repeated + match[2];
   }
@@ -125,9 +123,9 @@ class Translator {
       case ".":
         return this.flags.includes("s") ? ANY : `[^${breaks}]`;
       case "^":
-        return isMultiline ? `(?<![^${breaks}])(?!(?<=\\r)\\n)(?=${ANY})` : START;
+        return isMultiline ? `(?<=^|${breaks})${OUTSIDE_CRLF}(?!$)` : "^";
       case "$":
-        return isMultiline ? `(?![^${breaks}])(?!(?<=\\r)\\n)` : finalLineEnd(breaks);
+        return isMultiline ? `(?=$|${breaks})${OUTSIDE_CRLF}` : finalLineEnd(breaks);
       case "\\":
         return this.anchorOrReference(breaks) ?? this.predefinedClass() ?? this.literal(this.escapedCharacter());
       default:
@@ -136,14 +134,14 @@ class Translator {
   }
 
   private group(): string {
+    const outerFlags = this.flags;
     const switches = this.take(/\?([idmsuxU]*)(?:-([idmsuxU]*))?([:)])/y);
-    const applySwitches = (): void => {
-      if (switches)
-        this.flags = [...(this.flags + switches[1])].filter((flag) => !switches[2]?.includes(flag)).join("");
-    };
-    if (switches?.[3] === ")") return (applySwitches(), "");
+    if (switches)
+      this.flags = [...new Set(outerFlags + switches[1])].filter((on) => !switches[2]?.includes(on)).join("");
+    if (switches?.[3] === ")") return "";
     const opening = switches ? "?:" : (this.take(/\?(?:<?[=!]|>)/y)?.[0] ?? this.capture());
-    const inner = this.nested(() => (applySwitches(), this.alternatives()));
+    const inner = this.nested(() => this.alternatives());
+    this.flags = outerFlags;
     this.expect(/\)/y);
     return opening === "?>" ? this.atomic(inner) : `(${opening}${inner})`;
   }
@@ -161,8 +159,8 @@ class Translator {
     const [letter, name] = match;
     if (letter === "G" || letter === "X") this.unsupported(`\\${letter}`);
     const anchors: Record<string, string | undefined> = {
-      A: START,
-      z: END,
+      A: "^",
+      z: "$",
       Z: finalLineEnd(breaks),
       b: BOUNDARY,
       B: `(?!${BOUNDARY})`,
@@ -183,7 +181,8 @@ class Translator {
     if (shorthand) return shorthandClass(shorthand[0], this.flags.includes("U"));
     const match = this.take(/(p)(?:\{([\w=]+)\}|(\w))/iy);
     if (!match) return undefined;
-    const members = namedClass(match[2] ?? match[3]) ?? this.unsupported(`the class \\${match[0]}`);
+    const members =
+      namedClass(match[2] ?? match[3], this.flags.includes("i")) ?? this.unsupported(`the class \\${match[0]}`);
     return match[1] === "p" ? members : `[^${members}]`;
   }
 
@@ -253,5 +252,5 @@ function quoteCodePoint(character: string): string {
 
 /** The end of the text, or just before a line break that ends it. */
 function finalLineEnd(breaks: string): string {
-  return `(?=(?:\\r\\n|${breaks})?${END})(?!(?<=\\r)\\n)`;
+  return `(?=(?:\\r\\n|${breaks})?$)${OUTSIDE_CRLF}`;
 }

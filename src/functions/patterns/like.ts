@@ -27,8 +27,14 @@ function segmentsOf(pattern: string, escape: string | undefined): Segment[] {
         throw new DataError(`In the LIKE pattern ${excerpt(pattern)}, '${escape}' must precede '%', '_' or itself.`);
       }
       segments.at(-1)!.push(escaped);
-    } else if (character === "%") segments.push([]);
-    else segments.at(-1)!.push(character === "_" ? null : character);
+    } else if (escape === undefined && character === "\\" && characters[index + 1] === "_") {
+      // Flink has no default escape, except for this pair.
+      segments.at(-1)!.push(characters[++index]);
+    } else if (character === "%") {
+      segments.push([]);
+    } else {
+      segments.at(-1)!.push(character === "_" ? null : character);
+    }
   }
   return segments;
 }

@@ -27,5 +27,6 @@ export const clock: readonly ScalarFunction[] = [
   localStart("LOCALTIME", time(0)),
   localStart("LOCALTIMESTAMP", timestamp(3)),
   scalar("CURRENT_TIMESTAMP", [], INSTANT, start, { aliases: ["NOW"] }),
-  scalar("CURRENT_ROW_TIMESTAMP", [], INSTANT, Date.now, { volatile: true, aliases: ["PROCTIME"] }),
+  scalar("CURRENT_ROW_TIMESTAMP", [], INSTANT, Date.now, { volatile: true }),
+  scalar("PROCTIME", [], INSTANT, Date.now, { volatile: true }),
 ];

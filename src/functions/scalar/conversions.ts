@@ -61,7 +61,7 @@ function isCountOf(integer: SqlType, interval: SqlType): boolean {
 
 function toText(from: SqlType, to: StringType, timeZone: string): Conversion {
   const print = isText(from) ? (text: Value) => text as string : (value: Value) => formatValue(value, from, timeZone);
-  if (to.length === MAX_LENGTH) return print;
+  if (to.kind === "VARCHAR" && to.length >= (isText(from) ? from.length : MAX_LENGTH)) return print;
   return (value: Value) => {
     const whole = print(value);
     const text = whole.length > to.length ? sliceCodePoints(whole, 0, to.length) : whole;

@@ -17,6 +17,7 @@ import { count, double, interval, number, optional } from "../parameters.js";
 import { likeFirst } from "../typing.js";
 import { negation } from "./arithmetic.js";
 import { orNullPast } from "./conversions.js";
+import { power } from "./power.js";
 
 type Division = (a: Exact, b: Exact) => Exact;
 
@@ -80,15 +81,6 @@ function toPlaces(name: string, divide: Division): ScalarFunction {
     };
   });
   return scalar(name, [number, optional(count)], roundedType, body);
-}
-
-/** `Math.pow` misses some powers that are exact or the reciprocal of an exact one, such as 10^-5. */
-function power(base: number, exponent: number): number {
-  if (!Number.isInteger(base) || !Number.isInteger(exponent) || base === 0) return Math.pow(base, exponent);
-  if (base === 10 && Math.abs(exponent) < MAX_DROPPED_DIGITS) return Number(`1e${exponent}`);
-  const whole = Math.round(Math.pow(base, Math.abs(exponent)));
-  if (!Number.isSafeInteger(whole)) return Math.pow(base, exponent);
-  return exponent < 0 ? 1 / whole : whole;
 }
 
 const OF_ONE_DOUBLE: Readonly<Record<string, (value: number) => number>> = {

@@ -1,16 +1,17 @@
 import { arrayOf, BOOLEAN, INT, mapOf, STRING } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import { checkLength, codePointCount, excerpt } from "../characters.js";
-import { form, overloaded, type Prepared, prepared, remembering, scalar } from "../define.js";
+import { form, overloaded, type Prepared, prepared, remembering, scalar, warningOnce } from "../define.js";
 import type { FunctionContext, Implementation, ScalarFunction } from "../definition.js";
 import { count, optional, text } from "../parameters.js";
 import { compileJavaRegex, type JavaRegex } from "../patterns/java-regex.js";
 import { distinctEntries } from "../value-map.js";
 
 function compiler(context: FunctionContext): (pattern: string) => JavaRegex | null {
+  const warn = warningOnce(context);
   return remembering((pattern) => {
     const compiled = compileJavaRegex(pattern);
-    if (!compiled) context.warn(`${excerpt(pattern)} is not a valid regular expression, so it matches nothing.`);
+    if (!compiled) warn(`${excerpt(pattern)} is not a valid regular expression, so it matches nothing.`);
     return compiled;
   });
 }

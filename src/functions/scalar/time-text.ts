@@ -16,7 +16,7 @@ import {
   timestampLtz,
 } from "../../data/types.js";
 import { excerpt } from "../characters.js";
-import { form, overloaded, prepared, remembering, scalar } from "../define.js";
+import { form, overloaded, type Prepared, prepared, remembering, scalar } from "../define.js";
 import type { FunctionContext, Implementation, ScalarFunction, TypedCall } from "../definition.js";
 import { anyTimestamp, castTo, count, date, number, optional, text } from "../parameters.js";
 import { compileTimeParser } from "../patterns/time-parser.js";
@@ -53,7 +53,7 @@ function formatTimestamp({ args }: TypedCall, { timeZone }: FunctionContext): Im
 }
 
 /** Makes a function that prints in the session's zone, of a value that `toMs` reads as an instant. */
-function legacyPrinting(toMs: (value: never, zone: TimeZone) => number | undefined): ReturnType<typeof prepared> {
+function legacyPrinting(toMs: (value: never, zone: TimeZone) => number | undefined): Prepared {
   return prepared((_call, { timeZone }) => {
     const zone = timeZoneNamed(timeZone);
     const printer = remembering((pattern) => compileTimePrinter(pattern, "legacy", zone));

@@ -1,0 +1,124 @@
+-- Aggregate and window functions. Apache Flink 2.1.0 gave every expected value and type.
+
+SELECT VAR_POP(x) AS a, VAR_SAMP(x) AS b, STDDEV_POP(x) AS c, STDDEV(x) AS d, VARIANCE(x) AS e, AVG(x) AS f
+FROM (VALUES (1), (4), (12)) AS t (x);
+---- types
+INT | INT | INT | INT | INT | INT
+21 | 32 | 4 | 5 | 32 | 5
+
+SELECT VAR_POP(x) AS a, VAR_SAMP(x) AS b, STDDEV_POP(x) AS c, STDDEV(x) AS d, AVG(x) AS e, SUM(x) AS f
+FROM (VALUES (1.25), (4.50), (12.01)) AS t (x);
+---- types
+DECIMAL(38, 6) | DECIMAL(38, 6) | DECIMAL(38, 6) | DECIMAL(38, 6) | DECIMAL(38, 6) | DECIMAL(38, 2)
+20.304467 | 30.456700 | 4.506048 | 5.518759 | 5.920000 | 17.76
+
+SELECT VAR_POP(x) AS a, VAR_SAMP(x) AS b, STDDEV_POP(x) AS c, STDDEV(x) AS d, AVG(x) AS e, SUM(x) AS f
+FROM (VALUES (1.1e0), (4.7e0), (12.3e0)) AS t (x);
+---- types
+DOUBLE | DOUBLE | DOUBLE | DOUBLE | DOUBLE | DOUBLE
+21.795555555555556 | 32.693333333333335 | 4.668571040003092 | 5.717808437971085 | 6.033333333333334 | 18.1
+
+SELECT VAR_POP(x) AS a, AVG(x) AS e, SUM(x) AS f
+FROM (SELECT CAST(x AS FLOAT) AS x FROM (VALUES (1.5), (4.25), (12.5)) AS t (x));
+---- types
+FLOAT | FLOAT | FLOAT
+21.847221 | 6.0833335 | 18.25
+
+SELECT SUM(x) AS a, AVG(x) AS b FROM (VALUES (9223372036854775807), (9223372036854775805)) AS t (x);
+---- types
+BIGINT | BIGINT
+-4 | -2
+
+SELECT PERCENTILE(x, 0.5) AS a, PERCENTILE(x, ARRAY[0.1, 1.0]) AS b, PERCENTILE(x, 0.3, n) AS c
+FROM (VALUES (1, 3), (4, 1), (12, 0), (7, 2)) AS t (x, n);
+---- types
+DOUBLE | ARRAY<DOUBLE> | DOUBLE
+5.5 | [1.9000000000000001, 12.0] | 1.0
+
+SELECT JSON_OBJECTAGG(k VALUE v) AS a,
+  JSON_OBJECTAGG(k VALUE v ABSENT ON NULL) AS b,
+  JSON_ARRAYAGG(v) AS c,
+  JSON_ARRAYAGG(v NULL ON NULL) AS d,
+  JSON_ARRAYAGG(JSON_OBJECT(k VALUE v)) AS e
+FROM (VALUES ('b', 1), ('a', CAST(NULL AS INT))) AS t (k, v);
+---- types
+VARCHAR(2000) | VARCHAR(2000) | VARCHAR(2000) | VARCHAR(2000) | VARCHAR(2000)
+{"a":null,"b":1} | {"b":1} | [1] | [1,null] | [{"b":1},{"a":null}]
+
+SELECT x, NTILE(3) OVER (ORDER BY x) AS a,
+  LAG(x, 2, 0) OVER (ORDER BY x) AS b,
+  LEAD(x, 0) OVER (ORDER BY x) AS c,
+  RANK() OVER (ORDER BY x / 2) AS d,
+  DENSE_RANK() OVER (ORDER BY x / 2) AS e,
+  PERCENT_RANK() OVER (ORDER BY x / 2) AS f
+FROM (VALUES (1), (2), (3), (4), (5)) AS t (x);
+---- types
+INT | BIGINT | INT | INT | BIGINT | BIGINT | DOUBLE
+1 | 1 | 0 | 1 | 1 | 1 | 0.0
+2 | 1 | 0 | 2 | 2 | 2 | 0.25
+3 | 2 | 1 | 3 | 2 | 2 | 0.25
+4 | 2 | 2 | 4 | 4 | 3 | 0.75
+5 | 3 | 3 | 5 | 4 | 3 | 0.75
+
+SELECT AVG(x) AS b FROM (SELECT CAST(x AS TINYINT) AS x FROM (VALUES (100), (101), (120)) AS t (x));
+---- types
+TINYINT
+107
+
+SELECT AVG(x) AS b FROM (VALUES (2000000000), (2000000002)) AS t (x);
+---- types
+INT
+2000000001
+
+SELECT AVG(x) AS b, SUM(x) AS c FROM (VALUES (2000000000), (2000000002)) AS t (x);
+---- types
+INT | INT
+2000000001 | -294967294
+
+SELECT SUM(x) AS a, AVG(x) AS b
+FROM (SELECT CAST(x AS FLOAT) AS x FROM (VALUES (0.1), (0.2), (0.7), (1000.3)) AS t (x));
+---- types
+FLOAT | FLOAT
+1001.3 | 250.325
+
+SELECT COLLECT(x) AS a, ARRAY_AGG(x) AS b, JSON_ARRAYAGG(x) AS c, JSON_OBJECTAGG(x VALUE 1) AS d, LISTAGG(x) AS e
+FROM (VALUES (CAST('a' AS STRING)), (CAST(NULL AS STRING))) AS t (x) WHERE x > 'c';
+---- types
+MULTISET<STRING> | ARRAY<STRING> | VARCHAR(2000) | VARCHAR(2000) | STRING
+{} | NULL | [] | {} | NULL
+
+SELECT VAR_SAMP(x) AS a, VAR_POP(x) AS b, STDDEV_SAMP(x) AS c FROM (VALUES (1.5e0)) AS t (x);
+---- types
+DOUBLE | DOUBLE | DOUBLE
+NULL | 0.0 | NULL
+
+SELECT x, SUM(x) OVER w AS a,
+  AVG(x) OVER w AS b,
+  VAR_POP(x) OVER w AS c,
+  LISTAGG(CAST(x AS STRING)) OVER w AS d,
+  ARRAY_AGG(x) OVER w AS e
+FROM (VALUES (1), (4), (12)) AS t (x)
+WINDOW w AS (ORDER BY x);
+---- types
+INT | INT | INT | INT | STRING | ARRAY<INT>
+1 | 1 | 1 | 0 | 1 | [1]
+4 | 5 | 2 | 2 | 1,4 | [1, 4]
+12 | 17 | 5 | 21 | 1,4,12 | [1, 4, 12]
+
+SELECT COLLECT(x) AS a, ARRAY_AGG(x) AS b, LISTAGG(x) AS c, FIRST_VALUE(x) AS d, LAST_VALUE(x) AS e
+FROM (VALUES (CAST(NULL AS STRING)), ('a'), ('b'), ('a'), (CAST(NULL AS STRING))) AS t (x);
+---- types
+MULTISET<STRING> | ARRAY<STRING> | STRING | STRING | STRING
+{a=2, b=1} | [NULL, a, b, a, NULL] | a,b,a | a | a
+
+SELECT APPROX_COUNT_DISTINCT(x) AS a FROM (VALUES (1), (2), (1)) AS t (x);
+---- types
+BIGINT
+2
+
+SELECT LAG(x, 1, 0) OVER (ORDER BY x) AS a, LEAD(x, 1, 9.9) OVER (ORDER BY x) AS b
+FROM (VALUES (1.25), (2.50)) AS t (x);
+---- types
+DECIMAL(3, 2) | DECIMAL(3, 2)
+0.00 | 2.50
+1.25 | 9.90

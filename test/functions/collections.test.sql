@@ -1,0 +1,95 @@
+-- Arrays, maps and rows. Apache Flink 2.1.0 gave every expected value and type.
+-- defaults only
+
+SELECT
+  ARRAY_APPEND(ARRAY[1], CAST(NULL AS INT)),
+  ARRAY_APPEND(CAST(NULL AS ARRAY<INT>), 1),
+  ARRAY_PREPEND(ARRAY[1], 2),
+  ARRAY_REVERSE(ARRAY[1, NULL, 3]);
+---- types
+ARRAY<INT> | ARRAY<INT> | ARRAY<INT> | ARRAY<INT>
+[1, NULL] | NULL | [2, 1] | [3, NULL, 1]
+
+SELECT
+  ARRAY_CONTAINS(ARRAY[1, NULL], CAST(NULL AS INT)),
+  ARRAY_CONTAINS(ARRAY[1], CAST(NULL AS INT)),
+  ARRAY_CONTAINS(ARRAY[1.5], 1);
+---- types
+BOOLEAN | BOOLEAN | BOOLEAN
+TRUE | FALSE | FALSE
+
+SELECT
+  ARRAY_CONTAINS(ARRAY[ARRAY[1]], ARRAY[1]),
+  ARRAY_POSITION(ARRAY[1, NULL], CAST(NULL AS INT)),
+  ARRAY_REMOVE(ARRAY[1, NULL], CAST(NULL AS INT));
+---- types
+BOOLEAN | INT | ARRAY<INT>
+TRUE | NULL | [1]
+
+SELECT
+  ARRAY_SLICE(ARRAY[1, 2, 3], 0, 2),
+  ARRAY_SLICE(ARRAY[1, 2, 3], -2),
+  ARRAY_SLICE(ARRAY[1, 2, 3], 1, 0),
+  ARRAY_SLICE(ARRAY[1, 2, 3], -9, -2);
+---- types
+ARRAY<INT> | ARRAY<INT> | ARRAY<INT> | ARRAY<INT>
+[1, 2] | [2, 3] | [1] | [1, 2]
+
+SELECT ARRAY_SLICE(ARRAY[1, 2, 3], 3, 2), ARRAY_SLICE(ARRAY[1, 2, 3], 1, -9), ARRAY_SLICE(ARRAY[1, 2, 3], 4, 9);
+---- types
+ARRAY<INT> | ARRAY<INT> | ARRAY<INT>
+[] | [] | []
+
+SELECT
+  ARRAY_SORT(ARRAY[2, NULL, 1], FALSE),
+  ARRAY_SORT(ARRAY[2, NULL, 1], TRUE, FALSE),
+  ARRAY_SORT(ARRAY[2, NULL, 1], FALSE, TRUE);
+---- types
+ARRAY<INT> | ARRAY<INT> | ARRAY<INT>
+[2, 1, NULL] | [1, 2, NULL] | [NULL, 2, 1]
+
+SELECT ARRAY_SORT(ARRAY['b', 'B', 'a']), ARRAY_MIN(ARRAY[2, NULL, 1]), ARRAY_MAX(ARRAY[CAST(NULL AS INT)]);
+---- types
+ARRAY<CHAR(1)> | INT | INT
+[B, a, b] | 1 | NULL
+
+SELECT
+  ARRAY_UNION(ARRAY[1, 1, NULL], ARRAY[2, NULL]),
+  ARRAY_UNION(ARRAY[1], ARRAY[2.5]),
+  ARRAY_EXCEPT(ARRAY[1, 1, 2, 2, NULL], ARRAY[1, NULL]),
+  ARRAY_INTERSECT(ARRAY[1, 1, 2, NULL], ARRAY[NULL, 1, 1]);
+---- types
+ARRAY<INT> | ARRAY<DECIMAL(11, 1)> | ARRAY<INT> | ARRAY<INT>
+[1, NULL, 2] | [1.0, 2.5] | [2] | [1, NULL]
+
+SELECT
+  ARRAY_CONCAT(ARRAY[1]),
+  ARRAY_CONCAT(ARRAY[1], CAST(NULL AS ARRAY<INT>)),
+  ARRAY_DISTINCT(ARRAY[2, NULL, 2, 1, NULL]);
+---- types
+ARRAY<INT> | ARRAY<INT> | ARRAY<INT>
+[1] | NULL | [2, NULL, 1]
+
+SELECT
+  ARRAY_JOIN(ARRAY['a', NULL, 'b'], '-'),
+  ARRAY_JOIN(ARRAY['a', NULL, 'b'], '-', '?'),
+  ARRAY_JOIN(ARRAY['a', NULL], '-', CAST(NULL AS STRING)),
+  ELEMENT(ARRAY[7]),
+  CARDINALITY(MAP[1, 2, 1, 3]);
+---- types
+STRING | STRING | STRING | INT | INT
+a-b | a-?-b | NULL | 7 | 1
+
+SELECT
+  MAP_KEYS(MAP['a', 1, 'b', 2]),
+  MAP_VALUES(MAP['a', 1, 'b', 2]),
+  MAP_ENTRIES(MAP['a', 1]),
+  MAP_FROM_ARRAYS(ARRAY['a', 'b'], ARRAY[1, 2]);
+---- types
+ARRAY<CHAR(1)> | ARRAY<INT> | ARRAY<ROW<`key` CHAR(1), `value` INT>> | MAP<CHAR(1), INT>
+[a, b] | [1, 2] | [(a, 1)] | {a=1, b=2}
+
+SELECT MAP['a', 1, 'a', 2], MAP[1, 'a'][1], MAP['a', 1]['ab'], ROW(1, 'a');
+---- types
+MAP<CHAR(1), INT> | CHAR(1) | INT | ROW<`EXPR$0` INT, `EXPR$1` CHAR(1)>
+{a=2} | a | NULL | (1, a)
