@@ -10,7 +10,7 @@ export function codePointCount(text: string): number {
   return count;
 }
 
-export function nextOffset(text: string, offset: number): number {
+function nextOffset(text: string, offset: number): number {
   return offset + (text.codePointAt(offset)! > 0xffff ? 2 : 1);
 }
 
@@ -26,7 +26,7 @@ export function sliceCodePoints(text: string, start: number, count: number): str
   return text.slice(offset, count >= text.length ? text.length : advance(text, offset, count));
 }
 
-export const MAX_RESULT_LENGTH = 2 ** 26;
+const MAX_RESULT_LENGTH = 2 ** 26;
 
 /** Guards a function whose arguments say how long its result is. */
 export function checkLength(length: number): number {

@@ -39,11 +39,11 @@ export const optional = (parameter: Parameter): Parameter => ({ ...parameter, oc
 export const repeated = (parameter: Parameter): Parameter => ({ ...parameter, occurs: "repeated" });
 
 /** Takes the types that pass `test` as they are. A bare NULL becomes `typical`. */
-export function family(label: string, test: (type: SqlType) => boolean, typical: SqlType): Parameter {
+function family(label: string, test: (type: SqlType) => boolean, typical: SqlType): Parameter {
   return { label, accept: ({ type }) => (type.kind === "NULL" ? typical : test(type) ? type : undefined) };
 }
 
-export function ofKind(label: string, typical: SqlType): Parameter {
+function ofKind(label: string, typical: SqlType): Parameter {
   return family(label, (type) => type.kind === typical.kind, typical);
 }
 

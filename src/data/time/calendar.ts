@@ -49,7 +49,7 @@ export function yearOf(days: number): number {
   return days - startOfMarchYear(year) < DAYS_FROM_MARCH_TO_JANUARY ? year : year + 1;
 }
 
-export function daysInMonth(year: number, month: number): number {
+function daysInMonth(year: number, month: number): number {
   if (month !== 2) return month === 4 || month === 6 || month === 9 || month === 11 ? 30 : 31;
   return year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 29 : 28;
 }
