@@ -55,7 +55,11 @@ function createShapes(): (plan: Plan) => number {
       if (!positions.has(column.id)) positions.set(column.id, positions.size);
       return { ...column, id: positions.get(column.id)!, name: "" };
     };
-    for (const input of inputsOf(plan)) outputsOf(input).forEach(byPosition);
+    for (const input of inputsOf(plan)) {
+      // Recursing from inside JSON.stringify would take far more stack.
+      shapeOf(input);
+      outputsOf(input).forEach(byPosition);
+    }
     const describe = (field: string, value: unknown): unknown => {
       if (["input", "left", "right", "plan"].includes(field)) return shapeOf(value as Plan);
       if (field === "source") return numberOf(value as Plan);
