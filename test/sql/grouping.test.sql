@@ -101,6 +101,11 @@ SELECT 'all' AS label, COUNT(*) FROM emp GROUP BY ROLLUP (label);
 all | 6
 NULL | 6
 
+SELECT 'all', COUNT(*) FROM emp GROUP BY ROLLUP ('all');
+----
+all | 6
+NULL | 6
+
 SELECT dept, (SELECT MAX(pay) FROM emp WHERE dept = e.dept) FROM emp e WHERE id < 4 GROUP BY ROLLUP (dept);
 ----
 10 | 50

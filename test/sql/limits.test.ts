@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { openSession, runSql } from "../support/sessions.js";
 import { bindQuery, errorOf } from "./support/bind.js";
 
 const TABLE = "CREATE TABLE t (a INT);";
@@ -50,6 +51,22 @@ describe("input just within the limits is bound", () => {
     ],
   ])("%s", async (_, sql) => {
     expect((await bindQuery(TABLE + sql)).output).toHaveLength(1);
+  });
+});
+
+describe("input just within the limits runs", () => {
+  test.each([
+    ["a sum", `SELECT ${times(990, () => "a", " + ")} FROM t`, "990"],
+    ["derived tables", `SELECT a FROM ${nest(195, "(SELECT a + 1 AS a FROM ", "t", ")")}`, "196"],
+    ["EXCEPT", times(250, (index) => `SELECT a + ${index} FROM t`, " EXCEPT "), "1"],
+  ])("%s", async (_, sql, value) => {
+    const { rows } = await runSql(openSession(), `CREATE TABLE t AS SELECT 1 AS a; ${sql}`);
+    expect(rows).toEqual([[value]]);
+  });
+
+  test("a deep plan can be explained", async () => {
+    const { rows } = await runSql(openSession(), `${TABLE} EXPLAIN ${times(195, () => "TABLE t", " INTERSECT ")}`);
+    expect(rows[0][0]).toMatch(/semi/i);
   });
 });
 

@@ -50,10 +50,10 @@ function bindNumber({ text, position }: Constant): Literal {
     if (!Number.isFinite(Number(text))) throw new SqlError("This number is too large for a DOUBLE.", position);
     return literal(types.DOUBLE, Number(text));
   }
-  const [whole, fraction = ""] = text.replace(/^-?0*(?=\d)|^-/, "").split(".");
-  const spareZero = whole === "0" && fraction.length === types.MAX_PRECISION ? 1 : 0;
-  const precision = whole.length + fraction.length - spareZero;
-  if (precision > types.MAX_PRECISION) {
+  const [whole, fraction = ""] = text.replace("-", "").split(".");
+  // Leading zeros count towards the precision, as in Flink, but do not make a number too long.
+  const precision = Math.min(whole.length + fraction.length, types.MAX_PRECISION);
+  if (whole.replace(/^0+/, "").length + fraction.length > types.MAX_PRECISION) {
     throw new SqlError(
       `This number has more than ${types.MAX_PRECISION} digits. Add e0 to make it a DOUBLE.`,
       position,

@@ -74,6 +74,11 @@ export class Grouping {
     throw ungrouped(reads.findLast(isStray) ?? { name: stray.name, position: this.groupBy.position });
   }
 
+  /** A whole item of the select list can match a key even if it is a literal. */
+  restateItem(expr: Expr, reads: readonly Read[]): Expr {
+    return this.replacements.get(exprKey(expr)) ?? this.restate(expr, reads);
+  }
+
   aggregate(pending: PendingCall): ColumnRef {
     const { type, ...aggregate } = pending;
     const key = pending.args.some(isVolatile) ? String(this.aggregates.size) : callKey(pending);

@@ -47,7 +47,7 @@ export class SelectList {
   }
 
   bindAll(clause: Clause): NamedExpr[] {
-    return this.items.map((item) => ({ name: item.name, expr: settle(this.bind(item, clause), clause) }));
+    return this.items.map((item) => ({ name: item.name, expr: this.bind(item, clause) }));
   }
 
   bindAlias({ text, position }: Name, exactly: boolean, clause: Clause): Expr | undefined {

@@ -40,7 +40,9 @@ export function bindSelectOver(
 
   // These three clauses see the same rows, so they share their steps.
   const select = newClause("SELECT", environment, scope, { grouping, windows: new Windows(node.windows) });
-  const items = list.bindAll(select);
+  const items = list
+    .bindAll(select)
+    .map(({ name, expr }) => ({ name, expr: grouping.restateItem(expr, select.reads) }));
   const aliases = { list, hideColumns: true };
   const qualifyCondition = bindOptional(node.qualify, { ...select, name: "QUALIFY", aliases });
   const sort: Clause = { ...select, name: "ORDER BY", aliases };
