@@ -29,11 +29,11 @@ SELECT DISTINCT dept / 10 FROM emp ORDER BY -(dept / 10) NULLS LAST;
 1
 NULL
 
-SELECT SUM(pay) AS pay FROM emp GROUP BY dept ORDER BY MIN(pay);
+SELECT SUM(pay) AS pay FROM emp GROUP BY dept ORDER BY MAX(pay);
 ---- ordered
 10
-80
 30
+80
 70
 
 (SELECT id FROM emp ORDER BY id DESC LIMIT 2) UNION ALL (SELECT id FROM emp ORDER BY id LIMIT 1) ORDER BY -id;
