@@ -24,7 +24,10 @@ test("each SQL type has one Arrow type, whatever the batch's encoding", () => {
   const narrow = [-1, -150, "é", true, 1, 2000, [-3, null], [["a", 1]], [0.5]];
   const wide = [2n ** 62n, 10n ** 19n, "", false, 0, 0, [], [], [null]];
   const nulls = fields.map(() => null);
-  const batches = [sliceBatch(batchOf(typesOf(fields), [nulls, narrow, nulls]), 1, 3), batchOf(typesOf(fields), [wide])];
+  const batches = [
+    sliceBatch(batchOf(typesOf(fields), [nulls, narrow, nulls]), 1, 3),
+    batchOf(typesOf(fields), [wide]),
+  ];
   const table = arrow.tableFromIPC(arrow.tableToIPC(toArrowTable(fields, batches)));
 
   expect(table.schema.fields.map(({ type }) => String(type))).toEqual([
@@ -62,7 +65,11 @@ test.each(["file", "stream"] as const)("reads the %s form batch by batch", async
   dataFile(join(context.directory, "a.arrow"), arrow.tableToIPC(whole.concat(whole), form));
   const table = await inferFileTable("a.arrow", context);
   const scan = await planScan(table, context);
-  const rows = [[1, "a", 2000], [null, null, null], [2n ** 64n - 1n, "a", -1000]];
+  const rows = [
+    [1, "a", 2000],
+    [null, null, null],
+    [2n ** 64n - 1n, "a", -1000],
+  ];
   expect(typesOf(table.columns)).toEqual([sql.decimal(20, 0), sql.STRING, sql.timestamp(0)]);
   expect(await scan.rows()).toEqual([...rows, ...rows]);
   expect((await scan.batches()).length).toBe(2);
@@ -72,14 +79,20 @@ test.each(["file", "stream"] as const)("reads the %s form batch by batch", async
 test.each(["lz4", "zstd"])("reads Feather files compressed with %s", async (codec) => {
   const context = planningContext(import.meta.dirname);
   const rows = await (await planScan(await inferFileTable(`fixtures/${codec}.feather`, context), context)).rows();
-  expect(rows).toEqual(Array.from({ length: 10_000 }, (_, row) => [row % 7, "long text ".repeat(row % 3), row % 2 ? null : [1]]));
+  expect(rows).toEqual(
+    Array.from({ length: 10_000 }, (_, row) => [row % 7, "long text ".repeat(row % 3), row % 2 ? null : [1]]),
+  );
 });
 
 test("a file that is cut short or is not Arrow is refused", async () => {
   const [fields, path] = [fieldsOf({ id: sql.INT }), join(planningContext().directory, "a")];
   await writeFile("arrow", path, fields, [[1]]);
-  await expect(readFile("arrow", dataFile(path, readFileSync(path).subarray(0, -20)), fields)).rejects.toThrow("footer is missing");
+  await expect(readFile("arrow", dataFile(path, readFileSync(path).subarray(0, -20)), fields)).rejects.toThrow(
+    "footer is missing",
+  );
   await expect(readFile("arrow", dataFile(path, "id,name\n1,a\n"), fields)).rejects.toThrow("not a valid Arrow file");
   const stream = arrow.tableToIPC(arrow.tableFromArrays({ id: new Int32Array(99) }), "stream");
-  await expect(readFile("arrow", dataFile(path, stream.subarray(0, -50)), fields)).rejects.toThrow("not a valid Arrow file");
+  await expect(readFile("arrow", dataFile(path, stream.subarray(0, -50)), fields)).rejects.toThrow(
+    "not a valid Arrow file",
+  );
 });

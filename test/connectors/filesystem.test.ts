@@ -10,7 +10,8 @@ import { literal } from "../../src/expr/literal.js";
 import { dataFile, fieldsOf, filesIn, insert, planningContext, planScan, slotContext, tableOf } from "./support.js";
 
 const fields = fieldsOf({ id: INT, kind: STRING });
-const fileTable = (path: string, keys: string[] = [], format = "csv") => tableOf(fields, { connector: "filesystem", path, format }, keys);
+const fileTable = (path: string, keys: string[] = [], format = "csv") =>
+  tableOf(fields, { connector: "filesystem", path, format }, keys);
 const manyRows = (length: number) => Array.from({ length }, (_, id) => [id, `kind ${id % 9}`]);
 
 describe("reading", () => {
@@ -38,7 +39,9 @@ describe("reading", () => {
     const context = planningContext();
     dataFile(join(context.directory, "t/kind=a/part"), "1\n");
     dataFile(join(context.directory, "t/kind=b/part"), "not a number\n");
-    const scan = await planScan(fileTable("t", ["kind"]), context, ([, kind]) => [call("<", [kind, literal(STRING, "b")])]);
+    const scan = await planScan(fileTable("t", ["kind"]), context, ([, kind]) => [
+      call("<", [kind, literal(STRING, "b")]),
+    ]);
     expect(await scan.rows()).toEqual([[1, "a"]]);
   });
 
@@ -49,17 +52,21 @@ describe("reading", () => {
     expect(await (await planScan(fileTable(pathToFileURL(dirname(path)).href), context)).rows()).toEqual([[1, "a"]]);
   });
 
-  test.runIf(existsSync("/proc/self/fd")).each(["csv", "json", "parquet", "arrow"])("stopping early closes a %s file", async (format) => {
-    const context = planningContext();
-    const isOpen = (fd: string) => existsSync(`/proc/self/fd/${fd}`) && readlinkSync(`/proc/self/fd/${fd}`).startsWith(context.directory);
-    const openFiles = () => readdirSync("/proc/self/fd").filter(isOpen).length;
-    await insert(fileTable("t", [], format), context, [manyRows(130_000)]);
-    for await (const batch of (await planScan(fileTable("t", [], format), context)).read()) {
-      expect([batch.length < 130_000, openFiles()]).toEqual([true, 1]);
-      break;
-    }
-    expect(openFiles()).toBe(0);
-  });
+  test.runIf(existsSync("/proc/self/fd")).each(["csv", "json", "parquet", "arrow"])(
+    "stopping early closes a %s file",
+    async (format) => {
+      const context = planningContext();
+      const isOpen = (fd: string) =>
+        existsSync(`/proc/self/fd/${fd}`) && readlinkSync(`/proc/self/fd/${fd}`).startsWith(context.directory);
+      const openFiles = () => readdirSync("/proc/self/fd").filter(isOpen).length;
+      await insert(fileTable("t", [], format), context, [manyRows(130_000)]);
+      for await (const batch of (await planScan(fileTable("t", [], format), context)).read()) {
+        expect([batch.length < 130_000, openFiles()]).toEqual([true, 1]);
+        break;
+      }
+      expect(openFiles()).toBe(0);
+    },
+  );
 });
 
 describe("writing", () => {
@@ -77,10 +84,16 @@ describe("writing", () => {
   test("files sort by statement and then by subtask", async () => {
     const context = planningContext();
     const rows = manyRows(13);
-    await insert(fileTable("t"), context, rows.slice(0, 12).map((row) => [row]));
+    await insert(
+      fileTable("t"),
+      context,
+      rows.slice(0, 12).map((row) => [row]),
+    );
     await insert(fileTable("t"), context, [[], rows.slice(12)]);
     const folder = join(context.directory, "t");
-    expect(filesIn(folder).map((name) => readFileSync(join(folder, name), "utf8"))).toEqual(rows.map((row) => `${row.join()}\n`));
+    expect(filesIn(folder).map((name) => readFileSync(join(folder, name), "utf8"))).toEqual(
+      rows.map((row) => `${row.join()}\n`),
+    );
   });
 
   test("only the attempt that counts is published, and only at the commit", async () => {
@@ -109,7 +122,12 @@ describe("writing", () => {
     await insert(table, context, [[[0, "old"]]]);
     const { sink, write } = await attempt(table, context);
     const prepared = [await write(0, 1), await write(1, 2)];
-    rmSync(join(context.directory, filesIn(context.directory).find((name) => name.includes("attempt-1"))!));
+    rmSync(
+      join(
+        context.directory,
+        filesIn(context.directory).find((name) => name.includes("attempt-1"))!,
+      ),
+    );
     await expect(async () => sink.commit(prepared)).rejects.toThrow("the table is unchanged");
     await sink.cleanUp();
     expect(await (await planScan(table, context)).rows()).toEqual([[0, "old"]]);

@@ -40,9 +40,12 @@ describe("types", () => {
 
   test("JSON nests, and keeps mixtures and strings as text", async () => {
     const { columns } = await infer({
-      "a.jsonl": '{"n":1,"s":"12","mix":1,"list":[],"at":{"x":1}}\n{"mix":[2],"list":[1.5],"at":{"on":"2024-01-02"},"no":null}',
+      "a.jsonl":
+        '{"n":1,"s":"12","mix":1,"list":[],"at":{"x":1}}\n{"mix":[2],"list":[1.5],"at":{"on":"2024-01-02"},"no":null}',
     });
-    expect(columns).toBe("n BIGINT, s STRING, mix STRING, list ARRAY<DOUBLE>, at ROW<`x` BIGINT, `on` DATE>, no STRING");
+    expect(columns).toBe(
+      "n BIGINT, s STRING, mix STRING, list ARRAY<DOUBLE>, at ROW<`x` BIGINT, `on` DATE>, no STRING",
+    );
   });
 });
 
@@ -62,7 +65,9 @@ describe("CSV dialects", () => {
   });
 
   test("a title is not taken for the header", async () => {
-    await expect(infer({ "a.csv": "Sales,,\n,,\nid,name,n\n1,a,2\n" })).rejects.toThrow("lines above its header 'id,name,n'");
+    await expect(infer({ "a.csv": "Sales,,\n,,\nid,name,n\n1,a,2\n" })).rejects.toThrow(
+      "lines above its header 'id,name,n'",
+    );
   });
 });
 
@@ -76,7 +81,9 @@ describe("a late value that breaks the inferred type is an error", () => {
     ["2024-01-01 00:00:00", "2024-01-01 00:00:00.0001", "TIMESTAMP(3)"],
   ])("%s, then %s", async (early, late, type) => {
     const { rows } = await infer({ "a.csv": `id,v\n${`1,${early}\n`.repeat(10_000)}2,${late}\n` });
-    await expect(rows()).rejects.toThrow(`line 10002, column 3: cannot read '${late}' as ${type} for \`v\`. That type was inferred`);
+    await expect(rows()).rejects.toThrow(
+      `line 10002, column 3: cannot read '${late}' as ${type} for \`v\`. That type was inferred`,
+    );
   });
 
   test.each([
@@ -92,7 +99,10 @@ describe("directories", () => {
   test("partition keys become columns, and headers are matched by name", async () => {
     const { columns, rows } = await infer({ "year=2024/a.csv": "id,v\n1,x\n", "year=2025/a.csv": "v,id\ny,2\n" });
     expect(columns).toBe("id BIGINT, v STRING, year BIGINT");
-    expect(await rows()).toEqual([[1, "x", 2024], [2, "y", 2025]]);
+    expect(await rows()).toEqual([
+      [1, "x", 2024],
+      [2, "y", 2025],
+    ]);
   });
 
   test("files must agree", async () => {

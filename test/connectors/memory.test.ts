@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { withBestEncoding } from "../../src/connectors/columns/dictionary.js";
 import { dropTable } from "../../src/connectors/registry.js";
-import { buffersOf } from "../../src/data/batch.js";
+import { buffersOf, type BytesColumn } from "../../src/data/batch.js";
+import { columnOf } from "../../src/data/builders.js";
 import { BIGINT, decimal, STRING } from "../../src/data/types.js";
 import { call, or } from "../../src/expr/build.js";
 import { literal } from "../../src/expr/literal.js";
@@ -8,7 +10,12 @@ import { fieldsOf, insert, planningContext, planScan, tableOf } from "./support.
 
 const table = tableOf(fieldsOf({ id: BIGINT, price: decimal(15, 2), kind: STRING, note: STRING }));
 const rowsFrom = (start: number, length: number) =>
-  Array.from({ length }, (_, row) => [start + row, row % 4 ? row % 200 : null, `kind ${row % 5}`, `note ${row % 30_000}`]);
+  Array.from({ length }, (_, row) => [
+    start + row,
+    row % 4 ? row % 200 : null,
+    `kind ${row % 5}`,
+    `note ${row % 30_000}`,
+  ]);
 
 test("chunks are packed into one shared buffer each, and summed up", async () => {
   const context = planningContext();
@@ -25,8 +32,13 @@ test("chunks are packed into one shared buffer each, and summed up", async () =>
   const buffers = new Set(chunks[0].columns.flatMap(buffersOf).map(({ buffer }) => buffer));
   expect([...buffers].map((buffer) => buffer instanceof SharedArrayBuffer)).toEqual([true]);
 
-  expect(statistics).toMatchObject({ rows: 160_000, columns: [{ min: 0, max: 159_999 }, { min: 1, max: 199, nullFraction: 0.25 }, {}, {}] });
-  [160_000, 150, 5, 30_000].forEach((distinct, at) => expect(statistics.columns[at].distinct! / distinct).toBeCloseTo(1, 1));
+  expect(statistics).toMatchObject({
+    rows: 160_000,
+    columns: [{ min: 0, max: 159_999 }, { min: 1, max: 199, nullFraction: 0.25 }, {}, {}],
+  });
+  [160_000, 150, 5, 30_000].forEach((distinct, at) =>
+    expect(statistics.columns[at].distinct! / distinct).toBeCloseTo(1, 1),
+  );
 });
 
 test("chunks are skipped by their bounds", async () => {
@@ -38,8 +50,16 @@ test("chunks are skipped by their bounds", async () => {
   expect(await chunksFor(([id]) => [call("<=", [id, big(10)])])).toEqual([0, 10]);
   expect(await chunksFor(([id]) => [call("<", [big(19), id])])).toEqual([20]);
   expect(await chunksFor(([id]) => [call("IN", [id, big(9), big(29)])])).toEqual([0, 20]);
-  expect(await chunksFor(([id, price]) => [or([call("=", [id, big(99)]), call("IS NULL", [price])])])).toEqual([0, 10, 20]);
+  expect(await chunksFor(([id, price]) => [or([call("=", [id, big(99)]), call("IS NULL", [price])])])).toEqual([
+    0, 10, 20,
+  ]);
   expect(await chunksFor(([, price]) => [call(">", [price, literal(decimal(15, 2), 9)])])).toEqual([]);
+});
+
+test("a dictionary keeps only the entries that are used", () => {
+  const dictionary = columnOf(STRING, ["dropped", "kept"]) as BytesColumn;
+  const column = withBestEncoding({ encoding: "dictionary", validity: null, codes: Int32Array.of(1, 1), dictionary });
+  expect(column).toMatchObject({ codes: Uint8Array.of(0, 0), dictionary: columnOf(STRING, ["kept"]) });
 });
 
 test("a scan sees a snapshot", async () => {

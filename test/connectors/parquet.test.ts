@@ -34,10 +34,16 @@ const COLUMNS = {
 };
 
 /** Each column is NULL in a pattern of its own. */
-const SELECT = Object.entries(COLUMNS).map(([name, value], at) => `CASE WHEN i % ${at + 5} > 0 THEN ${value} END AS ${name}`);
+const SELECT = Object.entries(COLUMNS).map(
+  ([name, value], at) => `CASE WHEN i % ${at + 5} > 0 THEN ${value} END AS ${name}`,
+);
 const TABLE = `CREATE TABLE t AS SELECT i, ${SELECT.join()} FROM range(5000) AS numbers (i)`;
 
-async function scanFile(context: ReturnType<typeof planningContext>, name: string, filters?: Parameters<typeof planScan>[2]) {
+async function scanFile(
+  context: ReturnType<typeof planningContext>,
+  name: string,
+  filters?: Parameters<typeof planScan>[2],
+) {
   const table = await inferFileTable(name, context);
   return { fields: [...table.columns], ...(await planScan(table, context, filters, 3)) };
 }
@@ -68,15 +74,23 @@ describe("with DuckDB", () => {
       nanos: 1700000000000000003n,
       matrix: [["3"], null, []],
       point: [null, [["a3"]]],
-      named: [[3, "one"], [4, null]],
+      named: [
+        [3, "one"],
+        [4, null],
+      ],
     });
   });
 
   test("it can skip by the bounds that Weir writes", async () => {
     const [duck, { directory }] = [await openDuckDb(), planningContext()];
     const fields = fieldsOf({ n: sql.INT, price: sql.decimal(30, 2), note: sql.STRING, day: sql.DATE });
-    const { path } = await writeFile("parquet", join(directory, "a.parquet"), fields, [[5, -150, "é", 1], [-2, 10n ** 25n, "a", null]]);
-    expect(await duck(`SELECT stats_min_value, stats_max_value, stats_null_count FROM parquet_metadata('${path}')`)).toEqual([
+    const { path } = await writeFile("parquet", join(directory, "a.parquet"), fields, [
+      [5, -150, "é", 1],
+      [-2, 10n ** 25n, "a", null],
+    ]);
+    expect(
+      await duck(`SELECT stats_min_value, stats_max_value, stats_null_count FROM parquet_metadata('${path}')`),
+    ).toEqual([
       ["-2", "5", "0"],
       ["-1.50", "100000000000000000000000.00", "0"],
       ["a", "é", "0"],
@@ -87,16 +101,25 @@ describe("with DuckDB", () => {
   test("row groups are skipped by their bounds, and text keeps its dictionary", async () => {
     const [duck, context] = [await openDuckDb(), planningContext()];
     const columns = "i, (i * 0.25)::DECIMAL(15, 2) AS price, 'k' || i // 2048 AS kind, i % 7 AS small";
-    await duck(`COPY (SELECT ${columns} FROM range(8192) t (i)) TO '${context.directory}/a.parquet' (ROW_GROUP_SIZE 2048)`);
+    await duck(
+      `COPY (SELECT ${columns} FROM range(8192) t (i)) TO '${context.directory}/a.parquet' (ROW_GROUP_SIZE 2048)`,
+    );
     const firstIds = async (filters: Parameters<typeof planScan>[2]) =>
-      (await (await scanFile(context, "a.parquet", filters)).rows()).filter((_, row) => row % 2048 === 0).map(([id]) => id);
+      (await (await scanFile(context, "a.parquet", filters)).rows())
+        .filter((_, row) => row % 2048 === 0)
+        .map(([id]) => id);
     expect(await firstIds(([id]) => [call("<", [id, literal(sql.BIGINT, 2048)])])).toEqual([0]);
-    expect(await firstIds(([, price]) => [call(">=", [price, literal(sql.decimal(15, 2), 153575)])])).toEqual([4096, 6144]);
+    expect(await firstIds(([, price]) => [call(">=", [price, literal(sql.decimal(15, 2), 153575)])])).toEqual([
+      4096, 6144,
+    ]);
     expect(await firstIds(([, , kind]) => [call("=", [literal(sql.STRING, "k1"), kind])])).toEqual([2048]);
 
     const { statistics, batches } = await scanFile(context, "a.parquet");
     expect((await batches())[0].columns[2].encoding).toBe("dictionary");
-    expect(statistics).toMatchObject({ rows: 8192, columns: [{ min: 0, max: 8191, distinct: 8192 }, {}, {}, { distinct: 7 }] });
+    expect(statistics).toMatchObject({
+      rows: 8192,
+      columns: [{ min: 0, max: 8191, distinct: 8192 }, {}, {}, { distinct: 7 }],
+    });
   });
 });
 
@@ -110,14 +133,27 @@ describe("other layouts", () => {
   test("many version 2 pages", async () => {
     const ids = Array.from({ length: 3000 }, (_, id) => (id % 7 === 0 ? null : id));
     const kinds = ids.map((id) => id && `k${id % 5}`);
-    const columnData = [{ name: "id", data: ids, type: "INT32" as const }, { name: "kind", data: kinds, type: "STRING" as const }];
+    const columnData = [
+      { name: "id", data: ids, type: "INT32" as const },
+      { name: "kind", data: kinds, type: "STRING" as const },
+    ];
     expect(await (await written({ columnData, pageSize: 300 })).rows()).toEqual(ids.map((id, row) => [id, kinds[row]]));
   });
 
   test("decimals as byte arrays", async () => {
-    const element = { name: "d", type: "BYTE_ARRAY", converted_type: "DECIMAL", precision: 30, scale: 2, repetition_type: "REQUIRED" } as const;
+    const element = {
+      name: "d",
+      type: "BYTE_ARRAY",
+      converted_type: "DECIMAL",
+      precision: 30,
+      scale: 2,
+      repetition_type: "REQUIRED",
+    } as const;
     const data = [-1n, 128n, -(10n ** 29n)];
-    const { rows } = await written({ schema: [{ name: "root", num_children: 1 }, element], columnData: [{ name: "d", data }] });
+    const { rows } = await written({
+      schema: [{ name: "root", num_children: 1 }, element],
+      columnData: [{ name: "d", data }],
+    });
     expect(await rows()).toEqual([[-1], [128], [-(10n ** 29n)]]);
   });
 
@@ -125,7 +161,11 @@ describe("other layouts", () => {
   test("INT96 timestamps and older lists", async () => {
     const { fields, rows } = await scanFile(planningContext(import.meta.dirname), "fixtures/int96.parquet");
     expect(typesOf(fields)).toEqual([sql.timestamp(9), sql.arrayOf(sql.BIGINT)]);
-    expect(await rows()).toEqual([[1709168523123456789n, [1, null]], [null, null], [-1, []]]);
+    expect(await rows()).toEqual([
+      [1709168523123456789n, [1, null]],
+      [null, null],
+      [-1, []],
+    ]);
   });
 });
 
@@ -143,7 +183,9 @@ describe("declared types", () => {
   });
 
   test("or refused", async () => {
-    await expect(readAs(sql.BIGINT, 300, sql.TINYINT)).rejects.toThrow("column `v`: it holds 300, which does not fit TINYINT");
+    await expect(readAs(sql.BIGINT, 300, sql.TINYINT)).rejects.toThrow(
+      "column `v`: it holds 300, which does not fit TINYINT",
+    );
     await expect(readAs(sql.decimal(5, 2), 155, sql.decimal(5, 1))).rejects.toThrow("it holds 1.55");
     await expect(readAs(sql.DOUBLE, 1, sql.INT)).rejects.toThrow("column `v` is DOUBLE, and cannot be read as INT");
     await expect(readAs(sql.BYTES, Uint8Array.of(0xff), sql.STRING)).rejects.toThrow("not valid UTF-8");
@@ -153,10 +195,15 @@ describe("declared types", () => {
 test("damage to any byte gives rows or a DataError", async () => {
   const fields = fieldsOf({ id: sql.BIGINT, tags: sql.arrayOf(sql.STRING) });
   const rows = Array.from({ length: 20 }, (_, id) => [id % 3 || null, id % 4 ? ["a", null] : null]);
-  const { path } = await writeFile("parquet", join(planningContext().directory, "a"), fields, rows, { "parquet.compression": "uncompressed" });
+  const { path } = await writeFile("parquet", join(planningContext().directory, "a"), fields, rows, {
+    "parquet.compression": "uncompressed",
+  });
   const intact = readFileSync(path);
   for (let at = 0; at < intact.length; at++) {
-    const damaged = dataFile(path, intact.map((byte, position) => (position === at ? byte ^ 0xff : byte)));
+    const damaged = dataFile(
+      path,
+      intact.map((byte, position) => (position === at ? byte ^ 0xff : byte)),
+    );
     await readFile("parquet", damaged, fields).catch((error) => expect(error).toBeInstanceOf(DataError));
   }
   await expect(readFile("parquet", dataFile(path, intact.subarray(0, -3)), fields)).rejects.toThrow("cut short");

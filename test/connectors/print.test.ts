@@ -2,7 +2,11 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import * as sql from "../../src/data/types.js";
 import { fieldsOf, insert, planningContext, tableOf } from "./support.js";
 
-async function printed(table: ReturnType<typeof tableOf>, subtasks: Parameters<typeof insert>[2], stream: NodeJS.WriteStream) {
+async function printed(
+  table: ReturnType<typeof tableOf>,
+  subtasks: Parameters<typeof insert>[2],
+  stream: NodeJS.WriteStream,
+) {
   let text = "";
   const write = vi.spyOn(stream, "write").mockImplementation((lines, written?: unknown) => {
     text += lines;
@@ -32,6 +36,10 @@ test("values are spelled as Flink's print connector spells them", async () => {
 });
 
 test("lines carry the identifier and the subtask", async () => {
-  const table = tableOf(fieldsOf({ id: sql.INT }), { connector: "print", "print-identifier": "out", "standard-error": "true" });
+  const table = tableOf(fieldsOf({ id: sql.INT }), {
+    connector: "print",
+    "print-identifier": "out",
+    "standard-error": "true",
+  });
   expect(await printed(table, [[[1]], [[2]]], process.stderr)).toBe("out:1> +I[1]\nout:2> +I[2]\n");
 });

@@ -8,7 +8,8 @@ import { temporaryDirectory } from "../support/sessions.js";
 import { fieldsOf, insert, planningContext, planScan, readFile, tableOf, writeFile } from "./support.js";
 
 const orNull = (values: fc.Arbitrary<Value>) => fc.option(values, { freq: 5 });
-const within = (limit: bigint) => fc.oneof(fc.integer({ min: -99, max: 99 }), fc.bigInt({ min: -limit, max: limit }).map(exact));
+const within = (limit: bigint) =>
+  fc.oneof(fc.integer({ min: -99, max: 99 }), fc.bigInt({ min: -limit, max: limit }).map(exact));
 const text = fc.string({ unit: fc.constantFrom(..."ab ,;\"'\\\n\r\t#é😀\u0000") });
 const YEAR_2200_MS = 7_258_118_400_000n;
 
@@ -19,7 +20,13 @@ const SCALARS: Record<string, [sql.SqlType, fc.Arbitrary<Value>]> = {
   int: [sql.INT, fc.integer()],
   big: [sql.BIGINT, fc.oneof(within(2n ** 63n - 1n), within(2n ** 54n), fc.constant(-(2n ** 63n)))],
   float: [sql.FLOAT, fc.float()],
-  double: [sql.DOUBLE, fc.oneof(fc.double(), fc.integer().map((cents) => cents / 100))],
+  double: [
+    sql.DOUBLE,
+    fc.oneof(
+      fc.double(),
+      fc.integer().map((cents) => cents / 100),
+    ),
+  ],
   price: [sql.decimal(9, 2), within(10n ** 9n - 1n)],
   total: [sql.decimal(18, 4), within(10n ** 18n - 1n)],
   wide: [sql.decimal(38, 9), fc.oneof(within(10n ** 38n - 1n), within(2n ** 54n))],
@@ -38,7 +45,10 @@ const list = (items: fc.Arbitrary<Value>) => fc.array(orNull(items), { maxLength
 const point = sql.rowOf(fieldsOf({ x: sql.BIGINT, tags: sql.arrayOf(sql.STRING) }));
 const points = fc.tuple(orNull(SCALARS.big[1]), orNull(list(text)));
 const entries = (values: fc.Arbitrary<Value>) =>
-  fc.uniqueArray(fc.tuple(fc.oneof(text, fc.constant("__proto__")), values), { selector: ([key]) => key, maxLength: 3 });
+  fc.uniqueArray(fc.tuple(fc.oneof(text, fc.constant("__proto__")), values), {
+    selector: ([key]) => key,
+    maxLength: 3,
+  });
 
 const ALL: typeof SCALARS = {
   ...SCALARS,
@@ -53,7 +63,10 @@ const ALL: typeof SCALARS = {
 const plain = (value: Value): unknown =>
   value instanceof Uint8Array ? [...value] : Array.isArray(value) ? value.map(plain) : value;
 
-async function checkRoundTrip(columns: typeof SCALARS, trip: (fields: sql.Field[], rows: Value[][]) => Promise<Value[][]>) {
+async function checkRoundTrip(
+  columns: typeof SCALARS,
+  trip: (fields: sql.Field[], rows: Value[][]) => Promise<Value[][]>,
+) {
   const fields = Object.entries(columns).map(([name, [type]]) => ({ name, type }));
   const row = fc.tuple(...Object.values(columns).map(([, values]) => orNull(values)));
   // Repeating the rows brings out dictionaries.
@@ -69,7 +82,11 @@ describe("what is written is read back", () => {
   test.each([
     ["csv", SCALARS, { "csv.null-literal": "NULL", "csv.header": "true" }],
     ["csv", SCALARS, { "csv.null-literal": "NULL", "csv.escape-character": "\\", "csv.allow-comments": "true" }],
-    ["csv", SCALARS, { "csv.null-literal": "NULL", "csv.escape-character": "\\", "csv.disable-quote-character": "true" }],
+    [
+      "csv",
+      SCALARS,
+      { "csv.null-literal": "NULL", "csv.escape-character": "\\", "csv.disable-quote-character": "true" },
+    ],
     ["csv", SCALARS, { "csv.null-literal": "NULL", "csv.write-bigdecimal-in-scientific-notation": "true" }],
     ["json", ALL, {}],
     ["json", ALL, { "json.timestamp-format.standard": "ISO-8601", "json.encode.ignore-null-fields": "true" }],

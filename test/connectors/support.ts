@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { onTestFinished } from "vitest";
-import type { ConnectorTable, PlanningContext, SlotContext } from "../../src/connectors/connector.js";
+import type { ConnectorTable, Overwrite, PlanningContext, SlotContext } from "../../src/connectors/connector.js";
 import type { DataFile } from "../../src/connectors/formats/format.js";
 import { loadFormat } from "../../src/connectors/formats/formats.js";
 import { allFields } from "../../src/connectors/formats/sample.js";
@@ -74,7 +74,12 @@ export async function writeFile(format: string, path: string, fields: Field[], r
 }
 
 /** One statement's write, with a subtask for each list of rows. */
-export async function insert(table: ConnectorTable, context: PlanningContext, subtasks: Value[][][], overwrite = null as {} | null) {
+export async function insert(
+  table: ConnectorTable,
+  context: PlanningContext,
+  subtasks: Value[][][],
+  overwrite: Overwrite = null,
+) {
   const sink = await openSink(table, context, overwrite);
   const connector = await loadConnector(sink.connector);
   const prepared = [];
@@ -97,7 +102,10 @@ export async function planScan(
   const { columns } = allFields(table.columns);
   const source = await openSource(table, context);
   const plan = source.scan({ columns, filters: filtersOf(columns.map(({ output }) => output)), wantedSplits });
-  const { spec, splits, handles } = { ...JSON.parse(JSON.stringify({ ...plan, handles: {} })), handles: structuredClone(plan.handles) };
+  const { spec, splits, handles } = {
+    ...JSON.parse(JSON.stringify({ ...plan, handles: {} })),
+    handles: structuredClone(plan.handles),
+  };
   const connector = await loadConnector(plan.connector);
   const read = (part = splits) => connector.read!(spec, part, slotContext({ handle: (name) => handles![name] }));
   const batches = async () => {

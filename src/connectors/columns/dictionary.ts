@@ -1,8 +1,7 @@
-import { narrowed } from "../../data/arrays.js";
-import type { BytesColumn, DictionaryColumn } from "../../data/batch.js";
+import type { BytesColumn, DictionaryColumn, Validity } from "../../data/batch.js";
 import { BytesBuilder } from "../../data/builders.js";
 import { equalBytes } from "../../data/compare.js";
-import { decodeDictionary } from "../../data/gather.js";
+import { decodeDictionary, gatherColumn } from "../../data/gather.js";
 import { foldBytes, scramble } from "../../data/hash.js";
 
 const MAX_ENTRIES = 4096;
@@ -12,9 +11,31 @@ const SLOTS = 4 * MAX_ENTRIES;
 export function withBestEncoding(column: BytesColumn | DictionaryColumn): BytesColumn | DictionaryColumn {
   if (column.encoding === "bytes")
     return encodeDictionary(column, Math.min(MAX_ENTRIES, rowsOf(column) >> 1)) ?? column;
-  const entries = rowsOf(column.dictionary);
-  if (entries > Math.min(MAX_ENTRIES, column.codes.length)) return withBestEncoding(decodeDictionary(column));
-  return entries <= 256 ? { ...column, codes: new Uint8Array(column.codes) } : column;
+  return withoutUnusedEntries(column) ?? withBestEncoding(decodeDictionary(column));
+}
+
+/** The values of rows that were filtered out must not reach statistics or files. */
+function withoutUnusedEntries({ codes, dictionary, validity }: DictionaryColumn): DictionaryColumn | undefined {
+  const newCodeOf = new Int16Array(rowsOf(dictionary)).fill(-1);
+  const newCodes = new Int16Array(codes.length);
+  const used: number[] = [];
+  for (let row = 0; row < codes.length; row++) {
+    if (newCodeOf[codes[row]] < 0) {
+      if (used.length === MAX_ENTRIES) return undefined;
+      newCodeOf[codes[row]] = used.push(codes[row]) - 1;
+    }
+    newCodes[row] = newCodeOf[codes[row]];
+  }
+  return dictionaryColumn(gatherColumn(dictionary, Int32Array.from(used)) as BytesColumn, newCodes, validity);
+}
+
+function dictionaryColumn(dictionary: BytesColumn, codes: Int16Array, validity: Validity): DictionaryColumn {
+  return {
+    encoding: "dictionary",
+    validity,
+    dictionary,
+    codes: rowsOf(dictionary) <= 256 ? new Uint8Array(codes) : codes,
+  };
 }
 
 export function rowsOf({ offsets }: BytesColumn): number {
@@ -44,6 +65,5 @@ function encodeDictionary({ offsets, bytes, validity }: BytesColumn, limit: numb
     }
     codes[row] = entry - 1;
   }
-  const dictionary = entries.finish() as BytesColumn;
-  return { encoding: "dictionary", validity, codes: narrowed(codes) as Uint8Array | Int16Array, dictionary };
+  return dictionaryColumn(entries.finish() as BytesColumn, codes, validity);
 }

@@ -8,5 +8,11 @@ export function spreadColumn(values: Column, validity: Validity, rows: number): 
   for (let row = 0; row < rows; row++) before[row + 1] = before[row] + Number(isValid(validity, row));
   if (values.encoding === "bytes") return { ...values, validity, offsets: before.map((at) => values.offsets[at]) };
   const last = before[rows] - 1;
-  return { ...gatherColumn(values, before.subarray(0, rows).map((at) => Math.min(at, last))), validity };
+  return {
+    ...gatherColumn(
+      values,
+      before.subarray(0, rows).map((at) => Math.min(at, last)),
+    ),
+    validity,
+  };
 }

@@ -5,8 +5,8 @@ import type { TextSource } from "../text/text-source.js";
 import type { CsvDialect } from "./csv-options.js";
 import { endAfterQuote } from "./csv-tokenizer.js";
 
-const LOOK_BACK_BYTES = 16 * 1024;
-const WINDOW_BYTES = 128 * 1024;
+const LOOK_BACK_BYTES = 64 * 1024;
+const WINDOW_BYTES = 256 * 1024;
 
 /**
  * The start of the first record at or after `offset`, although a line break there may lie inside quotes.

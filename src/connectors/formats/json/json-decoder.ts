@@ -6,6 +6,7 @@ import type { RecordDecoder } from "../text/read-text.js";
 import { ABSENT, ENCODED, PLAIN, Spans } from "../text/spans.js";
 import { TextError } from "../text/text-error.js";
 import type { TextSource } from "../text/text-source.js";
+import { asJsonLines } from "./json-documents.js";
 import { type ObjectReader, readLine } from "./json-lines.js";
 import { FAIL_ON_MISSING, IGNORE_ERRORS, timeSeparatorOf } from "./json-options.js";
 import { isNullAt, skipColon, skipComma, skipKey, skipPlainText, skipRestOfString } from "./json-syntax.js";
@@ -24,6 +25,7 @@ export class JsonDecoder implements RecordDecoder {
   readonly spans: Spans;
   readonly parsers: readonly ColumnParser[];
   readonly recordStartFrom = lineStartFrom;
+  readonly adapt: RecordDecoder["adapt"];
   private readonly rules: JsonRules;
   private readonly wanted: readonly string[];
   private readonly slots: Map<string, number>;
@@ -40,6 +42,8 @@ export class JsonDecoder implements RecordDecoder {
       failOnMissing: FAIL_ON_MISSING.read(options),
       warn: (message: string) => context.warn(message),
     });
+    // Only lines say where a malformed record ends.
+    this.adapt = rules.ignoreErrors ? undefined : asJsonLines;
     const wanted = columns.map(({ index }) => fields[index]);
     this.wanted = wanted.map(({ name }) => name);
     this.spans = new Spans(wanted.length);

@@ -6,6 +6,7 @@ import { OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../text/characters.js";
 import { LineWindow } from "../text/line-window.js";
 import { textSourceOf } from "../text/text-source.js";
 import { TypeGuess } from "../text/type-guess.js";
+import { asJsonLines } from "./json-documents.js";
 import { readLine } from "./json-lines.js";
 import { isNullAt, stringAt, walk } from "./json-syntax.js";
 
@@ -28,7 +29,7 @@ export async function inferJson(files: readonly DataFile[]): Promise<Omit<FileSc
 /** Returns how many bytes it read. */
 function sample(file: DataFile, record: ValueGuess, budget: number): Promise<number> {
   return withFile(file, async (input) => {
-    const source = await textSourceOf(input);
+    const source = await asJsonLines(await textSourceOf(input));
     const window = new LineWindow(source, source.start, source.end, SAMPLE_BYTES / 4);
     try {
       while (window.offset + window.bytes.length < budget && (await window.advance(window.bytes.length))) {

@@ -20,7 +20,7 @@ export function skipSpace(bytes: Buffer, from: number): number {
 
 export function unexpected(bytes: Buffer, at: number, expected: string): TextError {
   if (bytes[at] === LF || bytes[at] === CR) {
-    return new TextError(`expected ${expected}, but the line ends. Each JSON record must be on one line.`, at);
+    return new TextError(`invalid JSON: expected ${expected}, but the record ends.`, at);
   }
   const found = bytes.toString("utf8", at, at + 20).split(/[\r\n]/)[0];
   return new TextError(`invalid JSON: expected ${expected}, but found ${shown(found)}.`, at);

@@ -51,6 +51,7 @@ export function columnsOf(schema: readonly SchemaElement[]): ParquetColumn[] {
   const readTree = (depth: number): Tree => {
     if (depth > 2 * MAX_NESTING) throw new RangeError(`its types are nested deeper than the limit of ${MAX_NESTING}.`);
     const element = schema[position++];
+    if (element?.name === undefined) throw new RangeError("its schema is incomplete.");
     const children: Tree[] = [];
     while (children.length < (element.num_children ?? 0)) children.push(readTree(depth + 1));
     return { element, children, chunk: children.length === 0 ? chunks++ : -1 };

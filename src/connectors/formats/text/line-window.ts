@@ -48,8 +48,9 @@ export class LineWindow {
   /** Names the file, line and column of a fault in `bytes`. Lines are only counted now, from the start of the text. */
   async located(error: unknown): Promise<unknown> {
     if (!(error instanceof TextError)) return error;
-    const { line, column } = await positionOf(this.source, this.offset + error.at);
-    return new DataError(`${this.source.path}, line ${line}, column ${column}: ${error.message}`);
+    const { path, start, original = this.source } = this.source;
+    const { line, column } = await positionOf(original, this.offset + error.at - start);
+    return new DataError(`${path}, line ${line}, column ${column}: ${error.message}`);
   }
 
   private async fill(): Promise<void> {
@@ -91,11 +92,11 @@ export async function lineStartFrom(source: TextSource, offset: number): Promise
   return source.end;
 }
 
-async function positionOf(source: TextSource, offset: number): Promise<{ line: number; column: number }> {
+async function positionOf(source: TextSource, distance: number): Promise<{ line: number; column: number }> {
   const read = source.read(source.start, source.end);
   const block = Buffer.allocUnsafe(WINDOW_BYTES);
   let [line, column, previous] = [1, 1, 0];
-  for (let rest = offset - source.start, length: number; rest > 0; rest -= length) {
+  for (let rest = distance, length: number; rest > 0; rest -= length) {
     length = await read(block.subarray(0, Math.min(rest, block.length)));
     if (length === 0) break;
     for (let at = 0; at < length; at++) {

@@ -2,8 +2,9 @@ import { isUtf8 } from "node:buffer";
 import type { Batch } from "../../../data/batch.js";
 import type { TableStatistics } from "../../connector.js";
 import type { DataFile, FileFormat, FileRange, FileSchema } from "../format.js";
-import { streamFile } from "../input-file.js";
+import { type InputFile, streamFile, withFile } from "../input-file.js";
 import { extrapolate, sampleRanges, totalSize } from "../sample.js";
+import { LF } from "./characters.js";
 import { type ColumnParser, parseBatch } from "./column-parser.js";
 import { LineWindow } from "./line-window.js";
 import type { Spans } from "./spans.js";
@@ -14,6 +15,8 @@ import { type TextSource, textSourceOf } from "./text-source.js";
 export interface RecordDecoder {
   readonly spans: Spans;
   readonly parsers: readonly ColumnParser[];
+  /** Rewrites the text of a file that is laid out in another way than `scan` expects. */
+  readonly adapt?: (source: TextSource) => Promise<TextSource>;
   /** Prepares for a file, and returns where its first row starts. */
   begin(source: TextSource): Promise<number>;
   /** The start of the first record at or after `offset`. Absent when only a scan of the whole file can tell. */
@@ -25,12 +28,15 @@ export interface RecordDecoder {
 /** A range holds the records that start in it. */
 export function readText({ file, start, end }: FileRange, decoder: RecordDecoder): AsyncIterable<Batch> {
   return streamFile(file, async function* (input) {
-    const source = await textSourceOf(input);
+    const stored = await textSourceOf(input);
+    const source = (await decoder.adapt?.(stored)) ?? stored;
     const find = source.seekable ? decoder.recordStartFrom : undefined;
     if (find === undefined && start > 0) return;
     const first = await decoder.begin(source);
-    const from = find && start > first ? await find(source, start) : first;
-    const to = find && end < source.end ? await find(source, end) : source.end;
+    const edgeAt = (offset: number): Promise<number> | number =>
+      find && offset > first ? find(source, offset) : first;
+    const from = await edgeAt(start);
+    const to = find && end < source.end ? await edgeAt(end) : source.end;
     if (from >= to) return;
     const window = new LineWindow(source, source.seekable ? from : 0, to);
     try {
@@ -59,7 +65,8 @@ async function* decodeWindows(window: LineWindow, decoder: RecordDecoder, from: 
 }
 
 const SAMPLE_BYTES = 48 * 1024;
-const ASSUMED_FIELD_BYTES = 8;
+/** How much longer than its file a compressed text usually is. */
+const EXPANSION = 4;
 
 /** Samples both ends of the table, which shows the range of a sorted key. */
 export async function estimateText(
@@ -73,7 +80,24 @@ export async function estimateText(
   const ranges = tail.start < tail.end ? [head, tail] : [head];
   const samples = await sampleRanges(format, schema, ranges);
   const sampledRows = samples.reduce((total, batch) => total + batch.length, 0);
-  const sampledBytes = ranges.slice(0, samples.length).reduce((total, { start, end }) => total + end - start, 0);
-  const rowBytes = sampledRows > 0 ? sampledBytes / sampledRows : ASSUMED_FIELD_BYTES * (schema.fields.length + 1);
-  return extrapolate(samples, schema.fields, Math.round(totalSize(files) / rowBytes));
+  const lines = Math.round(totalSize(files) / (await withFile(first, storedLineBytes)));
+  return extrapolate(samples, schema.fields, Math.max(sampledRows, lines));
+}
+
+async function storedLineBytes(input: InputFile): Promise<number> {
+  const source = await textSourceOf(input);
+  const block = Buffer.allocUnsafe(SAMPLE_BYTES);
+  // A damaged file is reported by the scan.
+  const text = block.subarray(
+    0,
+    await source
+      .read(
+        source.start,
+        source.end,
+      )(block)
+      .catch(() => 0),
+  );
+  let lines = 0;
+  for (let at = text.indexOf(LF); at >= 0; at = text.indexOf(LF, at + 1)) lines++;
+  return Math.max(1, text.length / Math.max(1, lines) / (source.seekable ? 1 : EXPANSION));
 }

@@ -12,7 +12,9 @@ export interface TextSource {
   readonly end: number;
   /** False for compressed and UTF-16 files, which can only be read whole. */
   readonly seekable: boolean;
-  read(start: number, end: number): ByteReader;
+  readonly read: (start: number, end: number) => ByteReader;
+  /** The text that this one was made from by replacing single bytes. Lines are counted in that one. */
+  readonly original?: TextSource;
 }
 
 export async function textSourceOf(input: InputFile): Promise<TextSource> {
