@@ -14,7 +14,7 @@ export function locateError(error: unknown, { text, name }: Script): unknown {
   return new (error instanceof SqlError ? SqlError : DataError)(message, error.position);
 }
 
-const OPTION_ASSIGNMENT = /('([\w.-]+)'\s*=\s*')((?:[^']|'')*)/g;
+const OPTION_ASSIGNMENT = /('([\w.-]+)'\s*=\s*')([^']*(?:''[^']*)*)/g;
 const SECRET_KEY = /password|secret|token|credential|jaas|(api|access|private)[-._]?key/i;
 
 /** Stars out the values of options such as 'password', and keeps every position. */
