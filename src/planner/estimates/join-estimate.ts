@@ -49,10 +49,12 @@ export function estimateJoin(plan: Join, left: Estimate, right: Estimate): Estim
   }
 }
 
-/** Without measurements, one side is taken to refer to the key of the smaller table. */
+/** A column that refers to a smaller table has no more values than that has rows. It does so unless statistics object. */
 function sharedDomain([left, right]: KeyEstimates): number {
-  const domain = Math.max(left.domain, right.domain);
-  return left.measured && right.measured ? domain : Math.min(domain, left.origin.rows, right.origin.rows);
+  const [smaller, larger] = left.origin.rows <= right.origin.rows ? [left, right] : [right, left];
+  const coversRange = (smaller.min ?? NaN) <= (larger.min ?? NaN) && (smaller.max ?? NaN) >= (larger.max ?? NaN);
+  const refers = coversRange || !left.measured || !right.measured;
+  return Math.min(Math.max(left.domain, right.domain), refers ? smaller.origin.rows : Infinity);
 }
 
 /** Keys are independent, unless together they look like one table's key: it has only one combination per row. */

@@ -101,11 +101,21 @@ export class JoinGraph {
     const tested = this.testedAt(left.members, right.members).map(({ condition }) => condition);
     const dependent = this.dependents.get(right.members);
     if (dependent) return filter(join(dependent.type, left.plan, right.plan, dependent.conditions), tested);
-    const keys = this.classes.flatMap(({ columns }) => {
-      const [a, b] = [left, right].map(({ members }) => columns.find((column) => this.isIn(column, members)));
-      return a && b ? [call("=", [a, b])] : [];
-    });
+    const linking = this.classes.filter(({ members }) => members & left.members && members & right.members);
+    const [leftKeys, rightKeys] = [left, right].map(({ members }) =>
+      this.pickKeys(linking.map(({ columns }) => columns.filter((column) => this.isIn(column, members)))),
+    );
+    const keys = leftKeys.map((key, index) => call("=", [key, rightKeys[index]]));
     return join("inner", left.plan, right.plan, [...keys, ...tested]);
+  }
+
+  /** Takes one of each set of equal columns, from as few relations as it can, so that a composite key looks like one. */
+  private pickKeys(choices: readonly (readonly ColumnRef[])[]): ColumnRef[] {
+    const offered = new Map<Members, number>();
+    const ownerOf = ({ id }: ColumnRef): Members => required(this.ownerOf, id);
+    for (const owner of choices.flat().map(ownerOf)) offered.set(owner, (offered.get(owner) ?? 0) + 1);
+    const support = (column: ColumnRef): number => required(offered, ownerOf(column));
+    return choices.map((columns) => columns.reduce((best, other) => (support(other) > support(best) ? other : best)));
   }
 
   private testedAt(left: Members, right: Members): Predicate[] {
