@@ -1,9 +1,6 @@
 import { flag, integer, oneOf, sizeBytes, text } from "./kinds.js";
 import { option, type Option, type OptionKind, unsetOption } from "./option.js";
 
-/** Flink's limit. */
-const parallelism: OptionKind<number> = integer(1, 32768);
-
 const sizeOrOff: OptionKind<number> = {
   expected: `${sizeBytes.expected}, or -1`,
   parse: (value) => (value.trim() === "-1" ? -1 : sizeBytes.parse(value)),
@@ -13,7 +10,7 @@ const shuffleModes = oneOf("ALL_EXCHANGES_BLOCKING", "ALL_EXCHANGES_PIPELINED");
 
 export const DEFAULT_PARALLELISM = unsetOption(
   "parallelism.default",
-  parallelism,
+  integer(1, 32768),
   "The tasks of each scan and shuffled stage. If unset, it follows the size of the data.",
 );
 
@@ -79,10 +76,3 @@ export const PLANNER_OPTIONS: readonly Option<unknown>[] = [
   RUNTIME_FILTER,
   REUSE_SUBPLANS,
 ];
-
-export const SCAN_PARALLELISM = unsetOption("scan.parallelism", parallelism, "The tasks that read the table.");
-
-export const SINK_PARALLELISM = unsetOption("sink.parallelism", parallelism, "The tasks that write the table.");
-
-/** The planner reads these from a table's WITH clause, so every connector must accept them. */
-export const PARALLELISM_TABLE_OPTIONS: readonly Option<unknown>[] = [SCAN_PARALLELISM, SINK_PARALLELISM];

@@ -14,14 +14,14 @@ export function buildJobGraph(last: Stage, sink: VertexSink, settings: Settings)
   const groups = logicalRegions(builder.vertices.length, edges);
   const vertices = builder.vertices.map((vertex) => ({
     ...vertex,
-    slotSharingGroup: `group-${groups[vertex.id]}`,
+    slotSharingGroup: vertex.slotSharingGroup ?? `group-${groups[vertex.id]}`,
     sink: vertex.id === sinkVertex ? sink : null,
   }));
   return { vertices, edges };
 }
 
 class GraphBuilder {
-  readonly vertices: Omit<JobVertex, "slotSharingGroup" | "sink">[] = [];
+  readonly vertices: (Omit<JobVertex, "slotSharingGroup" | "sink"> & Pick<Stage, "slotSharingGroup">)[] = [];
   readonly edges: JobEdge[] = [];
   private readonly added = new Map<Stage, number>();
   private readonly chains: boolean;
@@ -39,13 +39,13 @@ class GraphBuilder {
     return id;
   }
 
-  private addChain({ input, inputColumns, steps, outputColumns, parallelism }: Stage, fused: boolean = false): number {
+  private addChain({ input, steps, ...shape }: Stage, wouldChain: boolean = false): number {
     const received = input.kind === "exchanges" ? input.exchanges : [];
     const builds = steps.flatMap(({ operator }) => (operator.kind === "hash-join" ? [operator.build] : []));
     for (const { from } of [...builds, ...received]) this.add(from);
 
     const id = this.vertices.length;
-    const connect = (exchange: Exchange): number => this.connect(exchange, id, this.pipelines || fused);
+    const connect = (exchange: Exchange): number => this.connect(exchange, id, this.pipelines || wouldChain);
     const source: VertexInput = input.kind === "leaf" ? input.source : { kind: "edges", edges: received.map(connect) };
     const operators = steps.map(({ operator }): PhysicalOperator => {
       if (operator.kind !== "hash-join") return operator;
@@ -54,7 +54,7 @@ class GraphBuilder {
     });
     const name =
       [...(input.kind === "leaf" ? [input.name] : []), ...operators.map(operatorName)].join(" -> ") || "Merge";
-    this.vertices.push({ id, name, parallelism, input: source, inputColumns, operators, outputColumns });
+    this.vertices.push({ ...shape, id, name, input: source, operators });
     return id;
   }
 

@@ -2,7 +2,7 @@ import { assert } from "../common/assert.js";
 import type { ConnectorTable, TableSource } from "../connectors/connector.js";
 import type { QueryContext } from "../functions/definition.js";
 import type { Settings } from "../options/option.js";
-import { PIPELINE_NAME, SINK_PARALLELISM } from "../options/planner-options.js";
+import { PIPELINE_NAME } from "../options/planner-options.js";
 import type { BoundQuery } from "../sql/logical-plan.js";
 import { buildJobGraph } from "./build-job-graph.js";
 import type { PlannerContext } from "./context.js";
@@ -22,7 +22,7 @@ export interface PlanRequest {
   /** One for each of `tablesOf(query)`. */
   readonly sources: ReadonlyMap<ConnectorTable, TableSource>;
   readonly sink: VertexSink;
-  /** The WITH clause of the table that is written, for `sink.parallelism`. */
+  /** The WITH clause of the table that is written, for `sink.parallelism` and `sink.slot-sharing-group`. */
   readonly sinkOptions?: Settings;
   /** The job's name unless `pipeline.name` is set. */
   readonly name?: string;
@@ -70,7 +70,7 @@ export function planJob(request: PlanRequest): PlannedJob {
   const optimised = optimise(query, planner);
   const handles: Record<string, unknown> = {};
   const lowering = { ...planner, sizing: createSizing(settings, cores), sourceOf, handles };
-  const last = lowerPlan(optimised, query.output, SINK_PARALLELISM.read(request.sinkOptions ?? {}), lowering);
+  const last = lowerPlan(optimised, query.output, request.sinkOptions ?? {}, lowering);
   const graph: JobGraph = {
     version: JOB_GRAPH_VERSION,
     name: PIPELINE_NAME.read(settings) ?? request.name ?? "query",

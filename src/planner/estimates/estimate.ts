@@ -16,7 +16,7 @@ export interface ColumnEstimate {
   readonly distinct: number;
   /** How many values those are drawn from. Unlike `distinct`, it is not reduced by conditions on other columns. */
   readonly domain: number;
-  /** Whether the two counts were measured. If not, they are upper bounds. */
+  /** Whether the two counts were measured or follow from a join. If not, they are upper bounds. */
   readonly measured: boolean;
   readonly min?: number;
   readonly max?: number;

@@ -1,5 +1,6 @@
 import { BOOLEAN } from "../../data/types.js";
-import { splitJoinCondition } from "../conditions.js";
+import type { ColumnId } from "../../expr/expr.js";
+import { type Equality, splitJoinCondition } from "../conditions.js";
 import type { Join } from "../plan.js";
 import { type ColumnEstimate, columnEstimate, type Estimate, estimateOf, exprEstimate } from "./estimate.js";
 import { selectivity } from "./selectivity.js";
@@ -21,15 +22,7 @@ export function estimateJoin(plan: Join, left: Estimate, right: Estimate): Estim
   const matched = Math.min(matches, left.rows * Math.min(1, present));
 
   const columns = plan.type === "semi" ? new Map(left.columns) : both;
-  if (plan.type === "inner" || plan.type === "semi") {
-    keys.forEach((key, index) => {
-      const distinct = Math.min(sides[index][0].distinct, sides[index][1].distinct);
-      [key.left, key.right].forEach((side, position) => {
-        if (side.kind !== "column" || !columns.has(side.id)) return;
-        columns.set(side.id, { ...sides[index][position], distinct });
-      });
-    });
-  }
+  if (plan.type === "inner" || plan.type === "semi") keys.forEach((key, index) => equate(key, sides[index], columns));
   switch (plan.type) {
     case "inner":
       return estimateOf(matches, columns);
@@ -49,11 +42,22 @@ export function estimateJoin(plan: Join, left: Estimate, right: Estimate): Estim
   }
 }
 
-/** A column that refers to a smaller table has no more values than that has rows. It does so unless statistics object. */
+/** Records what a join has taught about its keys, for the joins above it. */
+function equate({ left, right }: Equality, sides: KeyEstimates, columns: Map<ColumnId, ColumnEstimate>): void {
+  const domain = sharedDomain(sides);
+  const learnt = { domain, distinct: Math.min(sides[0].distinct, sides[1].distinct, domain), measured: true };
+  [left, right].forEach((key, side) => {
+    if (key.kind === "column" && columns.has(key.id)) columns.set(key.id, { ...sides[side], ...learnt });
+  });
+}
+
+/** How many values two equated columns draw from. */
 function sharedDomain([left, right]: KeyEstimates): number {
+  if (left.measured !== right.measured) return left.measured ? left.domain : right.domain;
+  // A column that refers to a smaller table has no more values than that has rows.
   const [smaller, larger] = left.origin.rows <= right.origin.rows ? [left, right] : [right, left];
   const coversRange = (smaller.min ?? NaN) <= (larger.min ?? NaN) && (smaller.max ?? NaN) >= (larger.max ?? NaN);
-  const refers = coversRange || !left.measured || !right.measured;
+  const refers = coversRange || !left.measured;
   return Math.min(Math.max(left.domain, right.domain), refers ? smaller.origin.rows : Infinity);
 }
 

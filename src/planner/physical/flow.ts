@@ -18,8 +18,13 @@ export interface Flow {
 export type Routing =
   { readonly kind: "hash"; readonly keys: readonly ColumnRef[] } | Exclude<Distribution, { readonly kind: "hash" }>;
 
-export function startFlow(input: StageInput, columns: readonly ColumnRef[], parallelism: number): Flow {
-  const stage = { input, inputColumns: columns, steps: [], outputColumns: columns, parallelism };
+export function startFlow(
+  input: StageInput,
+  columns: readonly ColumnRef[],
+  parallelism: number,
+  slotSharingGroup?: string,
+): Flow {
+  const stage = { input, inputColumns: columns, steps: [], outputColumns: columns, parallelism, slotSharingGroup };
   return { branches: [stage], columns, partitioning: null };
 }
 

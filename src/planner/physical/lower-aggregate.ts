@@ -45,7 +45,9 @@ function hasTwoPhases({ input, keys, aggregates }: Aggregate, { settings, estima
   if (strategy !== "AUTO") return strategy === "TWO_PHASE";
   // A needless first phase costs less than a needless shuffle, so it takes a nearly unique key to skip it.
   return !keys.some((key) => {
-    const { distinct, measured } = exprEstimate(key, estimate(input));
-    return measured && distinct > 0.85 * estimate(input).rows;
+    const { distinct, domain, measured, min = NaN, max = NaN } = exprEstimate(key, estimate(input));
+    // A file that keeps only bounds reports every value between them as present.
+    const mayBeGuessed = !measured || domain === max - min + 1;
+    return !mayBeGuessed && distinct > 0.85 * estimate(input).rows;
   });
 }

@@ -1,5 +1,5 @@
+import { SCAN_GROUP, SCAN_PARALLELISM } from "../../connectors/table-options.js";
 import { isSafe } from "../../expr/safety.js";
-import { SCAN_PARALLELISM } from "../../options/planner-options.js";
 import { outputsOf } from "../columns.js";
 import { conjunctsOf } from "../conditions.js";
 import type { Plan } from "../plan.js";
@@ -24,6 +24,6 @@ export function lowerScan(plan: Plan, lowering: Lowering, wantedRows: number = I
   const isChosen = chosen !== undefined || sizing.isFixed;
   const parallelism = isChosen ? wantedSplits : Math.max(1, Math.min(wantedSplits, source.splits.length));
   const input = { kind: "leaf", name: scanName(scan), source: { kind: "source", ...source } } as const;
-  const flow = startFlow(input, outputsOf(scan), parallelism);
+  const flow = startFlow(input, outputsOf(scan), parallelism, SCAN_GROUP.read(scan.table.options));
   return condition ? append(flow, { kind: "filter", condition }) : flow;
 }

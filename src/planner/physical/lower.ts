@@ -1,7 +1,9 @@
 import { assert } from "../../common/assert.js";
+import { SINK_GROUP, SINK_PARALLELISM } from "../../connectors/table-options.js";
 import { timestamp } from "../../data/types.js";
 import { cast } from "../../expr/build.js";
 import type { Assignment, ColumnRef } from "../../expr/expr.js";
+import type { Settings } from "../../options/option.js";
 import { outputsOf, pairUp, perNode } from "../columns.js";
 import { groupCount } from "../estimates/estimate.js";
 import {
@@ -13,7 +15,17 @@ import {
   type TimeWindow,
   type TopN,
 } from "../plan.js";
-import { append, type Flow, isGroupedBy, isSingleTask, materialise, shuffle, startFlow, withAliases } from "./flow.js";
+import {
+  append,
+  type Flow,
+  isGroupedBy,
+  isSingleTask,
+  materialise,
+  send,
+  shuffle,
+  startFlow,
+  withAliases,
+} from "./flow.js";
 import { lowerAggregate } from "./lower-aggregate.js";
 import { lowerJoin } from "./lower-join.js";
 import { lowerScan } from "./lower-scan.js";
@@ -24,7 +36,7 @@ import type { Stage } from "./stage.js";
 export function lowerPlan(
   plan: Plan,
   outputColumns: readonly ColumnRef[],
-  sinkParallelism: number | undefined,
+  sinkOptions: Settings,
   context: Omit<Lowering, "lower">,
 ): Stage {
   const lowerWhole = (root: Plan): Flow => inOneStage(lower(root), context.estimate(root).rows, lowering);
@@ -44,9 +56,20 @@ export function lowerPlan(
   };
   const lowering: Lowering = { ...context, lower };
 
-  const flow = lowerWhole(plan);
-  const fitsSink = sinkParallelism === undefined || sinkParallelism === flow.branches[0].parallelism;
-  return { ...(fitsSink ? flow : shuffle(flow, [], sinkParallelism, true)).branches[0], outputColumns };
+  return { ...fitToSink(lowerWhole(plan), sinkOptions), outputColumns };
+}
+
+/** The sink ends the last stage, unless its options ask for other tasks than that has. */
+function fitToSink(flow: Flow, options: Settings): Stage {
+  const [last] = flow.branches;
+  const parallelism = SINK_PARALLELISM.read(options) ?? last.parallelism;
+  const slotSharingGroup = SINK_GROUP.read(options) ?? last.slotSharingGroup;
+  if (parallelism !== last.parallelism) {
+    return { ...shuffle(flow, [], parallelism, true).branches[0], slotSharingGroup };
+  }
+  if (slotSharingGroup === (last.slotSharingGroup ?? slotSharingGroup)) return { ...last, slotSharingGroup };
+  const { exchanges, columns } = send(flow, { kind: "forward" }, false);
+  return startFlow({ kind: "exchanges", exchanges }, columns, parallelism, slotSharingGroup).branches[0];
 }
 
 function lowerNode(plan: Plan, lowering: Lowering): Flow {

@@ -9,6 +9,8 @@ export interface Stage {
   readonly steps: readonly Step[];
   readonly outputColumns: readonly ColumnRef[];
   readonly parallelism: number;
+  /** Set if the user named one. */
+  readonly slotSharingGroup?: string;
 }
 
 export type StageInput =
