@@ -1,0 +1,74 @@
+/**
+ * The state of one stream operator, in typed arrays. An operator declares what it keeps, and gets snapshots for free:
+ *
+ *     const state = new KeyedState(context);
+ *     const keys = state.keys(keyTypes);           // an entry for each key
+ *     const timers = keys.timers();                // parts of an entry: `number`, `row`, `timers`, `Expiry`
+ *     const waiting = new TimedItems(keys);        // items of an entry: also `ItemList`, `ItemMap`, `SortedItems`
+ *     const rows = waiting.row(types);             // items have parts, and items, of their own
+ *
+ *     const key = keys.add(keys.codec.encode(keyColumns, row));
+ *     rows.set(waiting.insert(key, time), rows.codec.encode(batch.columns, row));
+ *     timers.setIfSooner(key, time);
+ */
+import { JobError } from "../../common/errors.js";
+import { foldBytes } from "../../data/hash.js";
+import type { Lease } from "../../data/memory.js";
+import type { SqlType } from "../../data/types.js";
+import { encodeUtf8 } from "../../data/utf8.js";
+import { ByteReader, ByteWriter } from "./bytes.js";
+import { KeyTable } from "./key-table.js";
+
+const FORMAT_VERSION = 1;
+
+export class KeyedState {
+  private readonly tables: KeyTable[] = [];
+
+  constructor(private readonly context: { readonly memory: Lease; readonly keyGroups: number }) {}
+
+  /** Entries, items, timers and bytes in use. It is 0 when nothing is kept. */
+  get used(): number {
+    return this.tables.reduce((total, table) => total + table.used, 0);
+  }
+
+  /** The first `partitionKeys` of `types` must be those of the input's keys, which decide an entry's key group. */
+  keys(types: readonly SqlType[], partitionKeys = types.length): KeyTable {
+    const table = new KeyTable(this.context.memory, this.context.keyGroups, types, partitionKeys);
+    this.tables.push(table);
+    return table;
+  }
+
+  /** Each key group that has entries stands alone: the version, a hash of the layout, then each table's entries. */
+  snapshot(): Map<number, Uint8Array> {
+    const groups = new Map<number, Uint8Array>();
+    const writer = new ByteWriter();
+    const layout = this.layoutHash();
+    for (let group = 0; group < this.context.keyGroups; group++) {
+      if (!this.tables.some((table) => table.hasGroup(group))) continue;
+      writer.end = 0;
+      writer.count(FORMAT_VERSION);
+      writer.count(layout);
+      for (const table of this.tables) table.saveGroup(group, writer);
+      groups.set(group, writer.bytes.slice(0, writer.end));
+    }
+    return groups;
+  }
+
+  restore(groups: ReadonlyMap<number, Uint8Array>): void {
+    const layout = this.layoutHash();
+    for (const bytes of groups.values()) {
+      const reader = new ByteReader().open({ bytes, start: 0, end: bytes.length });
+      const version = reader.count();
+      if (version !== FORMAT_VERSION) {
+        throw new JobError(`The stored state has format ${version}, but this Weir reads format ${FORMAT_VERSION}.`);
+      }
+      if (reader.count() !== layout) throw new JobError("The stored state is not of the kind that its operator keeps.");
+      for (const table of this.tables) table.loadGroup(reader);
+    }
+  }
+
+  private layoutHash(): number {
+    const text = encodeUtf8(this.tables.map((table) => table.layout).join());
+    return foldBytes(text, 0, text.length) >>> 0;
+  }
+}

@@ -1,0 +1,74 @@
+import type { Column } from "../../data/batch.js";
+import { mix } from "../../data/hash.js";
+import type { SqlType } from "../../data/types.js";
+import type { Value } from "../../data/value.js";
+import { ByteReader, ByteWriter, type Encoded } from "./bytes.js";
+import { type Sameness, ValueCodec } from "./value-codec.js";
+
+export interface Direction {
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+/** Turns rows of some types into their stored form, which is that of their values one after another, and back. */
+export class RowCodec {
+  private readonly codecs: readonly ValueCodec[];
+  private readonly writer = new ByteWriter();
+  private readonly reader = new ByteReader();
+  private readonly otherReader = new ByteReader();
+
+  constructor(types: readonly SqlType[], sameness: Sameness = "identical") {
+    this.codecs = types.map((type) => new ValueCodec(type, sameness));
+  }
+
+  get layout(): string {
+    return this.codecs.map((codec) => codec.storage).join();
+  }
+
+  /** Takes one of `columns` for each type, and ignores any more. The next `encode…` overwrites the result. */
+  encode(columns: readonly Column[], row: number): Encoded {
+    const { codecs, writer } = this;
+    writer.end = 0;
+    for (let index = 0; index < codecs.length; index++) codecs[index].writeFrom(writer, columns[index], row);
+    return writer;
+  }
+
+  encodeValues(values: readonly Value[]): Encoded {
+    const { codecs, writer } = this;
+    writer.end = 0;
+    for (let index = 0; index < codecs.length; index++) codecs[index].write(writer, values[index]);
+    return writer;
+  }
+
+  decode(row: Encoded): Value[] {
+    const reader = this.reader.open(row);
+    return this.codecs.map((codec) => codec.read(reader));
+  }
+
+  valueAt(row: Encoded, index: number): Value {
+    const reader = this.reader.open(row);
+    for (let before = 0; before < index; before++) this.codecs[before].skip(reader);
+    return this.codecs[index].read(reader);
+  }
+
+  /** Compares by the first values, one for each of `order`. */
+  compare(a: Encoded, b: Encoded, order: readonly Direction[]): number {
+    const left = this.reader.open(a);
+    const right = this.otherReader.open(b);
+    for (let index = 0; index < order.length; index++) {
+      const leftIsNull = left.skipNull();
+      if (leftIsNull !== right.skipNull()) return leftIsNull === order[index].nullsFirst ? -1 : 1;
+      const result = leftIsNull ? 0 : this.codecs[index].compare(left, right);
+      if (result !== 0) return order[index].descending ? -result : result;
+    }
+    return 0;
+  }
+
+  /** What `hashRows` gives for the first `count` values. */
+  hash(row: Encoded, count: number): number {
+    const reader = this.reader.open(row);
+    let hash = 0;
+    for (let index = 0; index < count; index++) hash = mix(hash, this.codecs[index].fold(reader));
+    return hash;
+  }
+}

@@ -1,0 +1,101 @@
+import { type BytesColumn, type Column, isValid } from "../../data/batch.js";
+import type { BytesBuilder, ColumnBuilder } from "../../data/builders.js";
+import { compareBytes, compareValues } from "../../data/compare.js";
+import type { Exact } from "../../data/exact.js";
+import { foldBytes, foldValue } from "../../data/hash.js";
+import { readValue } from "../../data/read.js";
+import { itemTypeOf, type RowType, type SqlType, type Storage, storageOf } from "../../data/types.js";
+import { decodeUtf8, encodeUtf8 } from "../../data/utf8.js";
+import type { Value } from "../../data/value.js";
+import type { ByteReader, ByteWriter } from "./bytes.js";
+
+/** `equal` stores -0.0 as 0.0, so that values which SQL groups together have the same bytes. `identical` keeps it. */
+export type Sameness = "equal" | "identical";
+
+/** The stored form of the values of one type. It depends on the value alone, never on a column's encoding. */
+export class ValueCodec {
+  readonly storage: Storage;
+  private readonly isBytes: boolean;
+  private readonly keepsSign: boolean;
+  private readonly parts: readonly ValueCodec[] = [];
+
+  constructor(
+    private readonly type: SqlType,
+    sameness: Sameness,
+  ) {
+    this.storage = storageOf(type);
+    this.isBytes = this.storage === "text" || this.storage === "binary";
+    this.keepsSign = this.storage === "floating" && sameness === "identical";
+    if (this.storage === "list") this.parts = [new ValueCodec(itemTypeOf(type), sameness)];
+    if (this.storage === "struct") this.parts = (type as RowType).fields.map((f) => new ValueCodec(f.type, sameness));
+  }
+
+  writeFrom(writer: ByteWriter, column: Column, row: number): void {
+    if (!isValid(column.validity, row)) writer.null();
+    else if (column.encoding === "number") writer.number(this.keepsSign ? column.values[row] : column.values[row] + 0);
+    else if (column.encoding === "bytes") writeBytes(writer, column, row);
+    else if (column.encoding === "dictionary") writeBytes(writer, column.dictionary, column.codes[row]);
+    else this.write(writer, readValue(column, this.type, row));
+  }
+
+  write(writer: ByteWriter, value: Value): void {
+    if (value === null) return writer.null();
+    if (typeof value === "boolean") return writer.number(Number(value));
+    if (typeof value === "string") value = encodeUtf8(value);
+    if (value instanceof Uint8Array) return writer.sized(value, 0, value.length);
+    if (typeof value !== "object") return this.keepsSign ? writer.number(value as number) : writer.exact(value);
+    writer.count(value.length + 1);
+    value.forEach((item, index) => this.partAt(index).write(writer, item));
+  }
+
+  read(reader: ByteReader): Value {
+    if (reader.skipNull()) return null;
+    switch (this.storage) {
+      case "boolean":
+        return reader.number() !== 0;
+      case "exact":
+      case "floating":
+        return reader.exact();
+      case "text":
+        return decodeUtf8(reader.bytes, reader.skipSized(), reader.at);
+      case "binary":
+        return new Uint8Array(reader.bytes.subarray(reader.skipSized(), reader.at));
+      default:
+        return Array.from({ length: reader.count() - 1 }, (_, index) => this.partAt(index).read(reader));
+    }
+  }
+
+  readInto(reader: ByteReader, builder: ColumnBuilder): void {
+    if (reader.skipNull()) builder.appendNull();
+    else if (this.isBytes) (builder as BytesBuilder).appendBytes(reader.bytes, reader.skipSized(), reader.at);
+    else builder.appendValue(this.read(reader));
+  }
+
+  skip(reader: ByteReader): void {
+    if (!this.isBytes) this.read(reader);
+    else if (!reader.skipNull()) reader.skipSized();
+  }
+
+  /** Reads a value from each, neither of them NULL. */
+  compare(a: ByteReader, b: ByteReader): number {
+    if (this.isBytes) return compareBytes(a.bytes, a.skipSized(), a.at, b.bytes, b.skipSized(), b.at);
+    if (this.storage !== "exact") return compareValues(this.read(a), this.read(b));
+    const left: Exact = a.exact();
+    const right: Exact = b.exact();
+    return left < right ? -1 : left > right ? 1 : 0;
+  }
+
+  /** Reads a value, and gives its part in a key's hash. */
+  fold(reader: ByteReader): number {
+    if (!this.isBytes) return foldValue(this.read(reader), this.type);
+    return reader.skipNull() ? foldValue(null, this.type) : foldBytes(reader.bytes, reader.skipSized(), reader.at);
+  }
+
+  private partAt(index: number): ValueCodec {
+    return this.parts[this.storage === "list" ? 0 : index];
+  }
+}
+
+function writeBytes(writer: ByteWriter, { bytes, offsets }: BytesColumn, row: number): void {
+  writer.sized(bytes, offsets[row], offsets[row + 1]);
+}
