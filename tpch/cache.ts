@@ -19,7 +19,7 @@ export async function cachedTables(
   return directory;
 }
 
-function cacheRoot(): string {
+export function cacheRoot(): string {
   const { WEIR_CACHE_DIR, XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
   if (WEIR_CACHE_DIR) return resolve(WEIR_CACHE_DIR);
   if (XDG_CACHE_HOME) return resolve(XDG_CACHE_HOME, "weir");
