@@ -1,4 +1,4 @@
-import { durationMs, integer, oneOf, real, text } from "./kinds.js";
+import { durationMs, flag, integer, oneOf, real, text } from "./kinds.js";
 import { option, type Option, type OptionKind, unsetOption } from "./option.js";
 
 export const failoverStrategy = option(
@@ -101,12 +101,73 @@ export const temporaryDirectories = unsetOption(
   "Where blocking results are kept. Jobs take turns among several, separated by commas. Unless set, the system's.",
 );
 
-export type ChaosKind = "task" | "slot" | "result";
+export const maxParallelism = option(
+  "pipeline.max-parallelism",
+  integer(1, 32768),
+  "128",
+  "How many key groups a stream's state is split into. It caps the parallelism, and cannot change when a job resumes.",
+);
 
-const chaosKind = oneOf<ChaosKind>("task", "slot", "result");
+export const autoWatermarkInterval = option(
+  "pipeline.auto-watermark-interval",
+  durationMs,
+  "200 ms",
+  "At 0, a watermark advances right after each row. At any other value, it advances after each batch of rows.",
+);
+
+export const checkpointing = {
+  directory: unsetOption(
+    "execution.checkpointing.dir",
+    text,
+    "Turns checkpoints on: a path or file:// URL, in which each stream job has a folder of its name.",
+  ),
+  interval: option("execution.checkpointing.interval", durationMs, "3 s", "The time from one checkpoint to the next."),
+  minPause: option(
+    "execution.checkpointing.min-pause",
+    durationMs,
+    "0 s",
+    "The least time from the end of one checkpoint to the start of the next.",
+  ),
+  timeout: option(
+    "execution.checkpointing.timeout",
+    durationMs,
+    "10 min",
+    "A checkpoint that takes longer is given up, with a warning.",
+  ),
+  retained: option("execution.checkpointing.num-retained", integer(1), "1", "How many checkpoints are kept."),
+  mode: option(
+    "execution.checkpointing.mode",
+    oneOf("EXACTLY_ONCE", "AT_LEAST_ONCE"),
+    "EXACTLY_ONCE",
+    "Barriers are aligned at either value, so state is always exact.",
+  ),
+  savepointDirectory: unsetOption(
+    "execution.checkpointing.savepoint-dir",
+    text,
+    "Where a savepoint goes unless a folder is named for it.",
+  ),
+};
+
+export const stateRecovery = {
+  path: unsetOption(
+    "execution.state-recovery.path",
+    text,
+    "A savepoint or checkpoint to start from. A job that has started from it resumes from its own checkpoints.",
+  ),
+  ignoreUnclaimedState: option(
+    "execution.state-recovery.ignore-unclaimed-state",
+    flag,
+    "false",
+    "Drops stored state that fits no operator of the job, instead of refusing to start.",
+  ),
+};
+
+export type ChaosKind = "task" | "slot" | "result" | "process";
+
+const chaosKind = oneOf<ChaosKind>("task", "slot", "result", "process");
 
 const chaosKindList: OptionKind<readonly ChaosKind[]> = {
-  expected: "task, slot or result, or several of them separated by commas",
+  expected: "task, slot, result or process, or several of them separated by commas",
   parse(value) {
     const kinds = value.split(/[,;]/).map((word) => chaosKind.parse(word));
     return kinds.every((kind) => kind !== undefined) ? kinds : undefined;
@@ -123,7 +184,13 @@ export const chaos = {
     "chaos.kind",
     chaosKindList,
     "task",
-    "`task` throws in a running task, `slot` kills a thread, `result` deletes a persisted result. May be a list.",
+    "`task` throws in a running task, `slot` kills a thread, `result` deletes a persisted result, " +
+      "`process` kills the whole process at a step of a stream's checkpoint. May be a list.",
+  ),
+  step: unsetOption(
+    "chaos.checkpoint-step",
+    oneOf("triggered", "acknowledged", "stored", "committed"),
+    "Where `process` strikes; `stored` lies between a checkpoint and its commit. Unless set, the seed picks a step.",
   ),
   seed: unsetOption(
     "chaos.seed",
@@ -141,5 +208,9 @@ export const runtimeOptions: readonly Option<unknown>[] = [
   ...Object.values(exponentialDelay),
   cancellationTimeout,
   temporaryDirectories,
+  maxParallelism,
+  autoWatermarkInterval,
+  ...Object.values(checkpointing),
+  ...Object.values(stateRecovery),
   ...Object.values(chaos),
 ];

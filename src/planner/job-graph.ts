@@ -4,18 +4,37 @@ import type { ColumnRef, Expr } from "../expr/expr.js";
 import type { QueryContext } from "../functions/definition.js";
 import type { Settings } from "../options/option.js";
 import type { PhysicalOperator } from "./operators.js";
+import type { StreamVertex } from "./stream-vertex.js";
 
 export const JOB_GRAPH_VERSION = 1;
 
 /** All that the runtime is told about a job. It is plain JSON, and each slot generates its own code from it. */
-export interface JobGraph {
+export interface JobGraph<Vertex = JobVertex> {
   readonly version: typeof JOB_GRAPH_VERSION;
   readonly name: string;
   readonly context: QueryContext;
   readonly settings: Settings;
   /** In any order. */
-  readonly vertices: readonly JobVertex[];
+  readonly vertices: readonly Vertex[];
   readonly edges: readonly JobEdge[];
+}
+
+export type AnyVertex = JobVertex | StreamVertex;
+
+/** A stream's batch vertices only feed its lookup joins. Its `name` is what its checkpoints are filed under. */
+export interface StreamJobGraph extends JobGraph<AnyVertex> {
+  /** `pipeline.max-parallelism`. No vertex behind a `key-group` edge has more subtasks. */
+  readonly keyGroups: number;
+}
+
+export type AnyJobGraph = JobGraph | StreamJobGraph;
+
+export function isStreamVertex(vertex: AnyVertex): vertex is StreamVertex {
+  return "streaming" in vertex;
+}
+
+export function isStreamGraph(graph: AnyJobGraph): graph is StreamJobGraph {
+  return "keyGroups" in graph;
 }
 
 /** A chain of operators that runs as `parallelism` tasks. */
@@ -62,6 +81,8 @@ export type Distribution =
   | { readonly kind: "forward" }
   /** By the values at these positions. */
   | { readonly kind: "hash"; readonly keys: readonly number[] }
+  /** To the subtask that owns the key group of the values at these positions. Only in streams. */
+  | { readonly kind: "key-group"; readonly keys: readonly number[] }
   | { readonly kind: "broadcast" }
   /** Whole batches, to each consumer in turn. */
   | { readonly kind: "rebalance" }

@@ -1,10 +1,14 @@
+import type { StreamSink } from "../../connectors/stream-connector.js";
 import type { Batch } from "../../data/batch.js";
-import type { JobGraph } from "../../planner/job-graph.js";
-import type { FailureReport, JobReport } from "./report.js";
+import type { JobGraph, StreamJobGraph } from "../../planner/job-graph.js";
+import type { CheckpointStore } from "../checkpoint/checkpoint-store.js";
+import type { FailureReport, JobReport, StreamProgress } from "./report.js";
 
 /** Where a client runs its jobs. Several may run at once. */
 export interface Cluster {
   submit(graph: JobGraph, submission?: Submission): RunningJob;
+  /** Rejects if the state in `submission.checkpoints` does not fit the graph. */
+  submitStream(graph: StreamJobGraph, submission?: StreamSubmission): Promise<RunningStream>;
   /** Cancels the jobs that still run, releases their results and stops the threads. */
   close(): Promise<void>;
 }
@@ -49,4 +53,38 @@ export interface JobResult {
   prepared(sink: number): unknown[];
   /** Deletes what `batches` reads from. Call it when done with the rows; batches already read stay valid. */
   release(): void;
+}
+
+export interface StreamSubmission extends Submission {
+  /** By the `index` that the graph gives them. The job commits and discards. The caller closes them after it. */
+  readonly sinks?: readonly StreamSink[];
+  /** Without it there are no checkpoints. The caller closes it once `result` has settled. */
+  readonly checkpoints?: CheckpointStore | null;
+  /** Called a few times a second while a figure changes, and once at the end. */
+  readonly onStreamProgress?: (progress: StreamProgress) => void;
+}
+
+export interface RunningStream {
+  /** Settles when every task has stopped and the sinks are committed or cleaned up. It rejects as a batch's does. */
+  readonly result: Promise<StreamResult>;
+  /**
+   * The client sink's rows as they are produced, with no empty batch. The job stalls while they are not read. They end
+   * when the job does, however it does, so look at `result` then. Leaving the loop early drops all further rows.
+   */
+  readonly batches: AsyncIterable<Batch>;
+  /** Stops reading, takes a last checkpoint and commits it. Open windows stay open. `result` tells how that went. */
+  stop(): void;
+  /** Gives the path of a new savepoint inside `directory`, by default `execution.checkpointing.savepoint-dir`. */
+  savepoint(directory?: string): Promise<string>;
+  /** Stops at once, and drops the output that no checkpoint holds. Does nothing once the job has ended. */
+  cancel(): void;
+  progress(): StreamProgress;
+  report(): JobReport;
+}
+
+export interface StreamResult {
+  /** `finished` if the input ended or a LIMIT was reached. */
+  readonly kind: "finished" | "stopped";
+  /** The path of the last checkpoint, if the job takes any. */
+  readonly checkpoint: string | null;
 }

@@ -4,7 +4,7 @@ import { assert } from "../../common/assert.js";
 import { JobError } from "../../common/errors.js";
 import { MemoryPool } from "../../data/memory.js";
 import { JOB_GRAPH_VERSION, type JobGraph } from "../../planner/job-graph.js";
-import type { Cluster, RunningJob, Submission } from "./cluster.js";
+import type { Cluster, RunningJob, RunningStream, Submission } from "./cluster.js";
 import { JobMaster, type JobServices } from "./job-master.js";
 import { SlotPool } from "./slot-pool.js";
 import { TaskManager } from "./task-manager.js";
@@ -49,6 +49,10 @@ export class EmbeddedCluster implements Cluster {
     void job.outputs.released.then(() => this.jobs.delete(id));
     job.start();
     return job;
+  }
+
+  submitStream(): Promise<RunningStream> {
+    return Promise.reject(new JobError("Streams cannot run yet."));
   }
 
   async close(): Promise<void> {

@@ -5,7 +5,7 @@ import type { TaskMetrics } from "../tasks/protocol.js";
 /** What `--report` writes. Times are milliseconds since the job was submitted. */
 export interface JobReport {
   readonly name: string;
-  readonly state: "RUNNING" | "FINISHED" | "FAILED" | "CANCELED";
+  readonly state: "RUNNING" | "FINISHED" | "STOPPED" | "FAILED" | "CANCELED";
   /** Why a job failed. */
   readonly error?: string;
   readonly durationMs: number;
@@ -21,6 +21,32 @@ export interface JobReport {
   readonly regionDetails: readonly RegionReport[];
   readonly attemptDetails: readonly AttemptReport[];
   readonly failureDetails: readonly FailureReport[];
+  readonly stream?: StreamProgress;
+}
+
+/** What a stream has done since it was submitted. Work that a failure made it repeat counts twice. */
+export interface StreamProgress {
+  /** Rows read from sources, and rows given to sinks. */
+  readonly recordsIn: number;
+  readonly recordsOut: number;
+  /** The lowest among the sources that have one and are neither idle nor finished, in milliseconds since 1970. */
+  readonly watermark: number | null;
+  /** Records that the sources have yet to read, if any of them knows. */
+  readonly lag: number | null;
+  readonly lateRows: number;
+  readonly lateRowsByOperator: readonly { readonly operator: string; readonly rows: number }[];
+  /** What connectors counted, such as the messages that were skipped. */
+  readonly counters: readonly { readonly name: string; readonly count: number }[];
+  readonly completedCheckpoints: number;
+  readonly abortedCheckpoints: number;
+  readonly latestCheckpoint: CheckpointReport | null;
+}
+
+export interface CheckpointReport {
+  readonly id: number;
+  readonly path: string;
+  readonly durationMs: number;
+  readonly stateBytes: number;
 }
 
 export interface VertexReport {
