@@ -55,6 +55,8 @@ describe("CSV dialects", () => {
     ["a.csv", "name,city\nAnn,Oslo\n", "name STRING, city STRING", 1],
     ["a.csv", " id ,id,\n1,2,3\n\n", "id BIGINT, id_1 BIGINT, column2 BIGINT", 1],
     ["a.csv", 'id;note\r\n1;"a,b;c"\r\n2;d,e\r\n', "id BIGINT, note STRING", 2],
+    ["a.csv", "1;2,5\n2;3,5\n", "column0 BIGINT, column1 STRING", 2],
+    ["a.csv", "1,2\n2,3\n", "column0 BIGINT, column1 BIGINT", 2],
     ["a.csv", "id\n1\n2\n", "id BIGINT", 2],
     ["a.csv", "id,note,\n1,a,\n", "id BIGINT, note STRING", 1],
     ["a.tsv", "id\tnote\n1\ta,b\n", "id BIGINT, note STRING", 1],

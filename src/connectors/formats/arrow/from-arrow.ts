@@ -192,7 +192,7 @@ function dictionaryDecoder({ indices }: arrow.Dictionary, entries: ArrowDecoder 
   let cached: { vector: arrow.Vector; column: Column } | undefined;
   const entriesOf = (vector: arrow.Vector): Column => {
     if (cached?.vector === vector) return cached.column;
-    const parts = vector.data.map((part) => ({ length: part.length, columns: [entries.decode(part)] }));
+    const parts = vector.data.map((part) => ({ length: part.length, columns: [entries.decode(part as arrow.Data)] }));
     return (cached = { vector, column: concatBatches(parts, [entries.type]).columns[0] }).column;
   };
   return {

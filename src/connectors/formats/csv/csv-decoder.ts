@@ -7,7 +7,7 @@ import { ColumnParser, type FieldParser, type FieldRules, misfit } from "../text
 import { lineStartFrom } from "../text/line-window.js";
 import type { RecordDecoder } from "../text/read-text.js";
 import { scalarParser, type ScalarParser } from "../text/scalars.js";
-import { Spans } from "../text/spans.js";
+import { PLAIN, Spans } from "../text/spans.js";
 import { TextError } from "../text/text-error.js";
 import type { TextSource } from "../text/text-source.js";
 import { type Layout, layoutByHeader, layoutByPosition, leadingRecords } from "./csv-header.js";
@@ -25,6 +25,9 @@ export class CsvDecoder implements RecordDecoder {
   private readonly nullLength: number;
   /** For each field of a record, its place among the wanted columns, or -1. */
   private slots = new Int32Array(0);
+  /** For each wanted column, its field. */
+  private wantedFields = new Int32Array(0);
+  private fieldEnds = new Int32Array(0);
 
   constructor(
     private readonly schema: FileSchema,
@@ -65,6 +68,7 @@ export class CsvDecoder implements RecordDecoder {
     let at = start;
     while (at < bytes.length && !this.spans.full) {
       let next = skipsLines ? this.tokenizer.skipIgnored(bytes, at) : at;
+      if (next === at) next = this.plainRecord(bytes, at);
       if (next === at) next = this.dialect.ignoreErrors ? this.recordOrSkip(bytes, at) : this.record(bytes, at);
       if (next === INCOMPLETE) break;
       at = next;
@@ -74,7 +78,25 @@ export class CsvDecoder implements RecordDecoder {
 
   private arrange({ positions, width }: Layout): void {
     this.slots = new Int32Array(width).fill(-1);
-    this.request.columns.forEach(({ index }, slot) => (this.slots[positions[index]] = slot));
+    this.wantedFields = Int32Array.from(this.request.columns, ({ index }) => positions[index]);
+    this.wantedFields.forEach((field, slot) => (this.slots[field] = slot));
+    this.fieldEnds = new Int32Array(width + 1);
+  }
+
+  /** Reads a well-formed record without quotes and escapes. Returns `start` for any other. */
+  private plainRecord(bytes: Buffer, start: number): number {
+    const { spans, wantedFields, fieldEnds: ends } = this;
+    const width = this.slots.length;
+    const count = this.tokenizer.plainFields(bytes, start, ends);
+    if (count !== width && (count !== width + 1 || ends[width] !== ends[width - 1] + 1)) return start;
+    const firstCell = spans.beginRow();
+    for (let slot = 0; slot < wantedFields.length; slot++) {
+      const field = wantedFields[slot];
+      const from = field === 0 ? start : ends[field - 1] + 1;
+      if (!this.isNull(bytes, from, ends[field])) spans.set(firstCell + slot, PLAIN, from, ends[field]);
+    }
+    spans.rows++;
+    return afterLineBreak(bytes, ends[count - 1]);
   }
 
   private record(bytes: Buffer, start: number): number {
@@ -87,7 +109,8 @@ export class CsvDecoder implements RecordDecoder {
       at = tokenizer.field(bytes, at + 1);
       if (at === INCOMPLETE) return INCOMPLETE;
       const slot = slots[count++];
-      if (slot >= 0 && !this.isNull(bytes)) spans.set(firstCell + slot, tokenizer.kind, tokenizer.start, tokenizer.end);
+      const { kind, start: from, end } = tokenizer;
+      if (slot >= 0 && !this.isNull(bytes, from, end)) spans.set(firstCell + slot, kind, from, end);
     } while (bytes[at] === delimiter && count < slots.length);
 
     // One delimiter may follow the last field, as in dbgen's files.
@@ -107,10 +130,8 @@ export class CsvDecoder implements RecordDecoder {
     }
   }
 
-  private isNull(bytes: Buffer): boolean {
-    const { start, end } = this.tokenizer;
-    if (end - start !== this.nullLength) return false;
-    return equalBytes(bytes, start, end, this.nullLiteral, 0, this.nullLength);
+  private isNull(bytes: Buffer, start: number, end: number): boolean {
+    return end - start === this.nullLength && equalBytes(bytes, start, end, this.nullLiteral, 0, this.nullLength);
   }
 
   private wrongCount(found: string, at: number): TextError {

@@ -58,11 +58,17 @@ async function findDelimiter(source: TextSource, preferred: string): Promise<str
     const width = records[0]?.length ?? 0;
     if (width < 2) continue;
     const agreeing = records.filter((record) => record.length === width).length;
-    if (agreeing === records.length && delimiter === preferred) return delimiter;
-    const score = agreeing / records.length - 1 / (2 * DIALECT_RECORDS * width);
+    const doubtful = delimiter === "," && records.every(splitsOnlyNumbers);
+    if (agreeing === records.length && delimiter === preferred && !doubtful) return delimiter;
+    const score = agreeing / records.length - 1 / (2 * DIALECT_RECORDS * (doubtful ? 1 : width));
     if (score > best.score) best = { delimiter, score };
   }
   return best.delimiter;
+}
+
+/** Commas that all stand between digits may be decimal commas. */
+function splitsOnlyNumbers(record: readonly string[]): boolean {
+  return record.every((cell, index) => index === 0 || (/^\d/.test(cell) && /\d$/.test(record[index - 1])));
 }
 
 function withoutTrailingDelimiter(records: Records): Records {

@@ -3,7 +3,7 @@ import type { ColumnChunk, RowGroup, SchemaElement } from "hyparquet";
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { writePageHeader } from "hyparquet-writer/src/datapage.js";
 import { writeMetadata } from "hyparquet-writer/src/metadata.js";
-import { snappyCompress } from "hyparquet-writer/src/snappy.js";
+import { snappyCompressor } from "hysnappy";
 import type { Batch } from "../../../data/batch.js";
 import type { Field } from "../../../data/types.js";
 import { RowBuffer } from "../../columns/row-buffer.js";
@@ -21,7 +21,13 @@ type PageHeader = Parameters<typeof writePageHeader>[1];
 
 const ROW_GROUP_ROWS = 120 * 1024;
 
-const COMPRESSORS = { SNAPPY: snappyCompress, GZIP: gzipSync, UNCOMPRESSED: (page: Uint8Array) => page };
+let snappy: ReturnType<typeof snappyCompressor> | undefined;
+
+const COMPRESSORS = {
+  SNAPPY: (page: Uint8Array) => (snappy ??= snappyCompressor())(page),
+  GZIP: gzipSync,
+  UNCOMPRESSED: (page: Uint8Array) => page,
+};
 
 export type Codec = keyof typeof COMPRESSORS;
 
