@@ -80,7 +80,10 @@ function arrowType(type: SqlType): arrow.DataType {
     case "MAP":
     case "MULTISET": {
       const [key, value] = (itemTypeOf(type) as RowType).fields.map(arrowField);
-      const entry = new arrow.Struct<{ key: arrow.DataType; value: arrow.DataType }>([key.clone({ nullable: false }), value]);
+      const entry = new arrow.Struct<{ key: arrow.DataType; value: arrow.DataType }>([
+        key.clone({ nullable: false }),
+        value,
+      ]);
       return new arrow.Map_(new arrow.Field("entries", entry, false));
     }
     case "ROW":
