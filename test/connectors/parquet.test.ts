@@ -192,6 +192,25 @@ describe("declared types", () => {
   });
 });
 
+test("a later file is not cut down to the types of the first", async () => {
+  const context = planningContext();
+  await writeFile("parquet", join(context.directory, "t/a.parquet"), fieldsOf({ at: sql.timestamp(3) }), [[1]]);
+  await writeFile("parquet", join(context.directory, "t/b.parquet"), fieldsOf({ at: sql.timestamp(6) }), [[1]]);
+  await expect((await scanFile(context, "t")).rows()).rejects.toThrow(
+    "TIMESTAMP(6), but TIMESTAMP(3) in the first file",
+  );
+});
+
+test("a column without a type is inferred as text", async () => {
+  const context = planningContext();
+  await writeFile("parquet", join(context.directory, "a.parquet"), fieldsOf({ tags: sql.arrayOf(sql.NULL) }), [
+    [[null]],
+    [[]],
+  ]);
+  const { fields, rows } = await scanFile(context, "a.parquet");
+  expect([typesOf(fields), await rows()]).toEqual([[sql.arrayOf(sql.STRING)], [[[null]], [[]]]]);
+});
+
 test("damage to any byte gives rows or a DataError", async () => {
   const fields = fieldsOf({ id: sql.BIGINT, tags: sql.arrayOf(sql.STRING) });
   const rows = Array.from({ length: 20 }, (_, id) => [id % 3 || null, id % 4 ? ["a", null] : null]);

@@ -7,15 +7,17 @@ import {
   decimal,
   type Field,
   INT,
+  isExactNumeric,
   quoteName,
   SMALLINT,
   type SqlType,
+  STRING,
   TINYINT,
   typeName,
 } from "../../data/types.js";
 import { constantColumn } from "../columns/constant.js";
-import { converter, fieldFinder } from "../columns/convert.js";
-import type { Warnings } from "./format.js";
+import { converter, fieldFinder, holdsAsItIs } from "../columns/convert.js";
+import type { FileSchema, Warnings } from "./format.js";
 
 export const MAX_NESTING = 100;
 
@@ -37,7 +39,7 @@ export interface BoundColumn {
 export function bindColumns(
   path: string,
   stored: readonly StoredColumn[],
-  wanted: readonly Field[],
+  { fields: wanted, inferred }: Omit<FileSchema, "options">,
   context: Warnings,
 ): BoundColumn[] {
   const find = fieldFinder(stored);
@@ -57,6 +59,10 @@ export function bindColumns(
       const found = from === undefined ? "has a type that is not supported" : `is ${typeName(from)}`;
       throw new DataError(`${path}: column ${quoteName(name)} ${found}, and cannot be read as ${typeName(type)}.`);
     }
+    if (inferred && from && mayLose(from, type)) {
+      const types = `${typeName(from)}, but ${typeName(type)} in the first file`;
+      throw new DataError(`${path}: column ${quoteName(name)} is ${types}. Declare the table to choose its type.`);
+    }
     const read: BoundColumn["read"] = (rows, decode) => {
       try {
         return convert(decode(), rows);
@@ -69,11 +75,32 @@ export function bindColumns(
   });
 }
 
+/** Conversions to exact numbers check each value. */
+function mayLose(from: SqlType, to: SqlType): boolean {
+  return from.kind !== "NULL" && !holdsAsItIs(declarable(from), to) && !isExactNumeric(to);
+}
+
+/** No table can have the type NULL, which writers give to columns without values. */
+function declarable(type: SqlType): SqlType {
+  switch (type.kind) {
+    case "NULL":
+      return STRING;
+    case "ARRAY":
+      return { ...type, element: declarable(type.element) };
+    case "MAP":
+      return { ...type, key: declarable(type.key), value: declarable(type.value) };
+    case "ROW":
+      return { ...type, fields: type.fields.map((field) => ({ ...field, type: declarable(field.type) })) };
+    default:
+      return type;
+  }
+}
+
 export function fieldsOf(path: string, stored: readonly StoredColumn[]): Field[] {
   const names = new Set<string>();
   return stored.map(({ name, type }) => {
     if (names.size === names.add(name).size) throw new SqlError(`${path} has two columns named ${quoteName(name)}.`);
-    if (type !== undefined) return { name, type };
+    if (type !== undefined) return { name, type: declarable(type) };
     throw new SqlError(`${path}: the type of column ${quoteName(name)} is not supported. Declare a table without it.`);
   });
 }

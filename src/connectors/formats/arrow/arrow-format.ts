@@ -27,8 +27,8 @@ export const format: FileFormat = {
     const rows = Math.round(samples[0].length * Math.max(1, totalSize(files) / Math.max(1, stored)));
     return extrapolate(samples, schema.fields, rows);
   },
-  reader({ fields }, { columns }, context) {
-    const wanted = columns.map(({ index }) => fields[index]);
+  reader(schema, { columns }, context) {
+    const wanted = { ...schema, fields: columns.map(({ index }) => schema.fields[index]) };
     return (range) => readArrow(range, wanted, context);
   },
   encoder: arrowEncoder,

@@ -1,8 +1,7 @@
 import * as arrow from "apache-arrow";
 import { decompressZstd } from "hyparquet-compressors";
 import type { Batch } from "../../../data/batch.js";
-import type { Field } from "../../../data/types.js";
-import type { FileRange, Warnings } from "../format.js";
+import type { FileRange, FileSchema, Warnings } from "../format.js";
 import { blocksOf, type InputFile, streamFile } from "../input-file.js";
 import { bindColumns, type StoredColumn, unreadable } from "../stored-columns.js";
 import { arrowDecoder } from "./from-arrow.js";
@@ -58,7 +57,7 @@ export function storedColumnsOf(schema: arrow.Schema): StoredColumn[] {
 
 export function readArrow(
   { file, start, end }: FileRange,
-  wanted: readonly Field[],
+  wanted: FileSchema,
   context: Warnings,
 ): AsyncIterable<Batch> {
   return streamFile(file, async function* (input) {

@@ -34,7 +34,7 @@ export function toRecordBatch(schema: arrow.Schema, batch: Batch): arrow.RecordB
   return new arrow.RecordBatch(schema, arrow.makeData({ type: new arrow.Struct(schema.fields), length, children }));
 }
 
-function arrowField({ name, type }: Field): arrow.Field {
+function arrowField({ name, type }: Field): arrow.Field<arrow.DataType> {
   return new arrow.Field(name, arrowType(type), true);
 }
 

@@ -19,14 +19,14 @@ interface WantedColumn {
   readonly node: SchemaNode | undefined;
 }
 
-export function parquetReader({ fields }: FileSchema, request: FieldRequest, context: Warnings): RangeReader {
+export function parquetReader({ fields, inferred }: FileSchema, request: FieldRequest, context: Warnings): RangeReader {
   const mayMatch = skippingTest(request);
   const wantedFields = request.columns.map(({ index }) => fields[index]);
   const positions = new Map(request.columns.map(({ index }, position) => [index, position]));
 
   async function* read(input: InputFile, range: FileRange): AsyncGenerator<Batch> {
     const { columns, rowGroups } = await readFooter(input);
-    const bindings = bindColumns(input.path, columns, wantedFields, context);
+    const bindings = bindColumns(input.path, columns, { fields: wantedFields, inferred }, context);
     const wanted = bindings.map((bound): WantedColumn => ({ bound, node: columns[bound.source]?.node }));
     try {
       for (const group of rowGroups.filter((candidate) => belongsTo(range, candidate))) {
