@@ -1,4 +1,5 @@
 import { DataError } from "../common/errors.js";
+import { keepWarm } from "../common/keep-warm.js";
 import { grown, narrowed } from "./arrays.js";
 import type { Batch, BytesColumn, Column, Validity } from "./batch.js";
 import type { Exact } from "./exact.js";
@@ -137,6 +138,8 @@ export function checkedByteLength(byteLength: number): number {
   if (byteLength <= MAX_LENGTH) return byteLength;
   throw new DataError("One task cannot hold more than 2 GB of one text column. Raise 'parallelism.default'.");
 }
+
+keepWarm(new NumberBuilder(false), new BytesBuilder());
 
 class ListBuilder extends ColumnBuilder {
   private offsets = new Int32Array(INITIAL_ROWS + 1);

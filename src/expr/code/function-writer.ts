@@ -1,6 +1,9 @@
 import { support } from "./support.js";
 
-type Generated = (bound: readonly unknown[], ...args: unknown[]) => unknown;
+interface Generated {
+  readonly prepare: (bound: readonly unknown[], ...args: unknown[]) => unknown[];
+  readonly run: (hoisted: readonly unknown[], ...args: unknown[]) => unknown;
+}
 
 const MAX_CACHED_FUNCTIONS = 2000;
 
@@ -17,6 +20,7 @@ export class FunctionWriter {
   private readonly bound: unknown[] = [];
   private readonly boundObjects = new Map<unknown, string>();
   private readonly hoisted = new Map<string, string>();
+  private readonly integers = new Set<string>();
   private readonly scopes = [new Map<string, unknown>()];
   private nameCount = 0;
 
@@ -29,9 +33,7 @@ export class FunctionWriter {
     const known = this.boundObjects.get(value);
     if (known !== undefined) return known;
     const entry = `bound[${this.bound.push(value) - 1}]`;
-    // Stating the kind of a number lets the optimiser keep it in a register.
-    if (typeof value === "number") return this.hoist(Object.is(value, value | 0) ? `${entry} | 0` : `+${entry}`, hint);
-    const name = this.hoist(entry, hint);
+    const name = isInt32(value) ? this.hoistInteger(entry, hint) : this.hoist(entry, hint);
     if (typeof value === "object") this.boundObjects.set(value, name);
     return name;
   }
@@ -47,6 +49,13 @@ export class FunctionWriter {
       this.hoisted.set(expression, name);
       this.prologue.push(`const ${name} = ${expression};${note === undefined ? "" : ` // ${note}`}`);
     }
+    return name;
+  }
+
+  /** Stating that a value is a 32-bit integer lets the optimiser keep it in a register, unchecked. */
+  hoistInteger(expression: string, hint: string): string {
+    const name = this.hoist(expression, hint);
+    this.integers.add(name);
     return name;
   }
 
@@ -99,20 +108,40 @@ export class FunctionWriter {
     return result;
   }
 
+  /**
+   * The hoisted values are fetched by a small function of their own. The objects that they come from are short-lived,
+   * and V8 throws optimised code away when a class or closure that it relied on is collected.
+   */
   compile<F extends (...args: never[]) => unknown>(name: string, parameters: readonly string[]): F {
-    const header = `function ${name}(${["bound", ...parameters].join(", ")}) {`;
-    const source = [header, ...this.prologue, ...this.body, "}"].join("\n");
+    const hoisted = [...this.hoisted.values()];
+    const source = [
+      `function ${name}(${["hoisted", ...parameters].join(", ")}) {`,
+      ...hoisted.map((each, index) => `const ${each} = hoisted[${index}]${this.integers.has(each) ? " | 0" : ""};`),
+      ...this.body,
+      "}",
+      `function prepare(${["bound", ...parameters].join(", ")}) {`,
+      ...this.prologue,
+      `return [${hoisted.join(", ")}];`,
+      "}",
+      `return { prepare, run: ${name} };`,
+    ].join("\n");
     const generated = cache.get(source) ?? instantiate(source);
     cache.delete(source);
     cache.set(source, generated);
     if (cache.size > MAX_CACHED_FUNCTIONS) cache.delete(cache.keys().next().value!);
-    return generated.bind(undefined, this.bound) as unknown as F;
+    const { prepare, run } = generated;
+    const { bound } = this;
+    return ((...args: unknown[]) => run(prepare(bound, ...args), ...args)) as unknown as F;
   }
 }
 
 function instantiate(source: string): Generated {
-  const text = `"use strict";\nconst { ${Object.keys(support).join(", ")} } = support;\nreturn (${source});`;
+  const text = `"use strict";\nconst { ${Object.keys(support).join(", ")} } = support;\n${source}`;
   // eslint-disable-next-line @typescript-eslint/no-implied-eval -- the one place where generated text becomes code
   const factory = new Function("support", text) as (functions: typeof support) => Generated;
   return factory(support);
+}
+
+function isInt32(value: unknown): boolean {
+  return typeof value === "number" && Object.is(value, value | 0);
 }

@@ -1,4 +1,5 @@
 import { DataError, type Position, SqlError } from "../../common/errors.js";
+import { countBits, lowestBit } from "../../data/bits.js";
 import { compareBytes, compareValues, equalBytes } from "../../data/compare.js";
 import { foldBytes, foldDictionary, foldDouble, foldExact, foldValue, mix } from "../../data/hash.js";
 import { readValue, readWide } from "../../data/read.js";
@@ -18,6 +19,7 @@ export const support = {
   foldExact,
   foldValue,
   located,
+  lowestBit,
   mix,
   readValue,
   readWide,
@@ -29,12 +31,6 @@ export function located(error: unknown, position: Position | undefined): unknown
   if (error instanceof DataError && error.position === undefined) return new DataError(error.message, position);
   if (error instanceof SqlError && error.position === undefined) return new SqlError(error.message, position);
   return error;
-}
-
-export function countBits(word: number): number {
-  const pairs = (word - ((word >>> 1) & 0x55555555)) | 0;
-  const nibbles = ((pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333)) | 0;
-  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
 }
 
 /** The position `count` code points after `start` in UTF-8, or `end` if there are fewer. */

@@ -42,14 +42,13 @@ export class Emit implements Terminal {
     this.positions = this.sources.map(() => new Int32Array(count));
   }
 
-  drain({ input, start, end, produced, fanOut }: Run): Batch[] {
+  drain({ input, produced, unbrokenFrom }: Run): Batch[] {
     if (produced === 0) return [];
-    const keptEveryRow = fanOut === 1 && produced === end - start;
     const columns = this.origins.map((origin, index): Column => {
       if (origin === null) return this.builders[index]!.finish();
       const { source } = origin;
       const column = (source.isInput ? input : source.batch).columns[origin.index];
-      if (source.isInput && keptEveryRow) return sliceColumn(column, start, end);
+      if (source.isInput && unbrokenFrom !== null) return sliceColumn(column, unbrokenFrom, unbrokenFrom + produced);
       return gatherColumn(column, this.positions[this.sources.indexOf(source)].subarray(0, produced));
     });
     return [{ length: produced, columns }];

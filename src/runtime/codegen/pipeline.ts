@@ -4,6 +4,7 @@ import type { ColumnRef } from "../../expr/expr.js";
 import type { FunctionContext } from "../../functions/definition.js";
 import { NO_ROWS, type Operator } from "../operators/operator.js";
 import { RowCode } from "./row-code.js";
+import { MAX_SELECTED_ROWS, type Sieve, Sieves } from "./sieve.js";
 
 /** A step that looks at one row at a time, and so can be fused with its neighbours. */
 export interface Step {
@@ -11,6 +12,7 @@ export interface Step {
   readonly fanOut: number;
   /** The most candidates that one row may have to look at, if that is more. */
   readonly work?: number;
+  readonly sieves?: readonly Sieve[];
   write(row: RowCode): void;
 }
 
@@ -27,17 +29,28 @@ export interface Terminal {
 
 export interface Run {
   readonly input: Batch;
-  readonly start: number;
-  readonly end: number;
   readonly produced: number;
-  readonly fanOut: number;
+  /** If each of a stretch of input rows was produced exactly once, the first of them. */
+  readonly unbrokenFrom: number | null;
 }
 
-type Loop = (input: Batch, start: number, end: number, enough: number) => Pick<Run, "end" | "produced">;
+/** Goes through the selected rows from position `start` until they end or it has produced `enough`. */
+type Loop = (
+  input: Batch,
+  base: number,
+  selected: Uint16Array,
+  start: number,
+  end: number,
+  enough: number,
+) => { readonly end: number; readonly produced: number };
+
+interface ShapeCode {
+  readonly sieves: Sieves;
+  readonly loop: Loop;
+}
 
 /** A run visits no more rows than this, joined ones included, before the task gets its turn back. */
 const MAX_ROWS_PER_RUN = 2 ** 21;
-const MAX_INPUT_ROWS_PER_RUN = 2 ** 16;
 
 export function fanOutOf(steps: readonly Step[]): number {
   return steps.reduce((product, step) => product * step.fanOut, 1);
@@ -48,7 +61,7 @@ export class Pipeline implements Operator {
   readonly satisfied: boolean;
   private readonly fanOut: number;
   private readonly stride: number;
-  private readonly loopByShape = new Map<string, Loop>();
+  private readonly codeByShape = new Map<string, ShapeCode>();
 
   constructor(
     private readonly inputColumns: readonly ColumnRef[],
@@ -59,20 +72,24 @@ export class Pipeline implements Operator {
     this.satisfied = fanOutOf(steps) === 0;
     this.fanOut = fanOutOf(steps.filter((step) => step.fanOut > 0));
     const work = this.fanOut * Math.max(1, ...steps.map((step) => (step.work ?? 1) / Math.max(step.fanOut, 1)));
-    this.stride = Math.min(Math.ceil(MAX_ROWS_PER_RUN / work), MAX_INPUT_ROWS_PER_RUN);
+    this.stride = Math.min(Math.ceil(MAX_ROWS_PER_RUN / work), MAX_SELECTED_ROWS);
   }
 
   *process(input: Batch): Iterable<Batch> {
     const { fanOut, stride, terminal } = this;
-    const loop = this.loopFor(input);
-    const enough = Math.min(BATCH_ROWS, input.length * fanOut);
-    for (let start = 0; start < input.length;) {
-      // The loop stops between input rows, so the last one may overshoot by its whole fan-out.
-      terminal.reserve(enough + fanOut);
-      const { end, produced } = loop(input, start, Math.min(start + stride, input.length), enough);
-      yield* terminal.drain({ input, start, end, produced, fanOut });
-      start = end;
-      if (start < input.length) yield NO_ROWS;
+    const { sieves, loop } = this.codeFor(input);
+    for (let next = 0; next < input.length; next += stride) {
+      const { base, rows, count } = sieves.select(input, next, Math.min(stride, input.length - next));
+      const enough = Math.min(BATCH_ROWS, count * fanOut);
+      for (let start = 0; start < count;) {
+        // The loop stops between input rows, so the last one may overshoot by its whole fan-out.
+        terminal.reserve(enough + fanOut);
+        const { end, produced } = loop(input, base, rows, start, count, enough);
+        const isUnbroken = fanOut === 1 && produced === rows[end - 1] - rows[start] + 1;
+        yield* terminal.drain({ input, produced, unbrokenFrom: isUnbroken ? base + rows[start] : null });
+        start = end;
+      }
+      if (next + stride < input.length) yield NO_ROWS;
     }
   }
 
@@ -80,23 +97,28 @@ export class Pipeline implements Operator {
     return this.terminal.finish();
   }
 
-  private loopFor(input: Batch): Loop {
+  private codeFor(input: Batch): ShapeCode {
     const shape = input.columns.map(shapeOf).join();
-    const loop = this.loopByShape.get(shape) ?? this.generate(input);
-    this.loopByShape.set(shape, loop);
-    return loop;
+    const code = this.codeByShape.get(shape) ?? this.generate(input);
+    this.codeByShape.set(shape, code);
+    return code;
   }
 
-  private generate(sample: Batch): Loop {
+  private generate(sample: Batch): ShapeCode {
     const row = new RowCode(this.context);
-    row.writer.line("let row = start | 0, produced = 0;");
+    row.writer.line("let at = start | 0, produced = 0;");
     row.writer.block("", () => {
-      row.loop("for (const last = end | 0, limit = enough | 0; row < last && produced < limit; row++)");
+      row.loop("for (const last = end | 0, limit = enough | 0, first = base | 0; at < last && produced < limit; at++)");
+      row.writer.line("const row = (first + selected[at]) | 0;");
       row.addSource({ batch: sample, isInput: true, position: "row" }, this.inputColumns);
       for (const step of this.steps) step.write(row);
       this.terminal.write(row);
     });
-    row.writer.line("return { end: row, produced };");
-    return row.writer.compile("fusedLoop", ["input", "start", "end", "enough"]);
+    row.writer.line("return { end: at, produced };");
+    const sieves = this.steps.flatMap((step) => step.sieves ?? []);
+    return {
+      sieves: new Sieves(sieves, this.inputColumns, this.context),
+      loop: row.writer.compile("fusedLoop", ["input", "base", "selected", "start", "end", "enough"]),
+    };
   }
 }

@@ -2,6 +2,7 @@ import type { Batch } from "../../data/batch.js";
 import { gatherBatch } from "../../data/gather.js";
 import { hashRows, scramble } from "../../data/hash.js";
 import type { SqlType } from "../../data/types.js";
+import { NO_ROWS } from "./operator.js";
 
 /** Splits a batch into one per consumer, some perhaps empty, by the hash of the columns at `keys`. */
 export function hashPartitioner(
@@ -14,7 +15,10 @@ export function hashPartitioner(
   return (batch) => {
     const keyColumns = keys.map((key) => batch.columns[key]);
     const { rows, ends } = groupByConsumer(hashRows(keyColumns, keyTypes, batch.length), count);
-    return Array.from(ends, (end, consumer) => gatherBatch(batch, rows.subarray(ends[consumer - 1] ?? 0, end)));
+    return Array.from(ends, (end, consumer) => {
+      const start = ends[consumer - 1] ?? 0;
+      return start === end ? NO_ROWS : gatherBatch(batch, rows.subarray(start, end));
+    });
   };
 }
 

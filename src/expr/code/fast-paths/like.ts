@@ -1,3 +1,4 @@
+import { keepWarm } from "../../../common/keep-warm.js";
 import { equalBytes } from "../../../data/compare.js";
 import { BOOLEAN } from "../../../data/types.js";
 import { encodeUtf8 } from "../../../data/utf8.js";
@@ -64,3 +65,5 @@ class Needle {
     return -1;
   }
 }
+
+keepWarm(new WildcardMatcher("%a%"));

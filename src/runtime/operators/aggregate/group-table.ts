@@ -1,4 +1,5 @@
-import type { Lease } from "../../../data/memory.js";
+import { keepWarm } from "../../../common/keep-warm.js";
+import { Lease } from "../../../data/memory.js";
 import type { FunctionWriter } from "../../../expr/code/function-writer.js";
 
 /**
@@ -7,7 +8,8 @@ import type { FunctionWriter } from "../../../expr/code/function-writer.js";
  * tell that it has seen no value without a flag. Generated code does the lookups, in room that was reserved before.
  */
 export class GroupTable {
-  count = 0;
+  /** The number of groups, where generated code can raise it without touching this object. */
+  readonly counter = new Int32Array(1);
   /** 0 where empty, else the group's number plus 1. At most half full. */
   slots = new Int32Array(0);
   shift = 0;
@@ -17,6 +19,10 @@ export class GroupTable {
   width = 0;
 
   constructor(private readonly memory: Lease) {}
+
+  get count(): number {
+    return this.counter[0];
+  }
 
   /** Adds cells to each group's row, and returns the position of the first. Only before the first `reserve`. */
   addCells(count: number): number {
@@ -43,12 +49,13 @@ export class GroupTable {
   clear(): void {
     this.slots.fill(0);
     this.cells.fill(-0, 0, this.count * this.width);
-    this.count = 0;
+    this.counter[0] = 0;
   }
 
   /** The name by which generated code reads one of this table's arrays during a run. */
-  field(writer: FunctionWriter, name: "slots" | "shift" | "hashes" | "cells"): string {
-    return writer.hoist(`${writer.bind(this, "table")}.${name}${name === "shift" ? " | 0" : ""}`, name);
+  field(writer: FunctionWriter, name: "counter" | "slots" | "shift" | "hashes" | "cells"): string {
+    const path = `${writer.bind(this, "table")}.${name}`;
+    return name === "shift" ? writer.hoistInteger(path, name) : writer.hoist(path, name);
   }
 
   /** Code for one cell of the group in the variable `group`. */
@@ -66,3 +73,5 @@ export class GroupTable {
     }
   }
 }
+
+keepWarm(new GroupTable(new Lease(() => {})));

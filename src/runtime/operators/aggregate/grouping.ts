@@ -33,7 +33,7 @@ export class Grouping {
     const dictionaries = codes.map((code) => code.dictionary).join(", ");
     const groups = writer.hoist(`${writer.bind(this, "grouping")}.groupsByCode([${dictionaries}])`, "groupsByCode");
     const [first, second] = codes;
-    const entries = (dictionary: string): string => writer.hoist(`(${dictionary}.offsets.length - 1) | 0`, "entries");
+    const entries = (dictionary: string): string => writer.hoistInteger(`${dictionary}.offsets.length - 1`, "entries");
     const combined = second
       ? `(Math.imul(${first.code}, ${entries(second.dictionary)}) + ${second.code}) | 0`
       : first.code;
@@ -71,11 +71,11 @@ export class Grouping {
     const { table, stores } = this;
     const hash = hashKeys(writer, keys);
     const [slots, hashes] = [table.field(writer, "slots"), table.field(writer, "hashes")];
-    const mask = writer.hoist(`(${slots}.length - 1) | 0`, "mask");
+    const mask = writer.hoistInteger(`${slots}.length - 1`, "mask");
     const slot = writer.variable(`${hash} >>> ${table.field(writer, "shift")}`, "slot");
     writer.block(`for (; ; ${slot} = (${slot} + 1) & ${mask})`, () => {
       writer.block(`if ((${group} = ${slots}[${slot}] - 1) < 0)`, () => {
-        writer.line(`${group} = ${writer.bind(table, "table")}.count++;`);
+        writer.line(`${group} = ${table.field(writer, "counter")}[0]++;`);
         writer.line(`${slots}[${slot}] = ${group} + 1; ${hashes}[${group}] = ${hash};`);
         stores.forEach((store, index) => store.writeStore(writer, group, keys[index]));
         writer.line("produced++; break;");

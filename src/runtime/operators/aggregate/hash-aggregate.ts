@@ -33,7 +33,7 @@ export class HashAggregate implements Terminal {
     );
     if (spec.keys.length === 0) {
       table.reserve(1);
-      table.count = 1;
+      table.counter[0] = 1;
     }
   }
 

@@ -1,8 +1,8 @@
 import { type Column, isValid, type NumberColumn } from "../../../data/batch.js";
+import { countBits } from "../../../data/bits.js";
 import { hashRows } from "../../../data/hash.js";
 import type { Lease } from "../../../data/memory.js";
 import { type SqlType, storageOf } from "../../../data/types.js";
-import { countBits } from "../../../expr/code/support.js";
 
 /** Finds the build rows that may match a key. They form a chain: `heads[bucket]`, then `next[row]`, until -1. */
 export type JoinIndex = Chains & (RangeIndex | HashIndex | { readonly kind: "one-chain" });

@@ -1,10 +1,12 @@
 import { DataError } from "../../../common/errors.js";
 import { BOOLEAN, isFloating } from "../../../data/types.js";
+import type { FunctionWriter } from "../../../expr/code/function-writer.js";
 import { equalKeys, hashKeys } from "../../../expr/code/key-code.js";
 import { anyNull, NEVER, type Operand, operand } from "../../../expr/code/operand.js";
 import type { HashJoinOperator } from "../../../planner/operators.js";
 import type { Step } from "../../codegen/pipeline.js";
 import type { RowCode } from "../../codegen/row-code.js";
+import type { Sieve } from "../../codegen/sieve.js";
 import { type JoinTable, padsProbeRows } from "./join-table.js";
 
 /** The probe side of a hash join, as a step of a fused loop. */
@@ -25,6 +27,19 @@ export class Probe implements Step {
 
   get work(): number {
     return Math.max(this.table.index.longestChain, 1);
+  }
+
+  /** A join that drops the rows without a match can tell most of them by the index alone. */
+  get sieves(): Sieve[] {
+    const { type, keys } = this.join;
+    if (keys.length === 0 || type === "anti" || type === "mark" || padsProbeRows(this.join)) return [];
+    const columns = keys.map((key) => key.probe);
+    const write = ({ writer, compiler, skip }: RowCode): string => {
+      const operands = columns.map((column) => compiler.compile(column));
+      const { present, head } = this.writeFind(writer, operands, skip);
+      return present ?? `(~${head} >>> 31)`;
+    };
+    return [{ columns, write }];
   }
 
   write(row: RowCode): void {
@@ -72,28 +87,40 @@ export class Probe implements Step {
 
   /** A variable that holds the first row of the key's chain, or -1. */
   private writeLookup({ writer }: RowCode, keys: readonly Operand[]): string {
-    const { index } = this.table;
-    const heads = writer.bind(index.heads, "heads");
     const match = writer.variable("-1", "match");
     writer.escapable((miss) => {
-      const unmatchable = anyNull(keys.filter((_, key) => !this.join.keys[key].nullsEqual));
-      if (unmatchable !== NEVER) writer.line(`if (${unmatchable}) ${miss}`);
-      if (index.kind === "one-chain") return writer.line(`${match} = ${heads}[0];`);
-      if (index.kind === "hash") {
-        return writer.line(`${match} = ${heads}[${hashKeys(writer, keys)} >>> ${writer.bind(index.shift, "shift")}];`);
-      }
-      if (this.join.keys[index.key].nullsEqual) writer.line(`if (${keys[index.key].isNull}) ${miss}`);
-      const key = writer.constant(keys[index.key].value, "key");
-      const min = writer.bind(index.min, "min");
-      writer.line(`if (${key} < ${min} || ${key} > ${writer.bind(index.max, "max")}) ${miss}`);
-      const offset = writer.constant(`(${key} - ${min}) | 0`, "offset");
-      if (index.sparse === null) return writer.line(`${match} = ${heads}[${offset}];`);
-      const word = writer.constant(`${writer.bind(index.sparse.bits, "bits")}[${offset} >> 5]`, "word");
-      writer.line(`if ((${word} & (1 << ${offset})) === 0) ${miss}`);
-      const before = `${writer.bind(index.sparse.bitsBeforeWord, "ranks")}[${offset} >> 5]`;
-      writer.line(`${match} = ${heads}[${before} + countBits(${word} & ~(-1 << ${offset}))];`);
+      const { present, head } = this.writeFind(writer, keys, miss);
+      writer.line(`${present === null ? "" : `if (${present} !== 0) `}${match} = ${head};`);
     });
     return match;
+  }
+
+  /** Runs `miss` for a key that is NULL or out of range. `head` may only be read where `present` is absent or 1. */
+  private writeFind(
+    writer: FunctionWriter,
+    keys: readonly Operand[],
+    miss: string,
+  ): { present: string | null; head: string } {
+    const { index } = this.table;
+    const heads = writer.bind(index.heads, "heads");
+    const unmatchable = anyNull(keys.filter((_, key) => !this.join.keys[key].nullsEqual));
+    if (unmatchable !== NEVER) writer.line(`if (${unmatchable}) ${miss}`);
+    if (index.kind === "one-chain") return { present: null, head: `${heads}[0]` };
+    if (index.kind === "hash") {
+      return { present: null, head: `${heads}[${hashKeys(writer, keys)} >>> ${writer.bind(index.shift, "shift")}]` };
+    }
+    if (this.join.keys[index.key].nullsEqual) writer.line(`if (${keys[index.key].isNull}) ${miss}`);
+    const key = writer.constant(keys[index.key].value, "key");
+    const min = writer.bind(index.min, "min");
+    writer.line(`if (${key} < ${min} || ${key} > ${writer.bind(index.max, "max")}) ${miss}`);
+    const offset = writer.constant(`(${key} - ${min}) | 0`, "offset");
+    if (index.sparse === null) return { present: null, head: `${heads}[${offset}]` };
+    const word = writer.constant(`${writer.bind(index.sparse.bits, "bits")}[${offset} >> 5]`, "word");
+    const before = `${writer.bind(index.sparse.bitsBeforeWord, "ranks")}[${offset} >> 5]`;
+    return {
+      present: `((${word} >> ${offset}) & 1)`,
+      head: `${heads}[${before} + countBits(${word} & ~(-1 << ${offset}))]`,
+    };
   }
 
   /** Moves `match` along its chain to the next row that passes the checks, or to -1. */
