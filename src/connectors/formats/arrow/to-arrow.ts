@@ -34,7 +34,7 @@ export function toRecordBatch(schema: arrow.Schema, batch: Batch): arrow.RecordB
   return new arrow.RecordBatch(schema, arrow.makeData({ type: new arrow.Struct(schema.fields), length, children }));
 }
 
-function arrowField({ name, type }: Field): arrow.Field {
+function arrowField({ name, type }: Field): arrow.Field<arrow.DataType> {
   return new arrow.Field(name, arrowType(type), true);
 }
 
@@ -80,7 +80,10 @@ function arrowType(type: SqlType): arrow.DataType {
     case "MAP":
     case "MULTISET": {
       const [key, value] = (itemTypeOf(type) as RowType).fields.map(arrowField);
-      const entry = new arrow.Struct([key.clone({ nullable: false }), value]);
+      const entry = new arrow.Struct<{ key: arrow.DataType; value: arrow.DataType }>([
+        key.clone({ nullable: false }),
+        value,
+      ]);
       return new arrow.Map_(new arrow.Field("entries", entry, false));
     }
     case "ROW":
