@@ -30,6 +30,9 @@ export interface QueryContext {
 export interface FunctionContext extends QueryContext {
   /** Tells the user once per statement, however often it is called with the same text. */
   warn(message: string): void;
+  /** In a stream: the watermark that holds where the function is called, and the task's clock. */
+  readonly watermark?: number;
+  nowMs?(): number;
 }
 
 /** Called from generated loops. Bad data raises a `DataError`. */

@@ -25,7 +25,10 @@ const MAX_FUSED_FAN_OUT = 2 ** 16;
 const MAX_FUSED_STEPS = 32;
 
 /** Turns a vertex's input batches into batches of its output columns. */
-export async function createChain(vertex: JobVertex, context: ChainContext): Promise<Operator> {
+export async function createChain(
+  vertex: Pick<JobVertex, "inputColumns" | "operators" | "outputColumns">,
+  context: ChainContext,
+): Promise<Operator> {
   const chain = new ChainBuilder(vertex.inputColumns, context);
   for (const live of withLiveColumns(withPlainArguments(vertex.operators), vertex.outputColumns)) await chain.add(live);
   return chain.finish(vertex.outputColumns);
