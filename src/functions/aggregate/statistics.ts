@@ -21,12 +21,12 @@ interface Spread {
 const MIN_SURVIVING_SHARE = 1e-6;
 
 /** Uses Flink's formula, for the same digits, unless that is unreliable. Then it uses Welford's. */
-class FloatingSpread implements Accumulator {
-  private count = 0;
-  private sum = 0;
-  private squares = 0;
-  private mean = 0;
-  private deviations = 0;
+export class FloatingSpread implements Accumulator {
+  count = 0;
+  sum = 0;
+  squares = 0;
+  mean = 0;
+  deviations = 0;
 
   constructor(
     private readonly spread: Spread,
@@ -53,10 +53,10 @@ class FloatingSpread implements Accumulator {
   }
 }
 
-class ExactSpread implements Accumulator {
-  private count = 0;
-  private sum: Exact = 0;
-  private squares: Exact = 0;
+export class ExactSpread implements Accumulator {
+  count = 0;
+  sum: Exact = 0;
+  squares: Exact = 0;
 
   constructor(
     private readonly spread: Spread,

@@ -11,7 +11,7 @@ import { orNullPast } from "../scalar/conversions.js";
 /** Goes from the unwrapped sum of one or more values, and their count, to a result. */
 type Finish = (sum: Exact, count: number) => Value;
 
-function finishSum(type: SqlType, context: FunctionContext): (sum: Exact) => Value {
+export function finishSum(type: SqlType, context: FunctionContext): (sum: Exact) => Value {
   if (type.kind === "DOUBLE") return (sum) => sum;
   if (type.kind === "FLOAT") return (sum) => Math.fround(sum as number);
   if (type.kind === "DECIMAL") return (sum) => orNullPast(type.precision, sum);
@@ -29,7 +29,7 @@ function wrapping(type: SqlType, warning: string, context: FunctionContext): (su
   };
 }
 
-function finishAverage(sumScale: number, type: SqlType, context: FunctionContext): Finish {
+export function finishAverage(sumScale: number, type: SqlType, context: FunctionContext): Finish {
   if (type.kind === "DOUBLE") return (sum, count) => (sum as number) / count;
   if (type.kind === "FLOAT") return (sum, count) => Math.fround((sum as number) / count);
   if (type.kind === "DECIMAL") {

@@ -46,9 +46,25 @@ export class RowCodec {
   }
 
   valueAt(row: Encoded, index: number): Value {
+    return this.codecs[index].read(this.readerAt(row, index));
+  }
+
+  /** One of a row's values, as a row of its own. */
+  encodedAt(row: Encoded, index: number): Encoded {
+    const reader = this.readerAt(row, index);
+    const start = reader.at;
+    this.codecs[index].skip(reader);
+    return { bytes: row.bytes, start, end: reader.at };
+  }
+
+  hasNull(row: Encoded): boolean {
+    const { codecs } = this;
     const reader = this.reader.open(row);
-    for (let before = 0; before < index; before++) this.codecs[before].skip(reader);
-    return this.codecs[index].read(reader);
+    for (let index = 0; index < codecs.length; index++) {
+      if (reader.skipNull()) return true;
+      if (index + 1 < codecs.length) codecs[index].skip(reader);
+    }
+    return false;
   }
 
   /** Compares by the first values, one for each of `order`. */
@@ -70,5 +86,11 @@ export class RowCodec {
     let hash = 0;
     for (let index = 0; index < count; index++) hash = mix(hash, this.codecs[index].fold(reader));
     return hash;
+  }
+
+  private readerAt(row: Encoded, index: number): ByteReader {
+    const reader = this.reader.open(row);
+    for (let before = 0; before < index; before++) this.codecs[before].skip(reader);
+    return reader;
   }
 }

@@ -106,6 +106,11 @@ export class TimedItems extends KeyedTree<number> {
     return this.times.get(item);
   }
 
+  /** Gives the item another time, which must leave it between its neighbours. Returns the item. */
+  retime(item: number, time: number): number {
+    return this.keyed(item, time);
+  }
+
   protected compareWithSought(item: number): number {
     const time = this.times.get(item);
     return time < this.sought ? -1 : time > this.sought ? 1 : 0;

@@ -20,11 +20,16 @@ export class WindowClock {
   }
 
   /** Windows that end at this time or before have closed. The end of the input closes all, in either domain. */
-  closedUpTo(): number {
+  closedUpTo(nowMs = this.context.nowMs()): number {
     const { watermark } = this.context;
     if (watermark === END_OF_TIME) return END_OF_TIME;
-    const firstToCome = this.domain === "event" ? watermark + 1 : this.context.nowMs();
+    const firstToCome = this.domain === "event" ? watermark + 1 : nowMs;
     return this.zone === null || !Number.isFinite(firstToCome) ? firstToCome : earliestLocal(firstToCome, this.zone);
+  }
+
+  /** The same for a batch with these times. In processing time the clock is not read again, so no row is late. */
+  closedFor(times: ArrayLike<number>): number {
+    return this.closedUpTo(times[0]);
   }
 
   windowTime(timeMs: number): number {

@@ -1,0 +1,67 @@
+import type { Batch } from "../../../../data/batch.js";
+import { isRetraction } from "../../../../data/row-kind.js";
+import type { Value } from "../../../../data/value.js";
+import type { AggregateCall } from "../../../../expr/expr.js";
+import type { FunctionContext } from "../../../../functions/definition.js";
+import type { StreamLayout } from "../../../../planner/stream-operators.js";
+import type { NumberCell } from "../../../state/cells.js";
+import type { Table } from "../../../state/table.js";
+import type { ChangelogBuilder } from "../changelog-builder.js";
+import { rowKindsOf } from "../stream-input.js";
+import type { Aggregator } from "./aggregator.js";
+import { CallArguments } from "./call-arguments.js";
+import { createAggregator } from "./create-aggregator.js";
+
+/** All the aggregates of an operator, for each entry of a table. */
+export class Aggregates {
+  private readonly rowCounts: NumberCell;
+  private readonly aggregators: readonly Aggregator[];
+  private readonly arguments: readonly CallArguments[];
+  private kinds: ArrayLike<number> = [];
+
+  constructor(
+    calls: readonly AggregateCall[],
+    private readonly input: StreamLayout,
+    table: Table,
+    context: FunctionContext,
+  ) {
+    this.rowCounts = table.number();
+    this.aggregators = calls.map((call) => createAggregator(call, table, input.rowKind !== null, context));
+    this.arguments = calls.map((call) => new CallArguments(call, input));
+  }
+
+  /** Makes this the batch whose rows `add` takes. */
+  open(batch: Batch): void {
+    this.kinds = rowKindsOf(this.input, batch);
+    for (const args of this.arguments) args.open(batch);
+  }
+
+  add(entry: number, row: number): void {
+    const sign = isRetraction(this.kinds[row]) ? -1 : 1;
+    // The row that this would take back has expired, or was late.
+    if (sign < 0 && this.isEmpty(entry)) return;
+    this.rowCounts.add(entry, sign);
+    for (let index = 0; index < this.aggregators.length; index++) {
+      const args = this.arguments[index].at(row);
+      if (args !== null) this.aggregators[index].add(entry, args, sign);
+    }
+  }
+
+  merge(entry: number, source: number): void {
+    this.rowCounts.add(entry, this.rowCounts.get(source));
+    for (const aggregator of this.aggregators) aggregator.merge(entry, source);
+  }
+
+  isEmpty(entry: number): boolean {
+    return this.rowCounts.get(entry) === 0;
+  }
+
+  results(entry: number): Value[] {
+    return this.aggregators.map((aggregator) => aggregator.result(entry));
+  }
+
+  write(entry: number, output: ChangelogBuilder): ChangelogBuilder {
+    for (const aggregator of this.aggregators) output.value(aggregator.result(entry));
+    return output;
+  }
+}
