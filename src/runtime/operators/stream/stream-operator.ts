@@ -30,12 +30,12 @@ export interface StreamServices {
   countLate(uid: string, rows: number): void;
 }
 
-export interface StreamOperatorContext extends OperatorContext, StreamServices {
+export interface StreamOperatorContext extends Omit<OperatorContext, "nowMs">, StreamServices {
   /** Never goes back, not even across a restore. With two inputs, it is the lower of theirs. */
   readonly watermark: number;
 }
 
-export interface StreamChainContext extends ChainContext, StreamServices {}
+export interface StreamChainContext extends Omit<ChainContext, "nowMs">, StreamServices {}
 
 /** All the operators of a stream vertex, as its task sees them. */
 export interface StreamChain {
