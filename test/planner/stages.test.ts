@@ -283,7 +283,8 @@ describe("large queries", () => {
   test("forty tables in any order are joined on their keys", async () => {
     const tables = times(40, (index) => `shops AS s${(index * 7) % 40}`);
     const links = times(39, (index) => `s${index}.city = s${index + 1}.code`);
-    const vertices = await section("Vertices", `SELECT COUNT(*) FROM ${tables} WHERE ${links.join(" AND ")}`);
+    const sql = `SELECT COUNT(*) FROM ${tables} WHERE ${links.join(" AND ")}`;
+    const vertices = await section("Vertices", sql, { "table.optimizer.reuse-sub-plan-enabled": "false" });
     expect(vertices.match(/HashJoin/g)).toHaveLength(39);
   });
 

@@ -78,6 +78,8 @@ export class CostModel {
   private own(plan: Plan): number {
     const { rows } = this.estimate(plan);
     switch (plan.kind) {
+      case "scan":
+        return rows * NS.step + NS.stage;
       case "join":
         return this.strategyOf(plan).cost + rows * NS.match;
       case "aggregate":
