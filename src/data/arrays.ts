@@ -1,4 +1,4 @@
-import type { NumberArray } from "./batch.js";
+import { isValid, type NumberArray, type Validity } from "./batch.js";
 
 export type TypedArray = NumberArray | BigInt64Array;
 
@@ -21,15 +21,21 @@ export function grown<T extends TypedArray>(array: T, length: number): T {
 
 /** A copy of safe integers in the narrowest array that holds them. */
 export function narrowed(values: NumberArray): NumberArray {
-  let min = 0;
-  let max = 0;
-  for (let row = 0; row < values.length; row++) {
-    const value = values[row];
-    if (value < min) min = value;
-    if (value > max) max = value;
-  }
+  const [min, max] = [least(values, null), greatest(values, null)];
   if (min >= 0 && max < 2 ** 8) return new Uint8Array(values);
   if (min >= -(2 ** 15) && max < 2 ** 15) return new Int16Array(values);
   if (min >= -(2 ** 31) && max < 2 ** 31) return new Int32Array(values);
   return new Float64Array(values);
+}
+
+export function least(values: NumberArray, validity: Validity): number {
+  let min = Infinity;
+  for (let row = 0; row < values.length; row++) if (values[row] < min && isValid(validity, row)) min = values[row];
+  return min;
+}
+
+export function greatest(values: NumberArray, validity: Validity): number {
+  let max = -Infinity;
+  for (let row = 0; row < values.length; row++) if (values[row] > max && isValid(validity, row)) max = values[row];
+  return max;
 }

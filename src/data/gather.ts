@@ -77,13 +77,23 @@ function gatherValidity(source: Validity, rows: Int32Array): Validity {
 
 function gatherNumbers<T extends NumberArray>(source: T, rows: Int32Array): T {
   const target = new (classOf(source))(rows.length);
-  // The same loop three times, so that each copy sees few array types and compiles to plain loads and stores.
-  if (source instanceof Int32Array)
-    for (let index = 0; index < rows.length; index++) target[index] = source[rows[index]];
-  else if (source.BYTES_PER_ELEMENT < 4)
-    for (let index = 0; index < rows.length; index++) target[index] = source[rows[index]];
-  else for (let index = 0; index < rows.length; index++) target[index] = source[rows[index]];
+  const copy = source instanceof Int32Array ? copyWords : source.BYTES_PER_ELEMENT < 4 ? copyNarrow : copyFloats;
+  copy(source, rows, target);
   return target;
+}
+
+// The same loop three times, so that each copy sees few kinds of array and compiles to plain loads and stores.
+
+function copyWords(source: NumberArray, rows: Int32Array, target: NumberArray): void {
+  for (let index = 0; index < rows.length; index++) target[index] = source[rows[index]];
+}
+
+function copyNarrow(source: NumberArray, rows: Int32Array, target: NumberArray): void {
+  for (let index = 0; index < rows.length; index++) target[index] = source[rows[index]];
+}
+
+function copyFloats(source: NumberArray, rows: Int32Array, target: NumberArray): void {
+  for (let index = 0; index < rows.length; index++) target[index] = source[rows[index]];
 }
 
 function gatherOffsets(source: Int32Array, rows: Int32Array): Int32Array {

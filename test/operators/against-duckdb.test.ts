@@ -21,7 +21,7 @@ const setup = `
         FROM digit a, digit b, digit c, digit e, digit f WHERE f.d < 3) AS numbers;
   CREATE TABLE u AS SELECT * FROM t WHERE MOD(n, 37) = 0;`;
 
-const keys = ["dense", "sparse", "huge", "skewed", "price", "ratio", "name"];
+const keys = ["n", "dense", "sparse", "huge", "skewed", "price", "ratio", "name"];
 const checksum = "COUNT(*), COUNT(t.n), COUNT(u.n), SUM(CAST(t.n AS BIGINT) * 3 + u.n), MAX(u.name), MIN(t.tag)";
 const nullsLowest = "ASC NULLS FIRST";
 
@@ -41,6 +41,8 @@ const queries = [
   `SELECT ${checksum} FROM t LEFT JOIN (SELECT * FROM u WHERE n < 0) AS u ON t.n = u.n`,
   "SELECT COUNT(*), SUM(CAST(c.n AS BIGINT)) FROM u a JOIN u b ON a.skewed = b.skewed JOIN u c ON b.skewed = c.skewed WHERE a.n < 900",
   "SELECT kind, tag, COUNT(*), COUNT(DISTINCT dense), SUM(DISTINCT price), COUNT(DISTINCT name) FILTER (WHERE n > 50) FROM t GROUP BY kind, tag",
+  "SELECT n, name FROM t WHERE dense BETWEEN 3 AND 400 AND price < 100 AND (skewed = 1 OR ratio > 20) AND kind <> 'é2'",
+  "SELECT COUNT(*), SUM(n) FROM t WHERE dense IS NULL OR dense NOT IN (1, 2, 3) AND n < skewed",
   "SELECT kind, tag, COUNT(*) FROM t GROUP BY CUBE (kind, tag)",
   "SELECT kind, SUM(CAST(sparse AS DECIMAL(20, 0)) * 1700000), SUM(CAST(huge AS DECIMAL(38, 0))) FROM t GROUP BY kind",
   "SELECT COUNT(*), SUM(c) FROM (SELECT t.n, d, COUNT(*) AS c FROM t, digit GROUP BY t.n, d) AS many",

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { messageOf } from "../../common/errors.js";
 import type { MemoryPool } from "../../data/memory.js";
@@ -19,6 +20,12 @@ import { startTimer } from "./timer.js";
 
 /** Only the profilers' flags are passed on. Others, such as --input-type, can keep a thread from starting. */
 const THREAD_FLAGS = process.execArgv.filter((flag) => /^--(cpu|heap)-prof($|-(dir|interval)=)/.test(flag));
+
+/**
+ * V8 counts buffers towards a heap's limit, which for a slot's small heap means a full collection after every 8 MB of
+ * batches. This raises that floor. It is read when a thread starts, so the heap of the calling program is not affected.
+ */
+const HEAP_FLOOR_FLAG = "--initial-old-space-size=96";
 
 export interface SlotWorkerOwner {
   readonly entry: string;
@@ -47,6 +54,7 @@ export class SlotWorker {
   ) {
     this.clearSignals();
     const workerData: SlotThreadData = { memoryCounters: owner.memory.counters, threadNumber, signals: this.signals };
+    setFlagsFromString(HEAP_FLOOR_FLAG);
     this.thread = new Worker(owner.entry, { workerData, execArgv: THREAD_FLAGS });
     this.thread.on("message", (report: SlotReport) => this.receive(report));
     this.thread.on("messageerror", (error) => this.terminate(`sent an unreadable message (${error.message})`));

@@ -8,32 +8,58 @@ import type { ColumnRef, SortKey } from "../../expr/expr.js";
 /** Negative if row `a` comes first, positive if row `b` does, and zero if they tie. */
 export type Comparator = (a: number, b: number) => number;
 
+/** What is sorted: rows of a batch with these columns, by these keys. */
+export interface Ordering {
+  readonly keys: readonly SortKey[];
+  readonly columns: readonly ColumnRef[];
+}
+
 export function ascending(column: ColumnRef): SortKey {
   return { column, descending: false, nullsFirst: true };
 }
 
-/** Compares a row of `left` with a row of `right`. Both batches have the given columns. */
-export function comparator(
-  keys: readonly SortKey[],
-  columns: readonly ColumnRef[],
-  left: Batch,
-  right = left,
-): Comparator {
+export function comparator(keys: readonly SortKey[], columns: readonly ColumnRef[], rows: Batch): Comparator {
   const writer = new FunctionWriter();
-  writer.block("return (a, b) =>", () => {
+  writer.block("return (a, b) =>", () =>
+    writer.line(`return ${writeComparison(writer, { keys, columns }, rows, rows)};`),
+  );
+  return writer.compile<(left: Batch, right: Batch) => Comparator>("comparator", ["left", "right"])(rows, rows);
+}
+
+/** The positions of the rows that come before the first row of `bar` or, `withTies`, that do not come after it. */
+export function rowsAhead(ordering: Ordering, rows: Batch, bar: Batch, withTies: boolean): Int32Array {
+  const writer = new FunctionWriter();
+  writer.line("let count = 0;");
+  writer.block("for (let a = 0, b = 0; a < ahead.length; a++)", () => {
+    writer.line(`if (${writeComparison(writer, ordering, rows, bar)} ${withTies ? "<=" : "<"} 0) ahead[count++] = a;`);
+  });
+  writer.line("return count;");
+  const select = writer.compile<(left: Batch, right: Batch, ahead: Int32Array) => number>("rowsAhead", [
+    "left",
+    "right",
+    "ahead",
+  ]);
+  const ahead = new Int32Array(rows.length);
+  return ahead.subarray(0, select(rows, bar, ahead));
+}
+
+/** Compares row `a` of the parameter `left` with row `b` of `right`, and gives the variable that holds the result. */
+export function writeComparison(
+  writer: FunctionWriter,
+  { keys, columns }: Ordering,
+  left: Batch,
+  right: Batch,
+): string {
+  const result = writer.variable("0", "order");
+  writer.escapable((decided) => {
     for (const { column, descending, nullsFirst } of keys) {
       const index = columns.findIndex(({ id }) => id === column.id);
       const a = columnOperand(writer, `left.columns[${index}]`, left.columns[index], column.type, "a");
       const b = columnOperand(writer, `right.columns[${index}]`, right.columns[index], column.type, "b");
-      writer.block(`if (${anyNull([a, b])})`, () => {
-        writer.line(`if (${a.isNull} !== ${b.isNull}) return ${nullsFirst ? a.isNull : b.isNull} ? -1 : 1;`);
-      });
-      writer.block("else", () => {
-        const result = writer.constant(descending ? order(b, a) : order(a, b), "order");
-        writer.line(`if (${result} !== 0) return ${result};`);
-      });
+      const byNulls = `(${a.isNull} === ${b.isNull} ? 0 : ${nullsFirst ? a.isNull : b.isNull} ? -1 : 1)`;
+      const byValues = descending ? order(b, a) : order(a, b);
+      writer.line(`if ((${result} = ${anyNull([a, b])} ? ${byNulls} : ${byValues}) !== 0) ${decided}`);
     }
-    writer.line("return 0;");
   });
-  return writer.compile<(left: Batch, right: Batch) => Comparator>("comparator", ["left", "right"])(left, right);
+  return result;
 }

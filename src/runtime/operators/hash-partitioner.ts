@@ -24,13 +24,21 @@ export function hashPartitioner(
 
 /** A counting sort of the rows. `hashes` is used up. */
 function groupByConsumer(hashes: Int32Array, count: number): { rows: Int32Array; ends: Int32Array } {
-  const consumers = hashes;
-  const cursors = new Int32Array(count);
-  for (let row = 0; row < hashes.length; row++) cursors[(consumers[row] = scramble(hashes[row]) % count)]++;
-  for (let consumer = 0, start = 0; consumer < count; consumer++) {
-    [cursors[consumer], start] = [start, start + cursors[consumer]];
-  }
-  const rows = new Int32Array(hashes.length);
+  const sizes = replaceByConsumers(hashes, count);
+  let total = 0;
+  const cursors = sizes.map((size) => (total += size) - size);
+  return { rows: scatter(hashes, cursors), ends: cursors };
+}
+
+/** Returns how many rows each consumer gets. */
+function replaceByConsumers(hashes: Int32Array, count: number): Int32Array {
+  const sizes = new Int32Array(count);
+  for (let row = 0; row < hashes.length; row++) sizes[(hashes[row] = scramble(hashes[row]) % count)]++;
+  return sizes;
+}
+
+function scatter(consumers: Int32Array, cursors: Int32Array): Int32Array {
+  const rows = new Int32Array(consumers.length);
   for (let row = 0; row < rows.length; row++) rows[cursors[consumers[row]]++] = row;
-  return { rows, ends: cursors };
+  return rows;
 }

@@ -1,10 +1,11 @@
 import { type Batch, byteSizeOf } from "../../data/batch.js";
 import { compactBatch } from "../../data/compact.js";
 import { concatBatches } from "../../data/concat.js";
-import { allRows, gatherBatch } from "../../data/gather.js";
+import { gatherBatch } from "../../data/gather.js";
 import type { Lease } from "../../data/memory.js";
 import type { ColumnRef, SortKey } from "../../expr/expr.js";
-import { type Comparator, comparator } from "../codegen/comparator.js";
+import type { Comparator } from "../codegen/comparator.js";
+import { sortedPositions } from "../codegen/merge-sort.js";
 
 /** Holds the rows of an operator that must see them all before it can answer. */
 export class RowBuffer {
@@ -18,6 +19,7 @@ export class RowBuffer {
   ) {}
 
   add(batch: Batch): void {
+    if (batch.length === 0) return;
     const kept = compactBatch(batch);
     const bytes = byteSizeOf(kept);
     this.memory.hold(bytes);
@@ -32,38 +34,13 @@ export class RowBuffer {
     const rows = concatBatches(this.batches, types);
     this.memory.hold(-this.heldBytes);
     [this.batches, this.heldBytes, this.length] = [[], 0, 0];
-    const positions = allRows(rows.length);
-    return { rows, order: keys.length === 0 ? positions : mergeSort(positions, comparator(keys, this.columns, rows)) };
+    return { rows, order: sortedPositions({ keys, columns: this.columns }, rows) };
   }
 
   takeInOrder(keys: readonly SortKey[]): Batch {
     const { rows, order } = this.takeSorted(keys);
     return gatherBatch(rows, order);
   }
-}
-
-/** The built-in sort of a typed array copies it to the heap, and refuses more than about 130 million entries. */
-function mergeSort(rows: Int32Array, compare: Comparator): Int32Array {
-  let source = rows;
-  let target: Int32Array = new Int32Array(rows.length);
-  for (let width = 1; width < rows.length; width *= 2) {
-    for (let start = 0; start < rows.length; start += 2 * width) {
-      const middle = Math.min(start + width, rows.length);
-      const end = Math.min(start + 2 * width, rows.length);
-      let left = start;
-      let right = middle;
-      let at = start;
-      if (middle < end && compare(source[middle - 1], source[middle]) > 0) {
-        while (left < middle && right < end) {
-          target[at++] = compare(source[left], source[right]) <= 0 ? source[left++] : source[right++];
-        }
-      }
-      while (left < middle) target[at++] = source[left++];
-      while (right < end) target[at++] = source[right++];
-    }
-    [source, target] = [target, source];
-  }
-  return source;
 }
 
 /** The runs of neighbouring rows, from `start` up to `end`, that `compare` finds equal. */

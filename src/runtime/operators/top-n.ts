@@ -1,9 +1,9 @@
 import { type Batch, BATCH_ROWS } from "../../data/batch.js";
 import { gatherBatch } from "../../data/gather.js";
-import { slicesOf } from "../../data/slice.js";
+import { sliceBatch, slicesOf } from "../../data/slice.js";
 import type { ColumnRef } from "../../expr/expr.js";
 import type { TopNOperator } from "../../planner/operators.js";
-import { ascending, comparator } from "../codegen/comparator.js";
+import { ascending, comparator, rowsAhead } from "../codegen/comparator.js";
 import type { Operator, OperatorContext } from "./operator.js";
 import { RowBuffer, runsOf } from "./row-buffer.js";
 
@@ -33,21 +33,23 @@ export class TopN implements Operator {
 
   process(batch: Batch): Batch[] {
     for (let start = 0; start < batch.length;) {
-      const candidates = new Int32Array(Math.min(this.cutAt - this.buffer.length, batch.length - start));
-      const compare = this.bar && comparator(this.spec.keys, this.columns, batch, this.bar);
-      const worstAllowed = this.spec.withTies ? 0 : -1;
-      let count = 0;
-      for (; start < batch.length && count < candidates.length; start++) {
-        if (compare === null || compare(start, 0) <= worstAllowed) candidates[count++] = start;
-      }
-      if (count > 0) this.buffer.add(gatherBatch(batch, candidates.subarray(0, count)));
+      const end = Math.min(start + (this.bar === null ? this.cutAt - this.buffer.length : BATCH_ROWS), batch.length);
+      this.buffer.add(this.aboveBar(sliceBatch(batch, start, end)));
       if (this.buffer.length >= this.cutAt) this.cut();
+      start = end;
     }
     return [];
   }
 
   finish(): Iterable<Batch> {
     return slicesOf(this.takeBest(), BATCH_ROWS);
+  }
+
+  private aboveBar(batch: Batch): Batch {
+    const { bar, columns, spec } = this;
+    return bar === null
+      ? batch
+      : gatherBatch(batch, rowsAhead({ keys: spec.keys, columns }, batch, bar, spec.withTies));
   }
 
   private cut(): void {

@@ -1,3 +1,4 @@
+import { narrowed } from "../../../data/arrays.js";
 import type { Column } from "../../../data/batch.js";
 import { createBuilder, NumberBuilder } from "../../../data/builders.js";
 import { absolute, add, type Exact, exact, MAX_SAFE, multiply, powerOfTen } from "../../../data/exact.js";
@@ -31,7 +32,7 @@ function count(table: GroupTable): AggregateState {
   return {
     writeUpdate: (writer, group, args) =>
       writer.line(`if (!${anyNull(args)}) ${table.cellCode(writer, group, cell)} += 1;`),
-    take: () => collect(table, false, (builder, group) => builder.appendNumber(table.cell(group, cell) + 0)),
+    take: () => wholeNumbers(table.cellsAt(cell).map((rows) => rows + 0)),
   };
 }
 
@@ -79,6 +80,8 @@ function exactSum(table: GroupTable): AggregateState {
       });
     },
     take() {
+      const sums = table.cellsAt(low);
+      if (big.length === 0 && arePlainSums(sums, table.cellsAt(high))) return wholeNumbers(sums);
       const column = collect(table, false, (builder, group) => {
         const sum = table.cell(group, low);
         if (Object.is(sum, -0)) return builder.appendNull();
@@ -146,6 +149,16 @@ function accumulated(table: GroupTable, call: AggregateCall, context: FunctionCo
       return builder.finish();
     },
   };
+}
+
+/** Whether every sum has seen a value, and none has carried. */
+function arePlainSums(lows: Float64Array, highs: Float64Array): boolean {
+  for (let group = 0; group < lows.length; group++) if (Object.is(lows[group], -0) || highs[group] !== 0) return false;
+  return true;
+}
+
+function wholeNumbers(values: Float64Array): Column {
+  return { encoding: "number", validity: null, values: narrowed(values) };
 }
 
 function collect(

@@ -1,3 +1,4 @@
+import { narrowed } from "../../../data/arrays.js";
 import type { Column } from "../../../data/batch.js";
 import { BytesBuilder, columnOf, NumberBuilder } from "../../../data/builders.js";
 import { type SqlType, storageOf } from "../../../data/types.js";
@@ -56,9 +57,12 @@ class ExactKeys implements KeyStore {
   }
 
   take(): Column {
+    const keys = this.table.cellsAt(this.cell);
+    if (!keys.includes(NULL_KEY) && this.big.length === 0)
+      return { encoding: "number", validity: null, values: narrowed(keys) };
     const builder = new NumberBuilder(false);
     for (let group = 0; group < this.table.count; group++) {
-      const key = this.table.cell(group, this.cell);
+      const key = keys[group];
       if (key === NULL_KEY) builder.appendNull();
       else if (key === BIG_KEY) builder.appendExact(this.big[group]);
       else builder.appendNumber(key);

@@ -34,6 +34,14 @@ export class GroupTable {
     return this.cells[group * this.width + position];
   }
 
+  /** One cell of every group. */
+  cellsAt(position: number): Float64Array {
+    const { cells, width } = this;
+    const column = new Float64Array(this.count);
+    for (let group = 0; group < column.length; group++) column[group] = cells[group * width + position];
+    return column;
+  }
+
   reserve(groups: number): void {
     if (this.count + groups <= this.hashes.length) return;
     this.shift = Math.clz32(2 * (this.count + groups) - 1);

@@ -1,5 +1,7 @@
-import { type Column, isValid, type NumberColumn } from "../../../data/batch.js";
+import { greatest, least } from "../../../data/arrays.js";
+import { type Column, isValid, type NumberArray, type Validity } from "../../../data/batch.js";
 import { countBits } from "../../../data/bits.js";
+import { allRows } from "../../../data/gather.js";
 import { hashRows } from "../../../data/hash.js";
 import type { Lease } from "../../../data/memory.js";
 import { type SqlType, storageOf } from "../../../data/types.js";
@@ -76,7 +78,7 @@ function indexHashes(keys: readonly BuildKey[], rows: number): JoinIndex {
   const columns = keys.map((key) => key.column);
   const types = keys.map((key) => key.type);
   const buckets = hashRows(columns, types, rows);
-  for (let row = 0; row < rows; row++) buckets[row] >>>= shift;
+  shiftAll(buckets, shift);
   dropNullKeys(buckets, keys);
   return { kind: "hash", shift, ...link(buckets, 2 ** (32 - shift)) };
 }
@@ -85,70 +87,96 @@ function indexRange(keys: readonly BuildKey[], key: number, rows: number): JoinI
   const { column, type, nullsEqual } = keys[key];
   if (column.encoding !== "number" || storageOf(type) !== "exact") return undefined;
   if (nullsEqual && column.validity !== null) return undefined;
-  const [min, max] = extent(column);
+  const { values, validity } = column;
+  // Rows that come in the order of a unique key, as they often do, are their own buckets and chains.
+  const inOrder = keys.every((each) => each.column.validity === null) && isAscending(values);
+  const [min, max] = inOrder ? [values[0], values[rows - 1]] : [least(values, validity), greatest(values, validity)];
   const range = max - min + 1;
   if (range < 1 || range >= 2 ** 31 || range > Math.max(SMALL_RANGE, MAX_BITS_PER_ROW * rows)) return undefined;
 
-  const { values } = column;
-  const buckets = new Int32Array(rows);
-  for (let row = 0; row < rows; row++) buckets[row] = values[row] - min;
-  dropNullKeys(buckets, keys);
-  if (range <= 2 * rows) return { kind: "range", key, min, max, sparse: null, ...link(buckets, range) };
-  const sparse = rankInPlace(buckets, range);
-  return { kind: "range", key, min, max, sparse, ...link(buckets, rows) };
-}
-
-function extent({ values, validity }: NumberColumn): [min: number, max: number] {
-  let min = Infinity;
-  let max = -Infinity;
-  for (let row = 0; row < values.length; row++) {
-    if (!isValid(validity, row)) continue;
-    if (values[row] < min) min = values[row];
-    if (values[row] > max) max = values[row];
-  }
-  return [min, max];
-}
-
-/** Replaces each offset by its rank among the offsets present. */
-function rankInPlace(offsets: Int32Array, range: number): SparseRange {
-  const bits = new Int32Array((range + 31) >>> 5);
-  for (let row = 0; row < offsets.length; row++) {
-    if (offsets[row] !== NO_BUCKET) bits[offsets[row] >> 5] |= 1 << offsets[row];
-  }
-  const bitsBeforeWord = new Int32Array(bits.length);
-  for (let word = 0, total = 0; word < bits.length; word++) {
-    bitsBeforeWord[word] = total;
-    total += countBits(bits[word]);
-  }
-  for (let row = 0; row < offsets.length; row++) {
-    const offset = offsets[row];
-    if (offset !== NO_BUCKET)
-      offsets[row] = bitsBeforeWord[offset >> 5] + countBits(bits[offset >> 5] & ~(-1 << offset));
-  }
-  return { bits, bitsBeforeWord };
+  const found = { kind: "range", key, min, max } as const;
+  const offsets = offsetsFrom(min, values);
+  dropNullKeys(offsets, keys);
+  if (range <= 2 * rows) return { ...found, sparse: null, ...link(offsets, range) };
+  const bits = bitmapOf(offsets, range);
+  const sparse = { bits, bitsBeforeWord: runningBitCounts(bits) };
+  if (inOrder) return { ...found, sparse, heads: allRows(rows), next: offsets.fill(-1), longestChain: 1 };
+  replaceByRanks(offsets, bits, sparse.bitsBeforeWord);
+  return { ...found, sparse, ...link(offsets, rows) };
 }
 
 function dropNullKeys(buckets: Int32Array, keys: readonly BuildKey[]): void {
-  for (const { column, nullsEqual } of keys) {
-    if (nullsEqual || column.validity === null) continue;
-    for (let row = 0; row < buckets.length; row++) if (!isValid(column.validity, row)) buckets[row] = NO_BUCKET;
-  }
+  for (const { column, nullsEqual } of keys)
+    if (!nullsEqual && column.validity !== null) dropNulls(buckets, column.validity);
 }
 
 /** Chains the rows of each bucket in their own order. `buckets` is used up. */
 function link(buckets: Int32Array, bucketCount: number): Chains {
   const heads = new Int32Array(bucketCount).fill(-1);
   const next = new Int32Array(buckets.length);
-  const chainLengths = buckets;
-  let longestChain = 0;
+  return { heads, next, longestChain: fillChains(buckets, heads, next) };
+}
+
+// Each loop below has a function to itself. V8 optimises a long loop while it runs, and gives the optimised code up on
+// reaching whatever follows the loop, on every call.
+
+function isAscending(values: NumberArray): boolean {
+  for (let row = 1; row < values.length; row++) if (values[row - 1] >= values[row]) return false;
+  return true;
+}
+
+function offsetsFrom(min: number, values: NumberArray): Int32Array {
+  const offsets = new Int32Array(values.length);
+  for (let row = 0; row < offsets.length; row++) offsets[row] = values[row] - min;
+  return offsets;
+}
+
+function shiftAll(hashes: Int32Array, shift: number): void {
+  for (let row = 0; row < hashes.length; row++) hashes[row] >>>= shift;
+}
+
+function dropNulls(buckets: Int32Array, validity: Validity): void {
+  for (let row = 0; row < buckets.length; row++) if (!isValid(validity, row)) buckets[row] = NO_BUCKET;
+}
+
+function bitmapOf(offsets: Int32Array, range: number): Int32Array {
+  const bits = new Int32Array((range + 31) >>> 5);
+  for (let row = 0; row < offsets.length; row++) {
+    const offset = offsets[row];
+    if (offset !== NO_BUCKET) bits[offset >> 5] |= 1 << offset;
+  }
+  return bits;
+}
+
+function runningBitCounts(bits: Int32Array): Int32Array {
+  const counts = new Int32Array(bits.length);
+  for (let word = 0, total = 0; word < bits.length; word++) {
+    counts[word] = total;
+    total += countBits(bits[word]);
+  }
+  return counts;
+}
+
+function replaceByRanks(offsets: Int32Array, bits: Int32Array, bitsBeforeWord: Int32Array): void {
+  for (let row = 0; row < offsets.length; row++) {
+    const offset = offsets[row];
+    if (offset !== NO_BUCKET)
+      offsets[row] = bitsBeforeWord[offset >> 5] + countBits(bits[offset >> 5] & ~(-1 << offset));
+  }
+}
+
+/** Returns the length of the longest chain. Each row's bucket is overwritten by the length of the chain from it on. */
+function fillChains(buckets: Int32Array, heads: Int32Array, next: Int32Array): number {
+  let longest = 0;
   for (let row = buckets.length - 1; row >= 0; row--) {
     const bucket = buckets[row];
     if (bucket === NO_BUCKET) continue;
     const head = heads[bucket];
+    const length = head < 0 ? 1 : buckets[head] + 1;
     next[row] = head;
     heads[bucket] = row;
-    chainLengths[row] = head < 0 ? 1 : chainLengths[head] + 1;
-    if (chainLengths[row] > longestChain) longestChain = chainLengths[row];
+    buckets[row] = length;
+    if (length > longest) longest = length;
   }
-  return { heads, next, longestChain };
+  return longest;
 }
