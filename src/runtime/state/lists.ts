@@ -1,7 +1,7 @@
 import type { SqlType } from "../../data/types.js";
 import type { ByteReader, ByteWriter, Encoded } from "./bytes.js";
 import { KeyIndex } from "./key-index.js";
-import { Links, NONE } from "./part.js";
+import { Links, NONE, type Part } from "./part.js";
 import { RowCodec } from "./row-codec.js";
 import { Table } from "./table.js";
 import type { Sameness } from "./value-codec.js";
@@ -10,7 +10,7 @@ import type { Sameness } from "./value-codec.js";
  * A sequence of items for each entry of another table, their owner. Items are entries too, with parts of their own, and
  * go when their owner does. To remove items along the way, read `next` before `remove`.
  */
-export abstract class Items extends Table {
+export abstract class Items extends Table implements Part {
   private readonly owners: Links = this.links();
   private readonly before: Links = this.links();
   private readonly after: Links = this.links();
@@ -23,20 +23,7 @@ export abstract class Items extends Table {
     this.firsts = new Links(owner.memory);
     this.lasts = new Links(owner.memory);
     this.counts = new Links(owner.memory, 0);
-    const byOwner = [this.firsts, this.lasts, this.counts];
-    const measure = (): Table => this;
-    owner.attach({
-      get layout() {
-        return measure().layout;
-      },
-      get used() {
-        return measure().used;
-      },
-      grow: (capacity) => byOwner.forEach((array) => array.grow(capacity)),
-      clear: (entry) => this.clear(entry),
-      save: (entry, writer) => this.save(entry, writer),
-      load: (entry, reader) => this.load(entry, reader),
-    });
+    owner.attach(this);
   }
 
   count(owner: number): number {
@@ -76,6 +63,23 @@ export abstract class Items extends Table {
     while (this.firsts.of[owner] !== NONE) this.remove(this.firsts.of[owner]);
   }
 
+  /** `capacity` is that of the owners' table. */
+  grow(capacity: number): void {
+    for (const array of [this.firsts, this.lasts, this.counts]) array.grow(capacity);
+  }
+
+  save(owner: number, writer: ByteWriter): void {
+    writer.count(this.count(owner));
+    for (let item = this.first(owner); item !== NONE; item = this.next(item)) {
+      this.saveItem(item, writer);
+      this.saveParts(item, writer);
+    }
+  }
+
+  load(owner: number, reader: ByteReader): void {
+    for (let left = reader.count(); left > 0; left--) this.loadParts(this.loadItem(owner, reader), reader);
+  }
+
   /** A new item that follows `before` or, if that is NONE, comes first. */
   protected newItem(owner: number, before: number): number {
     const item = this.newEntry();
@@ -97,18 +101,6 @@ export abstract class Items extends Table {
     else this.after.of[before] = after;
     if (after === NONE) this.lasts.of[owner] = before;
     else this.before.of[after] = before;
-  }
-
-  private save(owner: number, writer: ByteWriter): void {
-    writer.count(this.count(owner));
-    for (let item = this.first(owner); item !== NONE; item = this.next(item)) {
-      this.saveItem(item, writer);
-      this.saveParts(item, writer);
-    }
-  }
-
-  private load(owner: number, reader: ByteReader): void {
-    for (let left = reader.count(); left > 0; left--) this.loadParts(this.loadItem(owner, reader), reader);
   }
 }
 
