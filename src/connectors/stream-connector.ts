@@ -5,10 +5,19 @@ import type { ConnectorTable, PlanningContext, ScanRequest, SlotContext } from "
 
 /** What a connector offers to streams. As for batches, planning gives JSON, and slots see only that. */
 export interface StreamConnector {
+  /** Why a batch job cannot read the table, if it cannot. Decided by the options alone, with no I/O. */
+  streamNeed?(table: ConnectorTable): Promise<StreamNeed | undefined> | StreamNeed | undefined;
   streamSource?(table: ConnectorTable, context: PlanningContext): Promise<StreamSource>;
   streamSink?(table: ConnectorTable, context: PlanningContext): Promise<StreamSink>;
   readStream?(spec: Json, context: ReaderContext): StreamReader;
   writeStream?(spec: Json, context: WriterContext): Promise<StreamWriter>;
+}
+
+export interface StreamNeed {
+  /** Such as "it is unbounded". */
+  readonly reason: string;
+  /** How to make it readable as a batch, such as "set 'scan.bounded.mode'". */
+  readonly remedy?: string;
 }
 
 export interface StreamSource {

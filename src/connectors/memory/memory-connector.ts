@@ -5,12 +5,15 @@ import type { SqlType } from "../../data/types.js";
 import { RowBuffer } from "../columns/row-buffer.js";
 import type { Connector, ConnectorTable, PlanningContext, ScanPlan, ScanRequest, SinkWriter } from "../connector.js";
 import { skippingTest } from "../skipping.js";
+import type { StreamConnector } from "../stream-connector.js";
 import { type Chunk, CHUNK_ROWS } from "./chunk.js";
 import { append, type Contents, contentsOf, EMPTY } from "./contents.js";
 import { MemoryTable } from "./memory-table.js";
 
+const streams = () => import("./memory-streams.js");
+
 /** Tables that belong to the connection and are shared with its threads. */
-export const connector: Connector = {
+export const connector: Connector & StreamConnector = {
   source(table, context) {
     const { contents, statistics } = memoryTable(table, context);
     return Promise.resolve({ statistics, scan: (request) => planScan(contents.chunks, request) });
@@ -35,6 +38,15 @@ export const connector: Connector = {
   },
 
   write: (types) => Promise.resolve(chunkWriter(types as unknown as SqlType[])),
+
+  streamSource: async (table, context) => (await streams()).memorySource(table, memoryTable(table, context)),
+  readStream: (spec, context) => ({
+    events: (async function* () {
+      yield* (await streams()).readMemory(spec as string, context);
+    })(),
+  }),
+  streamSink: async (table, context) => (await streams()).memorySink(memoryTable(table, context)),
+  writeStream: async (types) => (await streams()).memoryWriter(types as unknown as SqlType[]),
 
   drop(table, context) {
     tablesOf(context).get(table.name)?.drop();
