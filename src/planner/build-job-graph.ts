@@ -1,7 +1,7 @@
 import type { ColumnRef } from "../expr/expr.js";
 import type { Settings } from "../options/option.js";
 import { OPERATOR_CHAINING, SHUFFLE_MODE } from "../options/planner-options.js";
-import type { JobEdge, JobGraph, JobVertex, VertexInput, VertexSink } from "./job-graph.js";
+import type { AnyJobGraph, JobEdge, JobGraph, JobVertex, VertexInput, VertexSink } from "./job-graph.js";
 import type { PhysicalOperator } from "./operators.js";
 import type { Exchange, Stage, Step } from "./physical/stage.js";
 import { operatorName } from "./print/print-operator.js";
@@ -18,6 +18,26 @@ export function buildJobGraph(last: Stage, sink: VertexSink, settings: Settings)
     sink: vertex.id === sinkVertex ? sink : null,
   }));
   return { vertices, edges };
+}
+
+/** The vertices and edges of a graph, renumbered to follow those of `before`. */
+export function renumberAfter(
+  before: Pick<AnyJobGraph, "vertices" | "edges">,
+  { vertices, edges }: JobGraph,
+): Pick<JobGraph, "vertices" | "edges"> {
+  const vertexId = (id: number): number => id + before.vertices.length;
+  const edgeId = (id: number): number => id + before.edges.length;
+  return {
+    vertices: vertices.map(({ id, input, operators, ...vertex }) => ({
+      ...vertex,
+      id: vertexId(id),
+      input: input.kind === "edges" ? { ...input, edges: input.edges.map(edgeId) } : input,
+      operators: operators.map((each) =>
+        each.kind === "hash-join" ? { ...each, buildEdge: edgeId(each.buildEdge) } : each,
+      ),
+    })),
+    edges: edges.map((edge) => ({ ...edge, id: edgeId(edge.id), from: vertexId(edge.from), to: vertexId(edge.to) })),
+  };
 }
 
 class GraphBuilder {

@@ -47,6 +47,8 @@ export const outputsOf: (plan: Plan) => readonly ColumnRef[] = perNode((plan): r
     case "join":
       if (plan.type === "semi" || plan.type === "anti") return outputsOf(plan.left);
       return outputsOf(plan.left).concat(plan.mark ?? outputsOf(plan.right));
+    case "temporal-join":
+      return outputsOf(plan.left).concat(outputsOf(plan.right));
     case "apply":
       return outputsOf(plan.input).concat("output" in plan.use ? plan.use.output : outputsOf(plan.subquery));
     case "aggregate":

@@ -8,15 +8,23 @@ import { printPlan } from "./print/print-plan.js";
 import { buildRegions, type Region, slotsNeeded } from "./regions.js";
 
 /** Every stage of planning, as EXPLAIN shows it. */
-export function explain({ graph, logical, optimised, rowsOf }: PlannedJob): string {
+export function explain(job: PlannedJob): string {
+  return explainJobs([job], job.graph);
+}
+
+/** The same for several queries that run as one graph. */
+export function explainJobs(jobs: readonly PlannedJob[], graph: JobGraph): string {
   const nameOf = createNamer();
-  const sections = {
-    "Logical plan": printPlan(logical, createNamer()),
-    "Optimised plan": printPlan(optimised, nameOf, rowsOf),
+  return printSections({
+    "Logical plan": jobs.flatMap(({ logical }) => printPlan(logical, createNamer())),
+    "Optimised plan": jobs.flatMap(({ optimised, rowsOf }) => printPlan(optimised, nameOf, rowsOf)),
     Vertices: graph.vertices.flatMap((vertex) => printVertex(vertex, graph, nameOf)),
     Edges: graph.edges.length === 0 ? ["none"] : graph.edges.map((edge) => printEdge(edge, graph, nameOf)),
     Regions: [describeRegions(graph)],
-  };
+  });
+}
+
+export function printSections(sections: Readonly<Record<string, readonly string[]>>): string {
   return Object.entries(sections)
     .map(([title, lines]) => `== ${title} ==\n${lines.join("\n")}`)
     .join("\n\n");

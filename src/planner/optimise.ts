@@ -1,10 +1,10 @@
 import { outputsOf, perNode, select, withoutRepeats } from "./columns.js";
-import type { BoundQuery } from "../sql/logical-plan.js";
 import type { PlannerContext, Rule } from "./context.js";
-import type { Plan } from "./plan.js";
+import type { Plan, Query } from "./plan.js";
 import { addRuntimeFilters } from "./rules/add-runtime-filters.js";
 import { decorrelate } from "./rules/decorrelate.js";
 import { groupDistinctArgument } from "./rules/group-distinct-argument.js";
+import { joinLookups } from "./rules/join-lookups.js";
 import { mergeValues } from "./rules/merge-values.js";
 import { mirrorRightJoins } from "./rules/mirror-right-joins.js";
 import { orderConditions } from "./rules/order-conditions.js";
@@ -22,6 +22,7 @@ import { rewrite } from "./tree.js";
 
 /** These leave a plan without subqueries, right joins, or set operations other than UNION ALL. */
 const NORMALISING: readonly Rule[] = [
+  joinLookups,
   simplifyExpressions,
   mirrorRightJoins,
   rewriteSetOperations,
@@ -46,7 +47,7 @@ const IMPROVING: readonly Rule[] = [
   addRuntimeFilters,
 ];
 
-export function optimise(query: BoundQuery, context: PlannerContext): Plan {
+export function optimise(query: Query, context: PlannerContext): Plan {
   const run = (rules: readonly Rule[], plan: Plan): Plan => {
     const outputs = outputsOf(plan);
     return rules.reduce((current, rule) => select(rule(current, context), outputs), plan);

@@ -3,7 +3,6 @@ import type { ConnectorTable, TableSource } from "../connectors/connector.js";
 import type { QueryContext } from "../functions/definition.js";
 import type { Settings } from "../options/option.js";
 import { PIPELINE_NAME } from "../options/planner-options.js";
-import type { BoundQuery } from "../sql/logical-plan.js";
 import { buildJobGraph } from "./build-job-graph.js";
 import type { PlannerContext } from "./context.js";
 import { CostModel } from "./estimates/cost-model.js";
@@ -12,13 +11,13 @@ import { JOB_GRAPH_VERSION, type JobGraph, type VertexSink } from "./job-graph.j
 import { optimise } from "./optimise.js";
 import { lowerPlan } from "./physical/lower.js";
 import { createSizing } from "./physical/sizing.js";
-import type { Plan } from "./plan.js";
+import type { Plan, Query } from "./plan.js";
 import { tableKey } from "./tables.js";
 import { nodesOf } from "./tree.js";
 
 export interface PlanRequest {
   /** For a table sink, `output` must be the table's columns, in its order and types. */
-  readonly query: BoundQuery;
+  readonly query: Query;
   /** One for each of `tablesOf(query)`. */
   readonly sources: ReadonlyMap<ConnectorTable, TableSource>;
   readonly sink: VertexSink;
@@ -44,7 +43,7 @@ export interface PlannedJob {
 }
 
 /** The distinct tables that the query reads. */
-export function tablesOf(query: BoundQuery): ConnectorTable[] {
+export function tablesOf(query: Pick<Query, "plan">): ConnectorTable[] {
   const tables = nodesOf(query.plan).flatMap((node) => (node.kind === "scan" ? [node.table] : []));
   return [...new Map(tables.map((table) => [tableKey(table), table])).values()];
 }

@@ -10,6 +10,7 @@ export type Plan =
   | Filter
   | Project
   | Join
+  | TemporalJoin
   | Apply
   | Aggregate
   | Expand
@@ -21,6 +22,10 @@ export type Plan =
   | SetOperation
   | TopN
   | Shared;
+
+export interface Query extends Omit<logical.BoundQuery, "plan"> {
+  readonly plan: Plan;
+}
 
 export type Scan = logical.Scan;
 export type Values = logical.Values;
@@ -43,6 +48,11 @@ export interface Join extends Omit<logical.Join, "left" | "right"> {
   readonly right: Plan;
   /** The fraction of an input that a runtime filter for this join let through. Estimates must not count it twice. */
   readonly prefiltered?: number;
+}
+
+export interface TemporalJoin extends Omit<logical.TemporalJoin, "left" | "right"> {
+  readonly left: Plan;
+  readonly right: Plan;
 }
 
 export interface Apply extends Unary {

@@ -4,7 +4,7 @@ import { outputIdsOf, perNode, withoutRepeats } from "./columns.js";
 import type { Apply, Plan } from "./plan.js";
 
 export function inputsOf(plan: Plan): readonly Plan[] {
-  if (plan.kind === "join") return [plan.left, plan.right];
+  if (plan.kind === "join" || plan.kind === "temporal-join") return [plan.left, plan.right];
   if (plan.kind === "apply") return [plan.input, plan.subquery];
   if (plan.kind === "set-operation") return plan.inputs.map((input) => input.plan);
   return "input" in plan ? [plan.input] : [];
@@ -15,7 +15,7 @@ export function mapInputs(plan: Plan, change: (input: Plan, index: number) => Pl
   const before = inputsOf(plan);
   const after = before.map(change);
   if (after.every((input, index) => input === before[index])) return plan;
-  if (plan.kind === "join") return { ...plan, left: after[0], right: after[1] };
+  if (plan.kind === "join" || plan.kind === "temporal-join") return { ...plan, left: after[0], right: after[1] };
   if (plan.kind === "apply") return { ...plan, input: after[0], subquery: after[1] };
   if (plan.kind === "set-operation") {
     return { ...plan, inputs: plan.inputs.map(({ columns }, index) => ({ plan: after[index], columns })) };
@@ -68,6 +68,10 @@ export function mapParts(plan: Plan, mapping: PartMapping): Plan {
     }
     case "join":
       return { ...plan, condition: expr(plan.condition), mark: plan.mark && made(plan.mark) };
+    case "temporal-join": {
+      const versionTimes = plan.versionTimes.map(read);
+      return { ...plan, condition: expr(plan.condition), time: plan.time && read(plan.time), versionTimes };
+    }
     case "apply":
       return { ...plan, use: mapUse(plan.use, mapping) };
     case "aggregate":

@@ -29,6 +29,7 @@ export interface Property extends Node {
 export type Statement =
   | QueryStatement
   | Insert
+  | StatementSet
   | CreateTable
   | CreateView
   | CreateDatabase
@@ -46,6 +47,11 @@ export type Statement =
 export interface QueryStatement extends Node {
   readonly kind: "query";
   readonly query: Query;
+}
+
+export interface StatementSet extends Node {
+  readonly kind: "statement-set";
+  readonly inserts: readonly Insert[];
 }
 
 export interface Insert extends Node {
@@ -190,7 +196,7 @@ export interface Describe extends Node {
 
 export interface Explain extends Node {
   readonly kind: "explain";
-  readonly statement: QueryStatement | Insert | CreateTable;
+  readonly statement: QueryStatement | Insert | StatementSet | CreateTable;
 }
 
 // Queries
@@ -326,6 +332,8 @@ export interface Joined extends Node {
 export interface JoinClause extends Node {
   readonly type: "inner" | "left" | "right" | "full";
   readonly table: TableExpression;
+  /** FOR SYSTEM_TIME AS OF. */
+  readonly asOf?: Expression;
   readonly match:
     | { readonly kind: "cross" | "natural" }
     | { readonly kind: "on"; readonly condition: Expression }

@@ -32,7 +32,13 @@ export type BoundStatement =
   /** A bare SET. */
   | { readonly kind: "show-settings" };
 
-export type BoundJob = { readonly kind: "query"; readonly query: BoundQuery } | BoundInsert;
+export type BoundJob = { readonly kind: "query"; readonly query: BoundQuery } | BoundInsert | BoundStatementSet;
+
+/** INSERTs that run as one job. No two have a column id in common. */
+export interface BoundStatementSet {
+  readonly kind: "statement-set";
+  readonly inserts: readonly BoundInsert[];
+}
 
 export interface BoundInsert {
   readonly kind: "insert";

@@ -11,6 +11,7 @@ export type LogicalPlan =
   | Filter
   | Project
   | Join
+  | TemporalJoin
   | Apply
   | Aggregate
   | Expand
@@ -34,6 +35,15 @@ export interface Scan {
   readonly table: ConnectorTable;
   /** Each with its position among the table's columns. */
   readonly columns: readonly { readonly index: number; readonly output: ColumnRef }[];
+  readonly watermark?: Watermark;
+}
+
+/** A table's WATERMARK clause. The ids in its expressions are positions among the table's columns. */
+export interface Watermark {
+  readonly column: string;
+  /** The column itself, or how it is computed. */
+  readonly time: Expr;
+  readonly expr: Expr;
 }
 
 /** A SELECT without FROM reads one row of no columns. The expressions read no column, not even an outer one. */
@@ -70,6 +80,19 @@ export interface Join {
   readonly right: LogicalPlan;
   readonly condition: Expr;
   readonly mark?: ColumnRef;
+}
+
+/** FOR SYSTEM_TIME AS OF: joins each left row with the right side as it was at the row's time. */
+export interface TemporalJoin {
+  readonly kind: "temporal-join";
+  readonly type: "inner" | "left";
+  readonly left: LogicalPlan;
+  readonly right: LogicalPlan;
+  readonly condition: Expr;
+  /** `null` is processing time, which makes this a lookup. */
+  readonly time: ColumnRef | null;
+  /** The right side's columns that could be the time of its versions. */
+  readonly versionTimes: readonly ColumnRef[];
 }
 
 /** Evaluates `subquery`, which may read the columns of `input` and of any enclosing `Apply`, for each input row. */

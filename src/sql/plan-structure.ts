@@ -2,7 +2,7 @@ import type { ColumnRef } from "../expr/expr.js";
 import type { LogicalPlan } from "./logical-plan.js";
 
 export function inputsOf(plan: LogicalPlan): readonly LogicalPlan[] {
-  if (plan.kind === "join") return [plan.left, plan.right];
+  if (plan.kind === "join" || plan.kind === "temporal-join") return [plan.left, plan.right];
   if (plan.kind === "apply") return [plan.input, plan.subquery];
   if (plan.kind === "set-operation") return plan.inputs.map((input) => input.plan);
   return "input" in plan ? [plan.input] : [];
@@ -33,6 +33,8 @@ export function outputsOf(plan: LogicalPlan): readonly ColumnRef[] {
     case "join":
       if (plan.type === "semi" || plan.type === "anti") return outputsOf(plan.left);
       return outputsOf(plan.left).concat(plan.mark ?? outputsOf(plan.right));
+    case "temporal-join":
+      return outputsOf(plan.left).concat(outputsOf(plan.right));
     case "apply":
       return outputsOf(plan.input).concat("output" in plan.use ? plan.use.output : outputsOf(plan.subquery));
     case "aggregate":

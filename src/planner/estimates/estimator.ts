@@ -38,6 +38,8 @@ export function createEstimator(statisticsOf: (table: ConnectorTable) => TableSt
       }
       case "join":
         return estimateJoin(plan, estimate(plan.left), estimate(plan.right));
+      case "temporal-join":
+        return estimate({ ...plan, kind: "join" });
       case "set-operation":
         return estimateUnion(plan, estimate);
       default:

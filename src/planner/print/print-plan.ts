@@ -42,6 +42,10 @@ function printNode(plan: Exclude<Plan, { kind: "shared" }>, nameOf: ColumnNamer)
     }
     case "join":
       return words("Join", plan.type, printOn(plan.condition, nameOf), plan.mark ? `AS ${nameOf(plan.mark)}` : "");
+    case "temporal-join": {
+      const time = plan.time ? nameOf(plan.time) : "PROCTIME()";
+      return words("Join", plan.type, "AS OF", time, printOn(plan.condition, nameOf));
+    }
     case "apply":
       return `Subquery ${printUse(plan.use, nameOf)}`;
     case "set-operation":

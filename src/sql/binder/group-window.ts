@@ -41,12 +41,11 @@ export class GroupWindow {
 
   static bindProperty(window: GroupWindow | undefined, node: FunctionCall, clause: Clause): Expr {
     const [name, property] = node.name.split("_");
-    if (property === "PROCTIME") throw new SqlError(`${node.name} is not supported.`, node.position);
     if (window?.key() !== new GroupWindow({ ...node, name }, clause).key()) {
       throw new SqlError(`${node.name} needs a ${name} with the same arguments in GROUP BY.`, node.position);
     }
     const [start, end] = window.bounds;
-    return property === "ROWTIME" ? windowTime(end, window.time) : property === "START" ? start : end;
+    return property.endsWith("TIME") ? windowTime(end, window.time) : property === "START" ? start : end;
   }
 
   /** A session is formed within each combination of the other keys. */

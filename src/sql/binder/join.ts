@@ -12,9 +12,10 @@ import { bindPredicate } from "./expression.js";
 import { bindFrom } from "./from.js";
 import { filter } from "./plans.js";
 import { type Relation, Scope } from "./scope.js";
+import { bindTemporalJoin } from "./temporal-join.js";
 import { bindUsing } from "./using.js";
 
-interface Pairing {
+export interface Pairing {
   readonly type: JoinClause["type"];
   readonly left: LogicalPlan;
   readonly right: LogicalPlan;
@@ -36,22 +37,27 @@ export function bindJoins({ first, joins, position }: Joined, environment: Envir
   return relation;
 }
 
-function bindJoin(left: Relation, { type, table, match, position }: JoinClause, environment: Environment): Relation {
+function bindJoin(left: Relation, clause: JoinClause, environment: Environment): Relation {
+  const { type, table, asOf, match, position } = clause;
   const lateral = newClause("FROM", environment, left.scope);
   const right = bindFrom(table, isLateral(table) ? { ...environment, outer: lateral } : environment);
   checkTableNames(left.scope, right.scope, table.position);
   const pairing = { type, left: left.plan, right: right.plan, correlated: lateral.reads.length > 0, position };
+  const planOf = (condition: Expr, steps: readonly Step[]): LogicalPlan =>
+    asOf === undefined
+      ? joinPlan({ ...pairing, condition, steps })
+      : bindTemporalJoin({ ...pairing, condition, steps }, asOf, left.scope, environment);
 
   if (match.kind === "using" || match.kind === "natural") {
     const names = match.kind === "using" ? match.columns : null;
     const { scope, condition } = bindUsing(left.scope, right.scope, names, type, position);
-    return { plan: joinPlan({ ...pairing, condition, steps: [] }), scope };
+    return { plan: planOf(condition, []), scope };
   }
   const scope = new Scope([...left.scope.columns, ...right.scope.columns]);
   const steps: Step[] = [];
   const condition =
     match.kind === "on" ? bindPredicate(match.condition, newClause("ON", environment, scope, { steps })) : TRUE;
-  return { plan: joinPlan({ ...pairing, condition, steps }), scope };
+  return { plan: planOf(condition, steps), scope };
 }
 
 function isLateral(table: TableExpression): boolean {

@@ -58,6 +58,7 @@ function bind(node: Statement, environment: Environment): BoundStatement {
   switch (node.kind) {
     case "query":
     case "insert":
+    case "statement-set":
       return bindJob(node, environment);
     case "explain":
       return { kind: "explain", job: bindJob(node.statement, environment) };
@@ -89,6 +90,9 @@ function bind(node: Statement, environment: Environment): BoundStatement {
 
 function bindJob(node: Explain["statement"], environment: Environment): BoundJob {
   if (node.kind === "insert") return bindInsert(node, environment);
+  if (node.kind === "statement-set") {
+    return { kind: "statement-set", inserts: node.inserts.map((insert) => bindInsert(insert, environment)) };
+  }
   if (node.query === null) throw new SqlError("This statement has no query to explain.", node.position);
   if (node.kind === "create-table") return definitions.bindCreateTableAs(node, node.query, environment);
   const { binding } = environment;

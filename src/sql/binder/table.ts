@@ -3,16 +3,18 @@ import { type Position, SqlError } from "../../common/errors.js";
 import type { ConnectorTable } from "../../connectors/connector.js";
 import { cast } from "../../expr/build.js";
 import type { ColumnRef, Expr } from "../../expr/expr.js";
+import { substitute } from "../../expr/walk.js";
 import type { Expression, FileTable, Hint, NamedTable } from "../ast.js";
 import { CATALOG_NAME } from "../catalog/catalog.js";
 import { type CatalogTable, type CatalogView, connectorTableOf } from "../catalog/entry.js";
+import type { Scan, Watermark } from "../logical-plan.js";
 import { NameIndex } from "../names.js";
 import { parseStoredExpression, parseStoredQuery } from "../parser/script.js";
 import { newClause } from "./clause.js";
 import type { Environment, VisibleCommonTable } from "./environment.js";
 import { bindExpression } from "./expression.js";
 import { fileKey, hintedOptions, warnOfHints } from "./hints.js";
-import { project, type Result } from "./plans.js";
+import { type NamedExpr, project, type Result } from "./plans.js";
 import { bindCommonTable, bindQuery } from "./query.js";
 import { type Relation, Scope } from "./scope.js";
 
@@ -73,7 +75,7 @@ function refuseOptions(hints: readonly Hint[], what: string, environment: Enviro
   warnOfHints(hints, environment);
 }
 
-function scan(table: ConnectorTable, { binding }: Environment): Result {
+function scan(table: ConnectorTable, { binding }: Environment): Result & { readonly plan: Scan } {
   const output = table.columns.map(({ name, type }) => binding.newColumn(name, type));
   return { plan: { kind: "scan", table, columns: output.map((column, index) => ({ index, output: column })) }, output };
 }
@@ -85,9 +87,39 @@ function bindCatalogTable(
   position: Position,
 ): Result {
   const { plan, output } = scan(withHints(connectorTableOf(table, "read"), hints, environment), environment);
-  const scope = Scope.of(output);
-  const stored = new Map<string, ColumnRef>(output.map((column) => [column.name, column]));
-  const items = table.columns.map((column) => {
+  const items = bindColumns(table, output, environment, position);
+  const watermark = bindWatermark(table, output, environment, position);
+  return project(watermark ? { ...plan, watermark } : plan, items, environment.binding);
+}
+
+function bindWatermark(
+  table: CatalogTable,
+  scanned: readonly ColumnRef[],
+  environment: Environment,
+  position: Position,
+): Watermark | undefined {
+  if (table.watermark === null) return undefined;
+  const { column, sql } = table.watermark;
+  const byPosition = scanned.map((each, id) => ({ ...each, id }));
+  const items = bindColumns(table, byPosition, environment, position);
+  const scope = Scope.of(items.map(({ name, expr }, id) => ({ kind: "column", id, name, type: expr.type })));
+  const expr = bindTableExpression(parseStoredExpression(sql, position), "a watermark", scope, environment);
+  return {
+    column,
+    time: items.find(({ name }) => name === column)!.expr,
+    expr: substitute(expr, new Map(items.map((item, id) => [id, item.expr]))),
+  };
+}
+
+function bindColumns(
+  table: CatalogTable,
+  scanned: readonly ColumnRef[],
+  environment: Environment,
+  position: Position,
+): NamedExpr[] {
+  const scope = Scope.of(scanned);
+  const stored = new Map<string, ColumnRef>(scanned.map((column) => [column.name, column]));
+  return table.columns.map((column) => {
     const { name } = column;
     if (column.kind !== "computed") return { name, expr: required(stored, name) };
     const expr = bindTableExpression(
@@ -98,7 +130,6 @@ function bindCatalogTable(
     );
     return { name, expr: cast(expr, column.type) };
   });
-  return project(plan, items, environment.binding);
 }
 
 /** Names the innermost view only. */

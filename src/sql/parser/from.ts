@@ -1,3 +1,4 @@
+import { SqlError } from "../../common/errors.js";
 import type {
   Expression,
   FileTable,
@@ -32,8 +33,7 @@ export function parseTableName(cursor: Cursor): NamedTable | FileTable {
 function parseJoin(cursor: Cursor): JoinClause | undefined {
   const { position } = cursor;
   const cross = { kind: "cross" } as const;
-  if (cursor.acceptOneOf(",", "CROSS JOIN"))
-    return { type: "inner", table: parseAliased(cursor), match: cross, position };
+  if (cursor.acceptOneOf(",", "CROSS JOIN")) return { type: "inner", ...parseJoined(cursor), match: cross, position };
   const apply = cursor.acceptOneOf("CROSS APPLY", "OUTER APPLY");
   if (apply !== undefined) {
     return {
@@ -52,16 +52,27 @@ function parseJoin(cursor: Cursor): JoinClause | undefined {
   if (!natural && side === undefined && !cursor.at("JOIN")) return undefined;
   cursor.expect("JOIN");
   const type = (side ?? "INNER").toLowerCase() as JoinClause["type"];
-  const table = parseAliased(cursor);
-  if (natural) return { type, table, match: { kind: "natural" }, position };
+  const joined = parseJoined(cursor);
+  if (natural) return { type, ...joined, match: { kind: "natural" }, position };
   if (cursor.expectOneOf("ON", "USING") === "ON") {
-    return { type, table, match: { kind: "on", condition: parseExpression(cursor) }, position };
+    return { type, ...joined, match: { kind: "on", condition: parseExpression(cursor) }, position };
   }
-  return { type, table, match: { kind: "using", columns: cursor.names() }, position };
+  return { type, ...joined, match: { kind: "using", columns: cursor.names() }, position };
+}
+
+function parseJoined(cursor: Cursor): Pick<JoinClause, "table" | "asOf"> {
+  const table = parsePrimary(cursor, cursor.accept("LATERAL"));
+  if (!cursor.accept("FOR", "SYSTEM_TIME")) return { table: parseAlias(cursor, table) };
+  for (const key of ["AS", "OF"]) cursor.expect(key);
+  const asOf = parseExpression(cursor);
+  return { table: parseAlias(cursor, table), asOf };
 }
 
 function parseAliased(cursor: Cursor, lateral = false): TableExpression {
-  const table = parsePrimary(cursor, cursor.accept("LATERAL") || lateral);
+  return parseAlias(cursor, parsePrimary(cursor, cursor.accept("LATERAL") || lateral));
+}
+
+function parseAlias(cursor: Cursor, table: TableExpression): TableExpression {
   refuseSuffixes(cursor);
   const alias = cursor.alias();
   if (alias === null) return table;
@@ -71,7 +82,12 @@ function parseAliased(cursor: Cursor, lateral = false): TableExpression {
 }
 
 function refuseSuffixes(cursor: Cursor): void {
-  if (cursor.at("FOR", "SYSTEM_TIME")) cursor.unsupported("FOR SYSTEM_TIME AS OF");
+  if (cursor.at("FOR", "SYSTEM_TIME")) {
+    throw new SqlError(
+      "FOR SYSTEM_TIME AS OF belongs after the name of the table on the right of a JOIN, before its alias.",
+      cursor.position,
+    );
+  }
   const { key } = cursor.peek();
   if (["MATCH_RECOGNIZE", "TABLESAMPLE", "PIVOT", "UNPIVOT"].includes(key)) cursor.unsupported(key);
 }

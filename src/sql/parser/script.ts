@@ -34,11 +34,14 @@ export function* parseScript(script: string): Generator<ParsedStatement, void> {
 export function isComplete(input: string): boolean {
   const lexer = new Lexer(input);
   let complete = true;
+  let tokens: Token[] = [];
   for (;;) {
     try {
-      const { kind, key } = lexer.next();
-      if (kind === "end") return complete;
-      complete = key === ";";
+      const token = lexer.next();
+      if (token.kind === "end") return complete;
+      complete = token.key === ";" && !isInsideSet(tokens);
+      if (complete) tokens = [];
+      else tokens.push(token);
     } catch (error) {
       if (!(error instanceof SqlError)) throw error;
       if (error instanceof UnfinishedError) return false;
@@ -61,11 +64,19 @@ function storedCursor(text: string, usedAt: Position): Cursor {
   return new Cursor(text, readStatement(new Lexer(text, usedAt))[0]);
 }
 
+const OPENS_SET = /^(EXPLAIN (CHANGELOG_MODE )?(PLAN FOR )?)?(EXECUTE |BEGIN )?STATEMENT SET/;
+
+/** The semicolons of a STATEMENT SET do not end it, until the one after its END. */
+function isInsideSet(tokens: readonly Token[]): boolean {
+  const keysOf = (some: readonly Token[]): string => some.map(({ key }) => key).join(" ");
+  return OPENS_SET.test(keysOf(tokens.slice(0, 7))) && !/^(;|BEGIN) END$/.test(keysOf(tokens.slice(-2)));
+}
+
 function readStatement(lexer: Lexer): [tokens: Token[], terminated: boolean] {
   const tokens: Token[] = [];
   for (;;) {
     const token = lexer.next();
-    if (token.kind === "end" || token.key === ";") {
+    if (token.kind === "end" || (token.key === ";" && !isInsideSet(tokens))) {
       tokens.push({ ...token, kind: "end", key: "" });
       return [tokens, token.key === ";"];
     }

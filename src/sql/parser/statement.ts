@@ -1,5 +1,5 @@
 import { SqlError } from "../../common/errors.js";
-import type { Describe, Explain, Insert, NameFilter, Statement } from "../ast.js";
+import type { Describe, Explain, Insert, NameFilter, Statement, StatementSet } from "../ast.js";
 import type { Cursor } from "./cursor.js";
 import { parseCreate, parseDrop } from "./definition.js";
 import { parseExpression } from "./expression.js";
@@ -13,8 +13,8 @@ const UNSUPPORTED =
 
 export function parseStatement(cursor: Cursor): Statement {
   const { key, position } = cursor.peek();
-  if (["STATEMENT", "EXECUTE", "BEGIN"].includes(key) && [key, cursor.peek(1).key].includes("STATEMENT")) {
-    cursor.unsupported("STATEMENT SET");
+  if (key === "STATEMENT" || cursor.at("EXECUTE", "STATEMENT") || cursor.at("BEGIN", "STATEMENT")) {
+    return parseStatementSet(cursor);
   }
   if (UNSUPPORTED.includes(key)) cursor.unsupported(key);
   if (cursor.accept("EXECUTE") && !cursor.at("INSERT") && !atQuery(cursor)) cursor.fail("INSERT or a query");
@@ -39,6 +39,19 @@ function atQuery(cursor: Cursor): boolean {
 
 function atEnd(cursor: Cursor): boolean {
   return cursor.peek().kind === "end";
+}
+
+function parseStatementSet(cursor: Cursor): StatementSet {
+  const { position } = cursor;
+  const beginsFirst = cursor.acceptOneOf("BEGIN", "EXECUTE") === "BEGIN";
+  for (const key of ["STATEMENT", "SET", beginsFirst ? ";" : "BEGIN"]) cursor.expect(key);
+  const inserts: Insert[] = [];
+  do {
+    if (!cursor.at("INSERT")) cursor.fail(inserts.length === 0 ? "INSERT" : "INSERT or END");
+    inserts.push(parseInsert(cursor));
+    cursor.expect(";");
+  } while (!cursor.accept("END"));
+  return { kind: "statement-set", inserts, position };
 }
 
 function parseInsert(cursor: Cursor): Insert {
@@ -124,9 +137,10 @@ function parseDescribe(cursor: Cursor): Describe {
 
 function parseExplain(cursor: Cursor): Explain {
   const { position } = cursor.next();
+  // A stream's plan always shows its changelog modes.
+  cursor.accept("CHANGELOG_MODE");
   const detail = cursor.acceptOneOf(
     "ESTIMATED_COST",
-    "CHANGELOG_MODE",
     "JSON_EXECUTION_PLAN",
     "PLAN_ADVICE",
     "ANALYZE",
@@ -137,6 +151,7 @@ function parseExplain(cursor: Cursor): Explain {
   const hasPlan =
     statement.kind === "query" ||
     statement.kind === "insert" ||
+    statement.kind === "statement-set" ||
     (statement.kind === "create-table" && statement.query !== null);
   if (hasPlan) return { kind: "explain", statement, position };
   throw new SqlError("EXPLAIN takes a query, an INSERT or a CREATE TABLE AS.", statement.position);
