@@ -13,6 +13,7 @@ export interface ConnectorTable {
   readonly name: string;
   readonly columns: readonly ConnectorColumn[];
   readonly partitionKeys: readonly string[];
+  readonly primaryKey?: readonly string[];
   /** The WITH clause, hints applied. Without `connector`, the table is held in memory. */
   readonly options: Settings;
   /** Set when the columns were guessed from a sample, so that a value that does not fit them must be refused. */

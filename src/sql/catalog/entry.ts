@@ -53,5 +53,6 @@ export function connectorTableOf(table: CatalogTable, use: "read" | "write"): Co
     const { name, type, nullable } = column;
     return { name, type, nullable, ...(column.kind === "metadata" && { metadataKey: column.key ?? name }) };
   });
-  return { name: table.storageName, columns, partitionKeys: table.partitionKeys, options: table.options };
+  const { storageName: name, partitionKeys, primaryKey, options } = table;
+  return { name, columns, partitionKeys, options, ...(primaryKey.length > 0 && { primaryKey }) };
 }
