@@ -1,4 +1,4 @@
-import { flag, integer, oneOf, sizeBytes, text } from "./kinds.js";
+import { durationMs, flag, integer, oneOf, sizeBytes, text } from "./kinds.js";
 import { option, type Option, type OptionKind, unsetOption } from "./option.js";
 
 const sizeOrOff: OptionKind<number> = {
@@ -11,7 +11,7 @@ const shuffleModes = oneOf("ALL_EXCHANGES_BLOCKING", "ALL_EXCHANGES_PIPELINED");
 export const DEFAULT_PARALLELISM = unsetOption(
   "parallelism.default",
   integer(1, 32768),
-  "The tasks of each scan and shuffled stage. If unset, it follows the size of the data.",
+  "The tasks of each scan and shuffled stage. If unset, it follows the size of the data, or in a stream the cores.",
 );
 
 export const SHUFFLE_MODE = option(
@@ -65,6 +65,20 @@ export const REUSE_SUBPLANS = option(
   "Whether identical parts of a query are computed once.",
 );
 
+export const STATE_TTL = option(
+  "table.exec.state.ttl",
+  durationMs,
+  "0 ms",
+  "How long a stream's aggregates, joins and ranks keep the state of a key that is not written. 0 keeps it for ever.",
+);
+
+export const SOURCE_IDLE_TIMEOUT = option(
+  "table.exec.source.idle-timeout",
+  durationMs,
+  "0 ms",
+  "How long a partition may have nothing to read before it stops holding the watermark back. 0 waits for ever.",
+);
+
 export const PLANNER_OPTIONS: readonly Option<unknown>[] = [
   DEFAULT_PARALLELISM,
   SHUFFLE_MODE,
@@ -75,4 +89,6 @@ export const PLANNER_OPTIONS: readonly Option<unknown>[] = [
   AGGREGATE_PHASES,
   RUNTIME_FILTER,
   REUSE_SUBPLANS,
+  STATE_TTL,
+  SOURCE_IDLE_TIMEOUT,
 ];

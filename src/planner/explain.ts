@@ -1,6 +1,6 @@
 import { escapeControls } from "../common/printable.js";
 import { type ColumnNamer, printList } from "../expr/print.js";
-import type { JobEdge, JobGraph, JobVertex } from "./job-graph.js";
+import type { AnyJobGraph, JobEdge, JobGraph, JobVertex } from "./job-graph.js";
 import type { PlannedJob } from "./plan-job.js";
 import { counted, createNamer } from "./print/names.js";
 import { printOperator } from "./print/print-operator.js";
@@ -31,7 +31,7 @@ export function printSections(sections: Readonly<Record<string, readonly string[
 }
 
 /** A few lines on the job's pipelined regions and the slots that it needs, without a final line break. */
-export function describeRegions(graph: JobGraph): string {
+export function describeRegions(graph: AnyJobGraph): string {
   const regions = buildRegions(graph);
   const alike = new Map<string, Region[]>();
   for (const region of regions) {
@@ -46,7 +46,7 @@ export function describeRegions(graph: JobGraph): string {
   return [...lines, `Slots needed: ${slotsNeeded(regions)}`].join("\n");
 }
 
-function printVertex(vertex: JobVertex, graph: JobGraph, nameOf: ColumnNamer): string[] {
+export function printVertex(vertex: JobVertex, graph: AnyJobGraph, nameOf: ColumnNamer): string[] {
   const { id, parallelism, input, inputColumns, operators, outputColumns, sink } = vertex;
   const origin =
     input.kind === "edges"
@@ -69,9 +69,12 @@ function printVertex(vertex: JobVertex, graph: JobGraph, nameOf: ColumnNamer): s
   return [`Vertex ${id}, parallelism ${parallelism}`, ...steps.map((step) => `  ${step}`)];
 }
 
-function printEdge({ id, from, to, exchange, distribution }: JobEdge, graph: JobGraph, nameOf: ColumnNamer): string {
+export function printEdge(
+  { id, from, to, exchange, distribution }: JobEdge,
+  graph: AnyJobGraph,
+  nameOf: ColumnNamer,
+): string {
   const { outputColumns } = graph.vertices[from];
-  const keys =
-    distribution.kind === "hash" ? `(${printList(distribution.keys, (at) => nameOf(outputColumns[at]))})` : "";
+  const keys = "keys" in distribution ? `(${printList(distribution.keys, (at) => nameOf(outputColumns[at]))})` : "";
   return `Edge ${id}: vertex ${from} -> vertex ${to}, ${exchange}, ${distribution.kind}${keys}`;
 }

@@ -19,8 +19,12 @@ export function createNamer(): ColumnNamer {
   };
 }
 
+export function tableName({ name }: Scan["table"]): string {
+  return escapeControls(name.replace(/^`?default_catalog`?\.`?default_database`?\./, ""));
+}
+
 export function scanName({ table }: Scan): string {
-  return `Scan ${escapeControls(table.name.replace(/^`?default_catalog`?\.`?default_database`?\./, ""))}`;
+  return `Scan ${tableName(table)}`;
 }
 
 export function counted(count: number, noun: string): string {

@@ -33,11 +33,11 @@ export function words(...parts: readonly string[]): string {
 }
 
 /** Nothing if the list is empty. */
-function clause<T>(keyword: string, items: readonly T[], print: (item: T) => string): string {
+export function clause<T>(keyword: string, items: readonly T[], print: (item: T) => string): string {
   return items.length === 0 ? "" : words(keyword, printList(items, print));
 }
 
-class Details {
+export class Details {
   constructor(private readonly name: ColumnNamer) {}
 
   of(operator: PhysicalOperator): string[] {
@@ -71,7 +71,11 @@ class Details {
         return [operator.outer ? "outer" : "", expr(operator.collection), clause("AS", outputs, name)];
       }
       case "time-window":
-        return [name(operator.time), this.window(operator.window), clause("AS", [operator.start, operator.end], name)];
+        return [
+          name(operator.time),
+          printWindow(operator.window, name),
+          clause("AS", [operator.start, operator.end], name),
+        ];
       case "aggregate":
         return [printList(operator.aggregates, (call) => this.call(call)), clause("BY", operator.keys, name)];
       case "over":
@@ -96,7 +100,7 @@ class Details {
   private readonly expr = (expr: Expr): string => printExpr(expr, this.name);
 
   /** NULL is lowest unless it says otherwise. */
-  private readonly sortKey = ({ column, descending, nullsFirst }: SortKey): string =>
+  readonly sortKey = ({ column, descending, nullsFirst }: SortKey): string =>
     words(
       this.name(column),
       descending ? "DESC" : "",
@@ -108,25 +112,25 @@ class Details {
     return passesThrough(assignment) ? output : `${this.expr(assignment.expr)} AS ${output}`;
   }
 
-  private call({ name, args, distinct, filter, output }: AggregateCall, frame: string = ""): string {
+  call({ name, args, distinct, filter, output }: AggregateCall, frame: string = ""): string {
     const list = words(distinct ? "DISTINCT" : "", printList(args, this.expr) || (name === "COUNT" ? "*" : ""));
     return words(`${name}(${list})`, filter ? `FILTER (${this.expr(filter)})` : "", frame, "AS", this.name(output));
   }
 
   /** Nothing for the usual frame, which ends at the current row. */
-  private frame({ frame: { unit, start, end } }: WindowCall): string {
+  frame({ frame: { unit, start, end } }: WindowCall): string {
     if (start.kind === "unbounded" && end.kind === "current") return "";
     const bound = (limit: FrameBound): string =>
       limit.kind === "offset" ? String(limit.rows) : limit.kind === "value" ? this.name(limit.limit) : limit.kind;
     return `${unit.toUpperCase()} ${bound(start)}..${bound(end)}`;
   }
+}
 
-  private window(window: WindowShape): string {
-    if (window.kind === "session") {
-      return words(`SESSION(gap ${window.gapMs} ms)`, clause("PARTITION BY", window.partitionBy, this.name));
-    }
-    const { kind, ...durations } = window;
-    const given = Object.entries(durations).filter(([, ms]) => ms !== 0);
-    return `${kind.toUpperCase()}(${printList(given, ([label, ms]) => `${label.replace(/Ms$/, "")} ${ms} ms`)})`;
+export function printWindow(window: WindowShape, nameOf: ColumnNamer): string {
+  if (window.kind === "session") {
+    return words(`SESSION(gap ${window.gapMs} ms)`, clause("PARTITION BY", window.partitionBy, nameOf));
   }
+  const { kind, ...durations } = window;
+  const given = Object.entries(durations).filter(([, ms]) => ms !== 0);
+  return `${kind.toUpperCase()}(${printList(given, ([label, ms]) => `${label.replace(/Ms$/, "")} ${ms} ms`)})`;
 }

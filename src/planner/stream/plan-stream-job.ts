@@ -1,9 +1,29 @@
+import { assert } from "../../common/assert.js";
 import { SqlError } from "../../common/errors.js";
 import type { ConnectorTable, TableSource } from "../../connectors/connector.js";
 import type { StreamSink, StreamSource } from "../../connectors/stream-connector.js";
-import type { StreamJobGraph } from "../job-graph.js";
-import type { Query } from "../plan.js";
-import type { PlanRequest } from "../plan-job.js";
+import { NULL } from "../../data/types.js";
+import type { ColumnId, ColumnRef } from "../../expr/expr.js";
+import { columnsIn } from "../../expr/walk.js";
+import { DEFAULT_PARALLELISM, OPERATOR_CHAINING, PIPELINE_NAME, STATE_TTL } from "../../options/planner-options.js";
+import { maxParallelism } from "../../options/runtime-options.js";
+import { outputsOf, perNode } from "../columns.js";
+import { CostModel } from "../estimates/cost-model.js";
+import { JOB_GRAPH_VERSION, type StreamJobGraph } from "../job-graph.js";
+import type { Plan, Query } from "../plan.js";
+import { planJob, type PlanRequest } from "../plan-job.js";
+import { tableName } from "../print/names.js";
+import { exprsOf } from "../tree.js";
+import { explainStream } from "./explain-stream.js";
+import { share } from "./flow.js";
+import { GraphBuilder } from "./graph-builder.js";
+import { Identities } from "./identities.js";
+import { lowerNode } from "./lower.js";
+import { returnToClient, writeToTable } from "./lower-sink.js";
+import type { JobLowering, Lowering } from "./lowering.js";
+import { optimiseStream } from "./optimise-stream.js";
+import { Sources } from "./sources.js";
+import { streamedNodesOf } from "./tables.js";
 
 export interface StreamRequest extends Pick<PlanRequest, "settings" | "context" | "cores" | "warn"> {
   /** One query for the client, or the INSERTs of one statement. A table's `index` in the graph is its position here. */
@@ -29,5 +49,90 @@ export interface PlannedStream {
 }
 
 export function planStreamJob(request: StreamRequest): PlannedStream {
-  throw new SqlError(`Cannot plan a stream of ${request.outputs.length} outputs yet.`);
+  const { outputs, settings, context } = request;
+  const job = startJob(request);
+  const plans = outputs.map(({ query }) => ({ logical: query.plan, optimised: optimiseStream(query, job) }));
+  const nodes = streamedNodesOf(plans.map(({ optimised }) => optimised));
+  const sources = new Sources(
+    nodes.filter((node) => node.kind === "scan"),
+    request.sources,
+    job,
+  );
+  const names = outputs.map(({ sink }) => (sink.kind === "client" ? "query" : tableName(sink.table)));
+
+  let updating = false;
+  outputs.forEach(({ query, sink }, index) => {
+    const { optimised } = plans[index];
+    const lowering = createLowering(optimised, { ...job, uidPrefix: `${names[index]}/` }, sources, request);
+    const flow = lowering.lower(optimised);
+    if (sink.kind === "table") return writeToTable(flow, { ...sink, index, columns: query.output }, lowering);
+    updating = flow.updates !== null;
+    returnToClient(flow, query.output, lowering);
+  });
+
+  const graph: StreamJobGraph = {
+    version: JOB_GRAPH_VERSION,
+    name: PIPELINE_NAME.read(settings) ?? [...new Set(names)].sort().join(","),
+    context: { timeZone: context.timeZone, startMs: context.startMs },
+    settings,
+    keyGroups: job.keyGroups,
+    vertices: job.graph.vertices,
+    edges: job.graph.edges,
+  };
+  return { graph, handles: sources.handles, updating, explain: () => explainStream(plans, graph, job.graph.modes) };
+}
+
+function startJob({ outputs, settings, context, cores, warn }: StreamRequest): JobLowering {
+  const keyGroups = maxParallelism.read(settings);
+  const chosen = DEFAULT_PARALLELISM.read(settings);
+  if (chosen !== undefined && chosen > keyGroups) {
+    throw new SqlError(
+      `'${DEFAULT_PARALLELISM.key}' is ${chosen}, more than '${maxParallelism.key}', which is ${keyGroups}.`,
+    );
+  }
+  const estimate = (): never => {
+    assert(false, "a stream's plan needs no statistics");
+  };
+  let nextColumnId = Math.max(...outputs.map(({ query }) => query.nextColumnId));
+  return {
+    settings,
+    functions: { ...context, warn },
+    estimate,
+    costs: new CostModel(estimate, settings, cores),
+    newColumn: ({ name, type }) => ({ kind: "column", id: nextColumnId++, name, type }),
+    graph: new GraphBuilder(),
+    identities: new Identities(),
+    parallelism: chosen ?? Math.min(cores, keyGroups),
+    keyGroups,
+    chains: OPERATOR_CHAINING.read(settings),
+    ttlMs: STATE_TTL.read(settings),
+    uidPrefix: "",
+  };
+}
+
+function createLowering(root: Plan, job: JobLowering, sources: Sources, request: StreamRequest): Lowering {
+  const readerOf = perNode((source) => share(lowering.lower(source), lowering));
+  const lowering: Lowering = {
+    ...job,
+    lower: (plan) => (plan.kind === "shared" ? readerOf(plan.source)(plan.columns) : lowerNode(plan, lowering)),
+    scan: (scan, filters) => sources.scan(scan, filters),
+    lowerBatch: (plan, output) => {
+      const query = { plan, output, nextColumnId: job.newColumn({ name: "", type: NULL }).id };
+      const { graph, handles } = planJob({ ...request, query, sources: request.lookups, sink: { kind: "client" } });
+      Object.assign(sources.handles, handles);
+      return job.graph.addBatch(graph);
+    },
+    isReadBeyond: readsOf(root),
+  };
+  return lowering;
+}
+
+function readsOf(root: Plan): Lowering["isReadBeyond"] {
+  const counts = new Map<ColumnId, number>();
+  const readBy = (node: Plan): ColumnRef[] =>
+    columnsIn(node.kind === "shared" ? outputsOf(node.source) : exprsOf(node));
+  for (const { id } of [...outputsOf(root), ...streamedNodesOf([root]).flatMap(readBy)]) {
+    counts.set(id, (counts.get(id) ?? 0) + 1);
+  }
+  return ({ id }, reader) => (counts.get(id) ?? 0) > Number(readBy(reader).some((column) => column.id === id));
 }

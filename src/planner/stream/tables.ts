@@ -1,6 +1,6 @@
 import type { ConnectorTable } from "../../connectors/connector.js";
 import { somePart } from "../../expr/walk.js";
-import type { Plan, Query } from "../plan.js";
+import type { Plan, Query, TemporalJoin } from "../plan.js";
 import { tablesOf } from "../plan-job.js";
 import { tableKey } from "../tables.js";
 import { exprsOf, inputsOf, nodesOf } from "../tree.js";
@@ -14,15 +14,25 @@ export interface StreamTables {
 
 /** The distinct tables that the queries read when they run as a stream. */
 export function streamTablesOf(queries: readonly Query[]): StreamTables {
-  const [streamed, lookedUp]: ConnectorTable[][] = [[], []];
-  const visit = (plan: Plan): void => {
-    if (plan.kind === "scan") streamed.push(plan.table);
-    const isLookup = plan.kind === "temporal-join" && plan.time === null;
-    if (isLookup) lookedUp.push(...tablesOf({ plan: plan.right }));
-    (isLookup ? [plan.left] : inputsOf(plan)).forEach(visit);
+  const nodes = streamedNodesOf(queries.map(({ plan }) => plan));
+  return {
+    streamed: distinct(nodes.flatMap((node) => (node.kind === "scan" ? [node.table] : []))),
+    lookedUp: distinct(nodes.flatMap((node) => (isLookup(node) ? tablesOf({ plan: node.right }) : []))),
   };
-  for (const { plan } of queries) visit(plan);
-  return { streamed: distinct(streamed), lookedUp: distinct(lookedUp) };
+}
+
+/** Every node but those on the right of a lookup join. The source of a shared node is entered once. */
+export function streamedNodesOf(roots: readonly Plan[]): Plan[] {
+  const nodes = new Set(roots);
+  for (const node of nodes) {
+    const inputs = node.kind === "shared" ? [node.source] : isLookup(node) ? [node.left] : inputsOf(node);
+    for (const input of inputs) nodes.add(input);
+  }
+  return [...nodes];
+}
+
+function isLookup(plan: Plan): plan is TemporalJoin & { readonly time: null } {
+  return plan.kind === "temporal-join" && plan.time === null;
 }
 
 /** Whether the query has no meaning as a batch, even over bounded tables. */

@@ -139,12 +139,7 @@ function parseExplain(cursor: Cursor): Explain {
   const { position } = cursor.next();
   // A stream's plan always shows its changelog modes.
   cursor.accept("CHANGELOG_MODE");
-  const detail = cursor.acceptOneOf(
-    "ESTIMATED_COST",
-    "JSON_EXECUTION_PLAN",
-    "PLAN_ADVICE",
-    "ANALYZE",
-  );
+  const detail = cursor.acceptOneOf("ESTIMATED_COST", "JSON_EXECUTION_PLAN", "PLAN_ADVICE", "ANALYZE");
   if (detail !== undefined) cursor.unsupported(`EXPLAIN ${detail}`, position);
   cursor.accept("PLAN", "FOR");
   const statement = cursor.nested(() => parseStatement(cursor));

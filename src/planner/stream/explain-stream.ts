@@ -1,0 +1,68 @@
+import { escapeControls } from "../../common/printable.js";
+import type { ChangelogMode } from "../../data/row-kind.js";
+import { type ColumnNamer, printExpr, printList } from "../../expr/print.js";
+import { describeRegions, printEdge, printSections, printVertex } from "../explain.js";
+import { isStreamVertex, type StreamJobGraph } from "../job-graph.js";
+import type { Plan } from "../plan.js";
+import { counted, createNamer } from "../print/names.js";
+import { printPlan } from "../print/print-plan.js";
+import type { StreamVertex } from "../stream-vertex.js";
+import type { GraphBuilder } from "./graph-builder.js";
+import { printStreamOperator } from "./print-stream-operator.js";
+
+export function explainStream(
+  plans: readonly { readonly logical: Plan; readonly optimised: Plan }[],
+  graph: StreamJobGraph,
+  modes: GraphBuilder["modes"],
+): string {
+  const nameOf = createNamer();
+  return printSections({
+    "Logical plan": plans.flatMap(({ logical }) => printPlan(logical, createNamer())),
+    "Optimised plan": plans.flatMap(({ optimised }) => printPlan(optimised, nameOf)),
+    Vertices: graph.vertices.flatMap((vertex) =>
+      isStreamVertex(vertex)
+        ? printStreamVertex(vertex, modes.get(vertex.id)!, graph, nameOf)
+        : printVertex(vertex, graph, nameOf),
+    ),
+    Edges: graph.edges.length === 0 ? ["none"] : graph.edges.map((edge) => printEdge(edge, graph, nameOf)),
+    Regions: [describeRegions(graph)],
+  });
+}
+
+function printStreamVertex(
+  vertex: StreamVertex,
+  modes: readonly ChangelogMode[],
+  graph: StreamJobGraph,
+  nameOf: ColumnNamer,
+): string[] {
+  const { id, parallelism, operators, outputColumns, sink } = vertex;
+  const outgoing = graph.edges.filter((edge) => edge.from === id);
+  const destination =
+    sink === null
+      ? `Send to edge ${printList(outgoing, (edge) => String(edge.id))}`
+      : sink.kind === "stream-client"
+        ? "Return to the client"
+        : `Write to the ${escapeControls(sink.connector)} sink`;
+  const steps = [
+    printInput(vertex, modes[0], nameOf),
+    ...operators.map((operator, index) => {
+      const state = "identity" in operator ? `, state ${operator.identity.uid}` : "";
+      return `${printStreamOperator(operator, nameOf)}  [${modes[index + 1]}${state}]`;
+    }),
+    `${destination} (${printList(outputColumns, nameOf)})`,
+  ];
+  return [`Vertex ${id}, parallelism ${parallelism}`, ...steps.map((step) => `  ${step}`)];
+}
+
+function printInput({ name, input, inputColumns }: StreamVertex, mode: ChangelogMode, nameOf: ColumnNamer): string {
+  const columns = `(${printList(inputColumns, nameOf)})`;
+  if (input.kind === "stream-values") return `Values, ${counted(input.rows.length, "row")} ${columns}  [${mode}]`;
+  if (input.kind === "stream-source") {
+    const watermark = input.watermark ? ` WATERMARK ${printExpr(input.watermark.expr, nameOf)}` : "";
+    return `${name.split(" -> ")[0]} ${columns}${watermark}  [${mode}]`;
+  }
+  const [first, second] = input.inputs.map((edges) => `edge ${printList(edges, String)}`);
+  return input.inputs.length === 1
+    ? `Receive from ${first} ${columns}`
+    : `Receive left from ${first}, right from ${second}`;
+}
