@@ -7,7 +7,7 @@ const HAS_BLOCK_CHECKSUMS = 16;
 const MIN_MATCH = 4;
 
 /** Unpacks an LZ4 frame, which is what Feather files use by default. Its blocks may refer to those before them. */
-export function decompressLz4Frame(input: Uint8Array): Uint8Array {
+export function decompressLz4Frame(input: Uint8Array, limit = Infinity): Uint8Array {
   const view = new DataView(input.buffer, input.byteOffset, input.length);
   if (view.getUint32(0, true) !== MAGIC) throw new RangeError("not an LZ4 frame");
   const flags = input[4];
@@ -15,9 +15,13 @@ export function decompressLz4Frame(input: Uint8Array): Uint8Array {
   let output = new Uint8Array(4 * input.length);
   let size = 0;
 
+  const reserve = (length: number): void => {
+    if (size + length > limit) throw new RangeError(`it unpacks to more than ${limit} bytes`);
+    if (size + length > output.length) output = grown(output, size + length);
+  };
   const copyLiterals = (length: number): void => {
     if (at + length > input.length) throw new RangeError("an LZ4 block is cut short");
-    if (size + length > output.length) output = grown(output, size + length);
+    reserve(length);
     for (const end = at + length; at < end;) output[size++] = input[at++];
   };
   const readLength = (nibble: number): number => {
@@ -37,7 +41,7 @@ export function decompressLz4Frame(input: Uint8Array): Uint8Array {
       at += 2;
       const length = readLength(token & 15) + MIN_MATCH;
       if (from < 0 || from === size) throw new RangeError("an LZ4 match lies outside the data");
-      if (size + length > output.length) output = grown(output, size + length);
+      reserve(length);
       for (const stop = size + length; size < stop;) output[size++] = output[from++];
     }
   }
