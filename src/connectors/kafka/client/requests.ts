@@ -93,8 +93,8 @@ export function addPartitionsToTxn(
   return builtInCall("addPartitionsToTxn", 1, { ...producer, topics });
 }
 
-export function endTxn(producer: ProducerIdentity, commit: boolean): Call<{ errorCode: number }> {
-  return builtInCall("endTxn", 1, { ...producer, transactionResult: commit });
+export function commitTxn(producer: ProducerIdentity): Call<{ errorCode: number }> {
+  return builtInCall("endTxn", 1, { ...producer, transactionResult: true });
 }
 
 /** The ids of the open transactions that one broker coordinates. It needs Kafka 3.0. */

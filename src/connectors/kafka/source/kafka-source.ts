@@ -1,0 +1,61 @@
+import { SqlError } from "../../../common/errors.js";
+import type { Json } from "../../../common/json.js";
+import type { ConnectorTable, PlanningContext, ScanRequest, TableSource } from "../../connector.js";
+import type { StreamSource } from "../../stream-connector.js";
+import { CONNECTOR } from "../../table-options.js";
+import { withClient } from "../client/client.js";
+import { type ClientSettings, clientSettingsOf } from "../client/settings.js";
+import { BOUND } from "../kafka-options.js";
+import { type KafkaTable, kafkaTableOf } from "../kafka-table.js";
+import { isBounded, planSplits, type Split } from "./plan-splits.js";
+
+export interface ReadSpec {
+  readonly table: ConnectorTable;
+  readonly client: ClientSettings;
+  /** Positions in the table. */
+  readonly columns: readonly number[];
+  /** Those of a stream. A batch's are handed out one by one. */
+  readonly splits: readonly Split[];
+}
+
+interface Planned {
+  readonly splits: readonly Split[];
+  readonly messages: number;
+  scan(request: Pick<ScanRequest, "columns">, splits: readonly Split[]): { connector: string; spec: Json };
+}
+
+export async function streamSource(table: ConnectorTable, context: PlanningContext): Promise<StreamSource> {
+  const kafka = await kafkaTableOf(table, "read");
+  const { subscription, changelog } = kafka;
+  const planned = await plan(table, kafka, context);
+  return {
+    bounded: isBounded(table.options),
+    changelog,
+    identity: "topics" in subscription ? { topic: subscription.topics.toSorted().join(";") } : { "topic-pattern": subscription.pattern },
+    scan: (request) => ({ ...planned.scan(request, planned.splits), usefulReaders: Math.max(1, planned.splits.length), replayable: true }),
+  };
+}
+
+export async function source(table: ConnectorTable, context: PlanningContext): Promise<TableSource> {
+  const kafka = await kafkaTableOf(table, "read");
+  if (kafka.changelog !== "insert-only") throw new SqlError(`Table ${table.name} holds updates, so it cannot be read as a batch.`);
+  if (!isBounded(table.options)) {
+    throw new SqlError(`Table ${table.name} never ends, so it cannot be read as a batch. Set its '${BOUND.mode.key}' to 'latest-offset'.`);
+  }
+  const planned = await plan(table, kafka, context);
+  return {
+    statistics: { rows: planned.messages, columns: table.columns.map(() => ({})) },
+    scan: (request) => ({ ...planned.scan(request, []), splits: planned.splits }),
+  };
+}
+
+async function plan(table: ConnectorTable, kafka: KafkaTable, { directory }: PlanningContext): Promise<Planned> {
+  const client = await clientSettingsOf(table.options, directory);
+  return {
+    ...(await withClient(client, (connected) => planSplits(connected, kafka))),
+    scan(request, splits) {
+      const spec: ReadSpec = { table, client, columns: request.columns.map(({ index }) => index), splits };
+      return { connector: CONNECTOR.read(table.options), spec: spec as unknown as Json };
+    },
+  };
+}
