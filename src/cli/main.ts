@@ -46,6 +46,15 @@ program
     await (await import("./run.js")).runScript(file, execute, program.opts<Flags>());
   });
 
+program
+  .command("topics")
+  .description("list Kafka's topics, or print a CREATE TABLE for one")
+  .argument("[topic]", "the topic whose messages to sample")
+  .requiredOption("--brokers <host:port>", "some of the cluster's brokers, separated by commas")
+  .action(async (topic: string | undefined, { brokers }: { brokers: string }) => {
+    await (await import("./topics.js")).showTopics(brokers, topic, program.opts<Flags>());
+  });
+
 const tpch = program
   .command("tpch")
   .description("run TPC-H queries on generated data, which is cached")

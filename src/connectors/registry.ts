@@ -8,8 +8,10 @@ import { CONNECTOR, TABLE_OPTIONS } from "./table-options.js";
 const CONNECTORS = new Map<string, () => Promise<{ connector: Connector & StreamConnector }>>([
   ["blackhole", () => import("./blackhole/blackhole-connector.js")],
   ["filesystem", () => import("./filesystem/filesystem-connector.js")],
+  ["kafka", () => import("./kafka/kafka-connector.js")],
   ["memory", () => import("./memory/memory-connector.js")],
   ["print", () => import("./print/print-connector.js")],
+  ["upsert-kafka", () => import("./kafka/kafka-connector.js")],
 ]);
 
 export async function loadConnector(name: string): Promise<Connector & StreamConnector> {

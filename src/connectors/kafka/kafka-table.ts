@@ -9,7 +9,18 @@ import { loadMessageFormat, type MessageFormat, type MessageSchema } from "../fo
 import { CONNECTOR } from "../table-options.js";
 import { PROPERTIES, refuseUnsupportedProperties } from "./client/settings.js";
 import type { Subscription } from "./client/topics.js";
-import { FORMAT, KAFKA_OPTIONS, KEY_FIELDS, KEY_FORMAT, KEY_PREFIX, TOPIC, TOPIC_PATTERN, UPSERT_OPTIONS, VALUE_FIELDS, VALUE_FORMAT } from "./kafka-options.js";
+import {
+  FORMAT,
+  KAFKA_OPTIONS,
+  KEY_FIELDS,
+  KEY_FORMAT,
+  KEY_PREFIX,
+  TOPIC,
+  TOPIC_PATTERN,
+  UPSERT_OPTIONS,
+  VALUE_FIELDS,
+  VALUE_FORMAT,
+} from "./kafka-options.js";
 import { checkMetadata } from "./metadata.js";
 
 /** The key or the value of a table's messages. */
@@ -52,10 +63,16 @@ export async function kafkaTableOf(table: ConnectorTable, use: "read" | "write")
   const keyColumns = keyColumnsOf(table, formats.key !== null);
   const keyPrefix = KEY_PREFIX.read(table.options);
   const exceptKey = VALUE_FIELDS.read(table.options) === "EXCEPT_KEY";
-  if (keyPrefix !== "" && !exceptKey) throw new SqlError(`Option '${KEY_PREFIX.key}' needs '${VALUE_FIELDS.key}' = 'EXCEPT_KEY'.`);
+  if (keyPrefix !== "" && !exceptKey)
+    throw new SqlError(`Option '${KEY_PREFIX.key}' needs '${VALUE_FIELDS.key}' = 'EXCEPT_KEY'.`);
   const valueColumns = physicalColumns(table).filter((index) => !(exceptKey && keyColumns.includes(index)));
 
-  const part = (name: MessagePart["name"], { format, prefix }: FormatChoice, columns: number[], strip: string): MessagePart => {
+  const part = (
+    name: MessagePart["name"],
+    { format, prefix }: FormatChoice,
+    columns: number[],
+    strip: string,
+  ): MessagePart => {
     const fields = columns.map((index) => {
       const column = table.columns[index];
       if (column.name.startsWith(strip)) return { ...column, name: column.name.slice(strip.length) };
@@ -90,7 +107,9 @@ async function formatsOf(table: ConnectorTable): Promise<{ key: FormatChoice | n
   }
   const value = plain ?? prefixed;
   if (value === undefined || (plain !== undefined && prefixed !== undefined)) {
-    throw new SqlError(`Table ${table.name} needs exactly one of the options '${FORMAT.key}' and '${VALUE_FORMAT.key}'.`);
+    throw new SqlError(
+      `Table ${table.name} needs exactly one of the options '${FORMAT.key}' and '${VALUE_FORMAT.key}'.`,
+    );
   }
   return {
     key: key === undefined ? null : { format: await loadMessageFormat(key), prefix: "key." },
@@ -107,14 +126,20 @@ function keyColumnsOf(table: ConnectorTable, hasFormat: boolean): number[] {
   if (isUpsert(table) && names.length === 0) {
     throw new SqlError(`The upsert-kafka table ${table.name} needs a PRIMARY KEY (…) NOT ENFORCED.`);
   }
-  if (hasFormat !== names.length > 0) throw new SqlError(`Options '${KEY_FORMAT.key}' and '${KEY_FIELDS.key}' need each other.`);
+  if (hasFormat !== names.length > 0)
+    throw new SqlError(`Options '${KEY_FORMAT.key}' and '${KEY_FIELDS.key}' need each other.`);
   const physical = physicalColumns(table);
   const columns = physical.map((index) => table.columns[index]);
   const find = fieldFinder(columns);
   return names.map((name) => {
     if (find(name) >= 0) return physical[find(name)];
-    const advice = didYouMean(name, columns.map((column) => column.name));
-    throw new SqlError(`Option '${KEY_FIELDS.key}' names '${name}', which is not a physical column of ${table.name}.${advice}`);
+    const advice = didYouMean(
+      name,
+      columns.map((column) => column.name),
+    );
+    throw new SqlError(
+      `Option '${KEY_FIELDS.key}' names '${name}', which is not a physical column of ${table.name}.${advice}`,
+    );
   });
 }
 
@@ -131,7 +156,7 @@ function changelogOf(table: ConnectorTable, key: MessagePart | null, value: Mess
   );
 }
 
-function withoutPrefix(options: Settings, prefix: string): Settings {
+export function withoutPrefix(options: Settings, prefix: string): Settings {
   const own = Object.entries(options).filter(([key]) => key.startsWith(prefix));
   return Object.fromEntries(own.map(([key, value]) => [key.slice(prefix.length), value]));
 }

@@ -74,10 +74,10 @@ function columnDefinition(column: CatalogColumn): string {
   return [quoteName(column.name), type, extrasOf(column), comment].filter((part) => part !== null).join(" ");
 }
 
-function block(lines: readonly string[]): string {
+export function block(lines: readonly string[]): string {
   return `(\n  ${lines.join(",\n  ")}\n)`;
 }
 
-function quoteText(text: string): string {
+export function quoteText(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }

@@ -4,7 +4,15 @@ import { CancelledError, SqlError } from "../../../common/errors.js";
 import { addressText, BrokerConnection } from "./connection.js";
 import { check, isRetriable, KafkaError, UNREACHABLE } from "./errors.js";
 import type { Call } from "./kafkajs.js";
-import { type CoordinatorKind, describePartition, findCoordinator, metadata, type Metadata, type Partition, partitionId } from "./requests.js";
+import {
+  type CoordinatorKind,
+  describePartition,
+  findCoordinator,
+  metadata,
+  type Metadata,
+  type Partition,
+  partitionId,
+} from "./requests.js";
 import type { Address, ClientSettings } from "./settings.js";
 
 /** How long trouble may last before it is an error. */
@@ -80,7 +88,7 @@ export class KafkaClient {
 
   /** Repeats an action while it meets passing trouble, each time looking up afresh whom to ask. */
   async retry<T>(action: () => Promise<T>): Promise<T> {
-    for (const trouble = new Trouble(this.patience); ; ) {
+    for (const trouble = new Trouble(this.patience); ;) {
       try {
         return await action();
       } catch (error) {
@@ -151,7 +159,9 @@ export class KafkaClient {
       if (shares.get(name)?.share.push(partition) === undefined) shares.set(name, { leader, share: [partition] });
     }
     const outcomes = await Promise.allSettled(
-      [...shares.values()].map(({ leader, share }) => (leader ? action(leader, share) : Promise.reject(noLeader(share[0])))),
+      [...shares.values()].map(({ leader, share }) =>
+        leader ? action(leader, share) : Promise.reject(noLeader(share[0])),
+      ),
     );
     const errors = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? [outcome.reason as Error] : []));
     if (errors.length > 0) throw errors.find((error) => !isRetriable(error)) ?? errors[0];

@@ -22,7 +22,9 @@ export class BrokerConnection {
   ) {
     this.name = addressText(address);
     const { tls } = settings;
-    this.socket = (tls === null ? connect(address) : connectSecurely(address, tls)).setNoDelay().setKeepAlive(true, 60_000);
+    this.socket = (tls === null ? connect(address) : connectSecurely(address, tls))
+      .setNoDelay()
+      .setKeepAlive(true, 60_000);
     this.socket.on("error", (error) => this.close(this.explain(error)));
     for (const event of ["end", "close"]) {
       this.socket.on(event, () => this.lose(`it closed the connection.${this.answered ? "" : ` ${CHECK_PROTOCOL}`}`));
@@ -90,7 +92,9 @@ export class BrokerConnection {
       return new SqlError(`The certificate of Kafka at ${this.name} is not trusted: ${messageOf(error)}.${advice}`);
     }
     if (/^ERR_SSL.*(CERTIFICATE|UNKNOWN_CA)/.test(code)) {
-      return new SqlError(`Kafka at ${this.name} refused the client (${reason}). Check 'properties.ssl.keystore.location'.`);
+      return new SqlError(
+        `Kafka at ${this.name} refused the client (${reason}). Check 'properties.ssl.keystore.location'.`,
+      );
     }
     if (code === "ECONNREFUSED") return this.unreachable("nothing listens there.");
     if (code === "ENOTFOUND" || code === "EAI_AGAIN") return this.unreachable("the host's name is unknown.");
@@ -101,8 +105,11 @@ export class BrokerConnection {
   private refusedLogin(type: string | undefined): Error {
     const refused = `Kafka at ${this.name} refused the ${this.settings.login?.mechanism} login`;
     if (type === "ILLEGAL_SASL_STATE") return new SqlError(`${refused}: it expects no SASL. ${CHECK_PROTOCOL}`);
-    if (type === "UNSUPPORTED_SASL_MECHANISM") return new SqlError(`${refused}: it wants another 'properties.sasl.mechanism'.`);
-    return new SqlError(`${refused}: authentication failed. Check the username and password in 'properties.sasl.jaas.config'.`);
+    if (type === "UNSUPPORTED_SASL_MECHANISM")
+      return new SqlError(`${refused}: it wants another 'properties.sasl.mechanism'.`);
+    return new SqlError(
+      `${refused}: authentication failed. Check the username and password in 'properties.sasl.jaas.config'.`,
+    );
   }
 }
 

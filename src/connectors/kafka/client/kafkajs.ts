@@ -32,7 +32,12 @@ export const Decoder = require("kafkajs/src/protocol/decoder") as new (bytes: Bu
 
 /** A request, and how to read the answer. Error codes stay in the answer, where there may be one per partition. */
 export interface Call<Answer> {
-  readonly request: { readonly apiKey: number; readonly apiVersion: number; readonly apiName: string; encode(): unknown };
+  readonly request: {
+    readonly apiKey: number;
+    readonly apiVersion: number;
+    readonly apiName: string;
+    encode(): unknown;
+  };
   decode(payload: Buffer): Answer | Promise<Answer>;
 }
 
@@ -59,7 +64,7 @@ export type Login = {
   readonly mechanism: string;
   readonly username: string;
   readonly password: string;
-}
+};
 
 interface Connection {
   readonly requestQueue: { pending: unknown[]; scheduleCheckPendingRequests(): void; destroy(): void };

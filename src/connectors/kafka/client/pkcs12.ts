@@ -44,14 +44,18 @@ function opened(section: Buffer, password: string): Buffer {
   const [digest, bits] = [named ? DIGESTS.get(identifierOf(named)) : "sha1", AES_BITS.get(identifierOf(cipher))];
   const iterations = count.readUIntBE(0, count.length);
   if (digest === undefined || bits === undefined || iterations > MAX_ITERATIONS) throw new Error(OLD_CIPHER);
-  const decipher = createDecipheriv(`aes-${bits}-cbc`, pbkdf2Sync(password, salt, iterations, bits / 8, digest), inside(cipher, 1));
+  const decipher = createDecipheriv(
+    `aes-${bits}-cbc`,
+    pbkdf2Sync(password, salt, iterations, bits / 8, digest),
+    inside(cipher, 1),
+  );
   return Buffer.concat([decipher.update(encrypted), decipher.final()]);
 }
 
 /** The contents of each DER element in a run of them. */
 function partsOf(der: Buffer): Buffer[] {
   const parts: Buffer[] = [];
-  for (let at = 0; at < der.length; ) {
+  for (let at = 0; at < der.length;) {
     const first = der.readUInt8(at + 1);
     const more = first < 0x80 ? 0 : first - 0x80;
     const start = at + 2 + more;

@@ -11,7 +11,8 @@ export interface Partition {
 /** As Kafka's tools print it. */
 export const partitionId = ({ topic, partition }: Partition): string => `${topic}-${partition}`;
 
-export const describePartition = ({ topic, partition }: Partition): string => `partition ${partition} of topic '${topic}'`;
+export const describePartition = ({ topic, partition }: Partition): string =>
+  `partition ${partition} of topic '${topic}'`;
 
 type ByTopic<Entry> = { topic: string; partitions: Entry[] }[];
 export type Outcome = Partition & { readonly errorCode: number };
@@ -66,7 +67,10 @@ export function offsetFetch(groupId: string, partitions: readonly Partition[]): 
 export type PartitionOffset = Partition & { readonly offset: number };
 
 /** From outside the group, which the broker allows while the group has no members. */
-export function offsetCommit(groupId: string, offsets: readonly PartitionOffset[]): Call<{ responses: ByTopic<Outcome> }> {
+export function offsetCommit(
+  groupId: string,
+  offsets: readonly PartitionOffset[],
+): Call<{ responses: ByTopic<Outcome> }> {
   return builtInCall("offsetCommit", 5, { groupId, groupGenerationId: -1, memberId: "", topics: byTopic(offsets) });
 }
 
@@ -83,13 +87,20 @@ export function initProducerId(
   return builtInCall("initProducerId", 1, { transactionalId, transactionTimeout });
 }
 
-export type ProducerIdentity = { readonly transactionalId: string | null; readonly producerId: string; readonly producerEpoch: number };
+export type ProducerIdentity = {
+  readonly transactionalId: string | null;
+  readonly producerId: string;
+  readonly producerEpoch: number;
+};
 
 export function addPartitionsToTxn(
   producer: ProducerIdentity,
   partitions: readonly Partition[],
 ): Call<{ errors: { topic: string; partitionErrors: { partition: number; errorCode: number }[] }[] }> {
-  const topics = byTopic(partitions).map((group) => ({ ...group, partitions: group.partitions.map((entry) => entry.partition) }));
+  const topics = byTopic(partitions).map((group) => ({
+    ...group,
+    partitions: group.partitions.map((entry) => entry.partition),
+  }));
   return builtInCall("addPartitionsToTxn", 1, { ...producer, topics });
 }
 
@@ -108,7 +119,8 @@ export function listOpenTransactions(): Call<{ errorCode: number; ids: string[] 
       const decoder = new Decoder(payload);
       const array = <T>(read: () => T): T[] => Array.from({ length: decoder.readUVarInt() - 1 }, read);
       const skipTags = (): void => {
-        for (let left = decoder.readUVarInt(); left > 0; left--) decoder.forward((decoder.readUVarInt(), decoder.readUVarInt()));
+        for (let left = decoder.readUVarInt(); left > 0; left--)
+          decoder.forward((decoder.readUVarInt(), decoder.readUVarInt()));
       };
       skipTags();
       decoder.readInt32();
@@ -136,20 +148,45 @@ interface Answers<Entry> {
   readonly clientSideThrottleTime: number;
 }
 
-export function fetch(positions: readonly PartitionOffset[], settings: FetchSettings): Call<Answers<Fetched> & { errorCode: number }> {
+export function fetch(
+  positions: readonly PartitionOffset[],
+  settings: FetchSettings,
+): Call<Answers<Fetched> & { errorCode: number }> {
   const { committed, maxWaitMs, minBytes, maxBytes, partitionBytes } = settings;
-  const topics = byTopic(positions.map(({ topic, partition, offset }) => ({ topic, partition, fetchOffset: offset, maxBytes: partitionBytes })));
-  const fields = { replicaId: -1, isolationLevel: Number(committed), maxWaitTime: maxWaitMs, minBytes, maxBytes, topics };
+  const topics = byTopic(
+    positions.map(({ topic, partition, offset }) => ({
+      topic,
+      partition,
+      fetchOffset: offset,
+      maxBytes: partitionBytes,
+    })),
+  );
+  const fields = {
+    replicaId: -1,
+    isolationLevel: Number(committed),
+    maxWaitTime: maxWaitMs,
+    minBytes,
+    maxBytes,
+    topics,
+  };
   return {
-    request: builtInCall("fetch", 11, { ...fields, sessionId: 0, sessionEpoch: -1, forgottenTopics: [], rackId: "" }).request,
+    request: builtInCall("fetch", 11, { ...fields, sessionId: 0, sessionEpoch: -1, forgottenTopics: [], rackId: "" })
+      .request,
     decode(payload) {
       const decoder = new Decoder(payload);
       const [clientSideThrottleTime, errorCode] = [decoder.readInt32(), decoder.readInt16(), decoder.readInt32()];
       const partitions = readOutcomes(decoder, () => {
         const [highWatermark, lastStable] = [readNumber(decoder), readNumber(decoder), readNumber(decoder)];
-        const aborted = decoder.readArray(() => ({ producerId: BigInt(decoder.readInt64().toString()), firstOffset: readNumber(decoder) }));
+        const aborted = decoder.readArray(() => ({
+          producerId: BigInt(decoder.readInt64().toString()),
+          firstOffset: readNumber(decoder),
+        }));
         decoder.readInt32();
-        return { available: committed ? lastStable : highWatermark, aborted, data: decoder.readBytes() ?? Buffer.alloc(0) };
+        return {
+          available: committed ? lastStable : highWatermark,
+          aborted,
+          data: decoder.readBytes() ?? Buffer.alloc(0),
+        };
       });
       return { clientSideThrottleTime, errorCode, partitions };
     },
@@ -162,7 +199,11 @@ export function produce(
 ): Call<Answers<Outcome & { baseOffset: number }>> {
   const encode = (): Encoder => {
     const topics = byTopic(batches);
-    const encoder = new Encoder().writeString(transactionalId).writeInt16(acks).writeInt32(timeoutMs).writeInt32(topics.length);
+    const encoder = new Encoder()
+      .writeString(transactionalId)
+      .writeInt16(acks)
+      .writeInt32(timeoutMs)
+      .writeInt32(topics.length);
     for (const { topic, partitions } of topics) {
       encoder.writeString(topic).writeInt32(partitions.length);
       for (const { partition, data } of partitions) encoder.writeInt32(partition).writeBytes(data);
@@ -185,7 +226,11 @@ export function produce(
 function readOutcomes<Rest>(decoder: Decoder, readRest: () => Rest): (Outcome & Rest)[] {
   const topics = decoder.readArray(() => ({
     topic: decoder.readString(),
-    partitions: decoder.readArray(() => ({ partition: decoder.readInt32(), errorCode: decoder.readInt16(), ...readRest() })),
+    partitions: decoder.readArray(() => ({
+      partition: decoder.readInt32(),
+      errorCode: decoder.readInt16(),
+      ...readRest(),
+    })),
   }));
   return flattened(topics);
 }

@@ -9,12 +9,22 @@ import { certificatesOfPkcs12 } from "./pkcs12.js";
 import type { TlsSettings } from "./settings.js";
 
 // A value that may be secret is of the kind `text`, which no error message repeats.
-const setting = (name: string, meaning: string): Option<string | undefined> => unsetOption(`properties.${name}`, text, meaning);
+const setting = (name: string, meaning: string): Option<string | undefined> =>
+  unsetOption(`properties.${name}`, text, meaning);
 const storeType = (store: string): Option<unknown> =>
   unsetOption(`properties.ssl.${store}.type`, oneOf("PEM", "PKCS12", "JKS"), "The file's contents decide.");
 
-const PROTOCOL = option("properties.security.protocol", oneOf("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"), "PLAINTEXT", "Whether to use TLS and SASL.");
-const MECHANISM = unsetOption("properties.sasl.mechanism", oneOf("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"), "How to log in.");
+const PROTOCOL = option(
+  "properties.security.protocol",
+  oneOf("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"),
+  "PLAINTEXT",
+  "Whether to use TLS and SASL.",
+);
+const MECHANISM = unsetOption(
+  "properties.sasl.mechanism",
+  oneOf("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"),
+  "How to log in.",
+);
 const JAAS = setting("sasl.jaas.config", "The username and password.");
 const TRUSTSTORE = setting("ssl.truststore.location", "A file of trusted certificates.");
 const TRUSTSTORE_PASSWORD = setting("ssl.truststore.password", "Its password.");
@@ -24,8 +34,18 @@ const KEYSTORE_PASSWORD = setting("ssl.keystore.password", "Its password.");
 const KEY = setting("ssl.keystore.key", "The client's key, in PEM.");
 const CHAIN = setting("ssl.keystore.certificate.chain", "The client's certificates, in PEM.");
 const KEY_PASSWORD = setting("ssl.key.password", "The password of a key in PEM.");
-const HOST_CHECK = option("properties.ssl.endpoint.identification.algorithm", oneOf("https", ""), "https", "Empty accepts any host name.");
-const TLS_VERSION = option("properties.ssl.protocol", oneOf("TLS", "TLSv1.2", "TLSv1.3"), "TLS", "The newest version to use.");
+const HOST_CHECK = option(
+  "properties.ssl.endpoint.identification.algorithm",
+  oneOf("https", ""),
+  "https",
+  "Empty accepts any host name.",
+);
+const TLS_VERSION = option(
+  "properties.ssl.protocol",
+  oneOf("TLS", "TLSv1.2", "TLSv1.3"),
+  "TLS",
+  "The newest version to use.",
+);
 const TLS_VERSIONS = option("properties.ssl.enabled.protocols", text, "TLSv1.2,TLSv1.3", "The versions to use.");
 
 const STORES = [TRUSTSTORE, TRUSTSTORE_PASSWORD, TRUSTED, KEYSTORE, KEYSTORE_PASSWORD, KEY, CHAIN, KEY_PASSWORD];
@@ -41,7 +61,9 @@ export function loginOf(options: Settings): Login | null {
   if (!usesLayer(options, "SASL", [JAAS])) return null;
   const config = JAAS.read(options) ?? "";
   const fields = new Map<string, string>();
-  for (const [, name, ...forms] of config.matchAll(/(\w+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s;"']+))/gs)) {
+  for (const [, name, ...forms] of config.matchAll(
+    /(\w+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s;"']+))/gs,
+  )) {
     fields.set(name, (forms[0] ?? forms[1] ?? forms[2]).replace(/\\(.)/gs, "$1"));
   }
   const [username, password] = [fields.get("username"), fields.get("password")];
@@ -60,7 +82,9 @@ export function loginOf(options: Settings): Login | null {
 
 export async function tlsOf(options: Settings, directory: string): Promise<TlsSettings | null> {
   if (!usesLayer(options, "SSL", STORES)) return null;
-  const [truststore, keystore] = await Promise.all([TRUSTSTORE, KEYSTORE].map((store) => readStore(store, options, directory)));
+  const [truststore, keystore] = await Promise.all(
+    [TRUSTSTORE, KEYSTORE].map((store) => readStore(store, options, directory)),
+  );
   const versions = TLS_VERSIONS.read(options);
   return {
     checksHost: HOST_CHECK.read(options) !== "",
@@ -79,21 +103,29 @@ function usesLayer(options: Settings, layer: "SASL" | "SSL", needing: readonly O
   throw new SqlError(`Option '${stray.key}' needs a '${PROTOCOL.key}' with ${layer}, but that is '${protocol}'.`);
 }
 
-async function readStore(store: Option<string | undefined>, options: Settings, directory: string): Promise<Buffer | undefined> {
+async function readStore(
+  store: Option<string | undefined>,
+  options: Settings,
+  directory: string,
+): Promise<Buffer | undefined> {
   const path = store.read(options);
   if (path === undefined) return undefined;
   const bytes = await readFile(resolve(directory, path)).catch((error: unknown) => {
     throw new SqlError(`The file of '${store.key}' cannot be read: ${messageOf(error)}.`);
   });
   if (bytes.toString("hex", 0, 4) !== JKS_MAGIC) return bytes;
-  throw new SqlError(`'${path}' is a JKS store, which Weir cannot read. Convert it: keytool -importkeystore -srckeystore ${path} -destkeystore store.p12 -deststoretype PKCS12`);
+  throw new SqlError(
+    `'${path}' is a JKS store, which Weir cannot read. Convert it: keytool -importkeystore -srckeystore ${path} -destkeystore store.p12 -deststoretype PKCS12`,
+  );
 }
 
 function trustedCertificates(store: Buffer | undefined, options: Settings): string | undefined {
   const given = store === undefined ? TRUSTED : TRUSTSTORE;
   try {
     const binary = store !== undefined && !isPem(store);
-    const pem = binary ? certificatesOfPkcs12(store, TRUSTSTORE_PASSWORD.read(options) ?? "") : (store?.toString() ?? TRUSTED.read(options));
+    const pem = binary
+      ? certificatesOfPkcs12(store, TRUSTSTORE_PASSWORD.read(options) ?? "")
+      : (store?.toString() ?? TRUSTED.read(options));
     if (pem?.includes("-----BEGIN CERTIFICATE") === false) throw new Error("it holds no certificate");
     return pem && unfolded(pem);
   } catch (error) {
@@ -101,7 +133,10 @@ function trustedCertificates(store: Buffer | undefined, options: Settings): stri
   }
 }
 
-function identityOf(store: Buffer | undefined, options: Settings): Pick<TlsSettings, "key" | "cert" | "pfx" | "passphrase"> {
+function identityOf(
+  store: Buffer | undefined,
+  options: Settings,
+): Pick<TlsSettings, "key" | "cert" | "pfx" | "passphrase"> {
   const pfx = store !== undefined && !isPem(store) ? store : undefined;
   const [key, cert] = [KEY, CHAIN].map((inline) => {
     const pem = pfx === undefined ? (store?.toString() ?? inline.read(options)) : undefined;
@@ -121,7 +156,9 @@ const isPem = (bytes: Buffer): boolean => bytes.includes("-----BEGIN ");
 
 /** Java takes PEM on one line, as a properties file leaves it. OpenSSL does not. */
 function unfolded(pem: string): string {
-  return pem.replace(/(-----BEGIN [A-Z ]+-----)([A-Za-z\d+/=\s]+)(-----END [A-Z ]+-----)/g, (_, begin: string, body: string, end: string) =>
-    ["", begin, body.replace(/\s/g, "").replace(/.{64}(?!$)/g, "$&\n"), end, ""].join("\n"),
+  return pem.replace(
+    /(-----BEGIN [A-Z ]+-----)([A-Za-z\d+/=\s]+)(-----END [A-Z ]+-----)/g,
+    (_, begin: string, body: string, end: string) =>
+      ["", begin, body.replace(/\s/g, "").replace(/.{64}(?!$)/g, "$&\n"), end, ""].join("\n"),
   );
 }

@@ -58,7 +58,9 @@ export const PROPERTY_PREFIX = "properties.";
 const addresses: OptionKind<Address[]> = {
   expected: "HOST:PORT, or several separated by commas",
   parse(value) {
-    const parts = value.split(",").map((part) => /^(?:\w+:\/\/)?(?:\[([\da-f:.]+)\]|([\w.-]+)):(\d{1,5})$/i.exec(part.trim()));
+    const parts = value
+      .split(",")
+      .map((part) => /^(?:\w+:\/\/)?(?:\[([\da-f:.]+)\]|([\w.-]+)):(\d{1,5})$/i.exec(part.trim()));
     const servers = parts.map((match) => ({ host: match?.[1] ?? match?.[2] ?? "", port: Number(match?.[3]) }));
     return servers.every(({ port }) => port > 0 && port < 65536) ? servers : undefined;
   },
@@ -67,7 +69,12 @@ const addresses: OptionKind<Address[]> = {
 const positive = integer(1, 2 ** 30);
 const known: Option<unknown>[] = [];
 
-function property<T extends NonNullable<unknown>>(name: string, kind: OptionKind<T>, fallback: string | number, meaning: string): Option<T> {
+function property<T extends NonNullable<unknown>>(
+  name: string,
+  kind: OptionKind<T>,
+  fallback: string | number,
+  meaning: string,
+): Option<T> {
   const defined = option(PROPERTY_PREFIX + name, kind, String(fallback), meaning);
   known.push(defined);
   return defined;
@@ -75,16 +82,51 @@ function property<T extends NonNullable<unknown>>(name: string, kind: OptionKind
 
 export const SERVERS = unsetOption("properties.bootstrap.servers", addresses, "Some of the cluster's brokers.");
 export const GROUP_ID = unsetOption("properties.group.id", text, "The group whose offsets are read and stored.");
-export const OFFSET_RESET = property("auto.offset.reset", oneOf("earliest", "latest", "none"), "none", "Where to go on without a valid offset.");
-export const TRANSACTION_TIMEOUT = property("transaction.timeout.ms", integer(1, 2 ** 31 - 1), 900_000, "When the broker aborts a transaction.");
-export const MESSAGE_BYTES = property("max.request.size", integer(1, 64 << 20), 1 << 20, "The largest message to send.");
+export const OFFSET_RESET = property(
+  "auto.offset.reset",
+  oneOf("earliest", "latest", "none"),
+  "none",
+  "Where to go on without a valid offset.",
+);
+export const TRANSACTION_TIMEOUT = property(
+  "transaction.timeout.ms",
+  integer(1, 2 ** 31 - 1),
+  900_000,
+  "When the broker aborts a transaction.",
+);
+export const MESSAGE_BYTES = property(
+  "max.request.size",
+  integer(1, 64 << 20),
+  1 << 20,
+  "The largest message to send.",
+);
 const CLIENT_ID = property("client.id", text, "weir", "The name in the broker's logs and quotas.");
-const CONNECT_TIMEOUT = property("socket.connection.setup.timeout.ms", positive, 8000, "For connecting and logging in.");
+const CONNECT_TIMEOUT = property(
+  "socket.connection.setup.timeout.ms",
+  positive,
+  8000,
+  "For connecting and logging in.",
+);
 const REQUEST_TIMEOUT = property("request.timeout.ms", positive, 30_000, "For one answer.");
-const API_TIMEOUT = property("default.api.timeout.ms", positive, 60_000, "How long a commit or a batch's read keeps trying.");
+const API_TIMEOUT = property(
+  "default.api.timeout.ms",
+  positive,
+  60_000,
+  "How long a commit or a batch's read keeps trying.",
+);
 const METADATA_AGE = property("metadata.max.age.ms", positive, 300_000, "How often a sink looks for new partitions.");
-const CREATES_TOPICS = property("allow.auto.create.topics", flag, "false", "Asks the broker to create a missing topic.");
-const ISOLATION = property("isolation.level", oneOf("read_committed", "read_uncommitted"), "read_committed", "Which transactions are read.");
+const CREATES_TOPICS = property(
+  "allow.auto.create.topics",
+  flag,
+  "false",
+  "Asks the broker to create a missing topic.",
+);
+const ISOLATION = property(
+  "isolation.level",
+  oneOf("read_committed", "read_uncommitted"),
+  "read_committed",
+  "Which transactions are read.",
+);
 const FETCH_WAIT = property("fetch.max.wait.ms", positive, 500, "How long a fetch waits for data.");
 const FETCH_MIN = property("fetch.min.bytes", positive, 1, "How much data a fetch waits for.");
 const FETCH_MAX = property("fetch.max.bytes", positive, 8 << 20, "The size of a fetch from one broker.");
@@ -109,15 +151,23 @@ const WITHOUT_EFFECT = `auto.commit.interval.ms check.crcs client.dns.lookup cli
 const UNSUPPORTED =
   /^properties\.(sasl\.(kerberos|oauthbearer|login|client)\..*|.*\.class(es)?|(key|value)\.(de)?serializer|ssl\.(provider|cipher\.suites|\w+manager\.algorithm)|security\.providers|metric\.reporters|transactional\.id|group\.(instance\.id|protocol))$/;
 
-export const PROPERTIES: readonly Option<unknown>[] = [SERVERS, GROUP_ID, ...known, ...SECURITY_PROPERTIES, ...WITHOUT_EFFECT];
+export const PROPERTIES: readonly Option<unknown>[] = [
+  SERVERS,
+  GROUP_ID,
+  ...known,
+  ...SECURITY_PROPERTIES,
+  ...WITHOUT_EFFECT,
+];
 
 export function refuseUnsupportedProperties(options: Settings): void {
   const key = Object.keys(options).find((name) => UNSUPPORTED.test(name));
-  if (key !== undefined) throw new SqlError(`Option '${key}' is for Kafka's Java client, and Weir does not support it.`);
+  if (key !== undefined)
+    throw new SqlError(`Option '${key}' is for Kafka's Java client, and Weir does not support it.`);
 }
 
 export function warnOfIdleProperties(options: Settings, context: { warn(message: string): void }): void {
-  for (const { key } of WITHOUT_EFFECT) if (Object.hasOwn(options, key)) context.warn(`Option '${key}' has no effect in Weir.`);
+  for (const { key } of WITHOUT_EFFECT)
+    if (Object.hasOwn(options, key)) context.warn(`Option '${key}' has no effect in Weir.`);
 }
 
 /** Reads the files that the options name, whose paths start from `directory`. */

@@ -3,7 +3,17 @@ import { didYouMean } from "../../../common/nearest.js";
 import type { KafkaClient } from "./client.js";
 import { addressText } from "./connection.js";
 import { check, CODE } from "./errors.js";
-import { describePartition, flattened, listOffsets, type Metadata, offsetCommit, offsetFetch, type Partition, partitionId, type PartitionOffset } from "./requests.js";
+import {
+  describePartition,
+  flattened,
+  listOffsets,
+  type Metadata,
+  offsetCommit,
+  offsetFetch,
+  type Partition,
+  partitionId,
+  type PartitionOffset,
+} from "./requests.js";
 
 /** Topics by name, or all but Kafka's own whose whole name matches a regular expression. */
 export type Subscription = { readonly topics: readonly string[] } | { readonly pattern: string };
@@ -33,7 +43,9 @@ export function requirePartitions(client: KafkaClient, subscription: Subscriptio
       if (topicErrorCode === CODE.unknownTopic && triesLeft-- <= 0) {
         const names = (await client.describe([])).map((other) => other.topic);
         const create = createsTopics ? "" : " Create it, or set 'properties.allow.auto.create.topics' to 'true'.";
-        throw new SqlError(`Kafka at ${addressText(servers[0])} has no topic '${topic}'.${didYouMean(topic, names) || create}`);
+        throw new SqlError(
+          `Kafka at ${addressText(servers[0])} has no topic '${topic}'.${didYouMean(topic, names) || create}`,
+        );
       }
       check(topicErrorCode, `describe topic '${topic}'`);
     }
@@ -43,7 +55,9 @@ export function requirePartitions(client: KafkaClient, subscription: Subscriptio
 
 function partitionsOf(topics: Metadata["topicMetadata"]): Partition[] {
   return topics
-    .flatMap(({ topic, partitionMetadata }) => partitionMetadata.map((entry) => ({ topic, partition: entry.partitionId })))
+    .flatMap(({ topic, partitionMetadata }) =>
+      partitionMetadata.map((entry) => ({ topic, partition: entry.partitionId })),
+    )
     .sort((a, b) => (a.topic === b.topic ? a.partition - b.partition : a.topic < b.topic ? -1 : 1));
 }
 
@@ -63,14 +77,25 @@ export async function offsetsAt(client: KafkaClient, partitions: readonly Partit
   return offsets;
 }
 
-export async function groupOffsets(client: KafkaClient, group: string, partitions: readonly Partition[]): Promise<Offsets> {
+export async function groupOffsets(
+  client: KafkaClient,
+  group: string,
+  partitions: readonly Partition[],
+): Promise<Offsets> {
   const { responses, errorCode } = await client.sendToCoordinator("group", group, offsetFetch(group, partitions));
   const entries = flattened(responses);
-  for (const code of [errorCode ?? 0, ...entries.map((entry) => entry.errorCode)]) check(code, `read the offsets of group '${group}'`);
-  return new Map(entries.filter(({ offset }) => Number(offset) >= 0).map((entry) => [partitionId(entry), Number(entry.offset)]));
+  for (const code of [errorCode ?? 0, ...entries.map((entry) => entry.errorCode)])
+    check(code, `read the offsets of group '${group}'`);
+  return new Map(
+    entries.filter(({ offset }) => Number(offset) >= 0).map((entry) => [partitionId(entry), Number(entry.offset)]),
+  );
 }
 
-export async function commitOffsets(client: KafkaClient, group: string, offsets: readonly PartitionOffset[]): Promise<void> {
+export async function commitOffsets(
+  client: KafkaClient,
+  group: string,
+  offsets: readonly PartitionOffset[],
+): Promise<void> {
   const { responses } = await client.sendToCoordinator("group", group, offsetCommit(group, offsets));
   for (const { errorCode } of flattened(responses)) check(errorCode, `store the offsets of group '${group}'`);
 }

@@ -62,7 +62,7 @@ function packSnappy(data: Uint8Array): Uint8Array {
 function unpackSnappy(data: Buffer, limit: number): Uint8Array {
   if (!data.subarray(0, 8).equals(XERIAL_HEADER.subarray(0, 8))) return snappy.uncompress(data, limit);
   const parts: Uint8Array[] = [];
-  for (let at = XERIAL_HEADER.length; at < data.length; ) {
+  for (let at = XERIAL_HEADER.length; at < data.length;) {
     const end = at + 4 + data.readUInt32BE(at);
     const part = snappy.uncompress(data.subarray(at + 4, end), limit);
     parts.push(part);

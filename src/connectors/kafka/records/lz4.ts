@@ -23,7 +23,14 @@ export function compressLz4Frame(data: Uint8Array): Uint8Array {
 }
 
 /** `seen` holds where each hash of four bytes was last met. Returns the end of the output. */
-function compressBlock(input: Buffer, start: number, end: number, output: Buffer, to: number, seen: Int32Array): number {
+function compressBlock(
+  input: Buffer,
+  start: number,
+  end: number,
+  output: Buffer,
+  to: number,
+  seen: Int32Array,
+): number {
   let pending = start;
   const writeLongLength = (length: number): void => {
     for (length -= 15; length >= 0; length -= 255) output[to++] = Math.min(length, 255);
@@ -33,7 +40,7 @@ function compressBlock(input: Buffer, start: number, end: number, output: Buffer
     writeLongLength(until - pending);
     while (pending < until) output[to++] = input[pending++];
   };
-  for (let at = start; at + LAST_MATCH <= end; ) {
+  for (let at = start; at + LAST_MATCH <= end;) {
     const word = input.readInt32LE(at);
     const slot = Math.imul(word, 0x9e3779b1) >>> 20;
     const earlier = seen[slot];

@@ -74,7 +74,7 @@ export function selectBatches(data: Buffer, wanted: OffsetRange, aborted: readon
 }
 
 function* wholeBatches(data: Buffer): Iterable<Buffer> {
-  for (let at = 0; at + AT.leaderEpoch <= data.length; ) {
+  for (let at = 0; at + AT.leaderEpoch <= data.length;) {
     const size = AT.leaderEpoch + data.readUInt32BE(at + AT.length);
     if (at + size > data.length) return;
     const batch = data.subarray(at, (at += size));

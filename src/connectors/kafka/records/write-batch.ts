@@ -101,7 +101,7 @@ export class BatchWriter {
 
   private writeVarint(value: number): void {
     let rest = zigzag(value);
-    for (; rest >= 0x80; rest = Math.floor(rest / 0x80)) this.bytes[this.size++] = rest % 0x80 | 0x80;
+    for (; rest >= 0x80; rest = Math.floor(rest / 0x80)) this.bytes[this.size++] = (rest % 0x80) | 0x80;
     this.bytes[this.size++] = rest;
   }
 }

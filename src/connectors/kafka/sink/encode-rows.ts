@@ -22,11 +22,16 @@ export interface Encoded extends Outgoing {
 const MAX_TIMESTAMP = 253_402_300_799_999;
 
 /** Takes the table's columns. Without a column of row kinds after them, all rows are inserted. */
-export function rowEncoder(table: KafkaTable, context: MessageContext & { timeZone: string }): (batch: Batch) => Promise<Encoded> {
+export function rowEncoder(
+  table: KafkaTable,
+  context: MessageContext & { timeZone: string },
+): (batch: Batch) => Promise<Encoded> {
   const { key, value, changelog } = table;
   const encodeKeys = key && key.format.encoder(key.schema, context);
   const encodeValues = value.format.encoder(value.schema, context);
-  const [topicsOf, timesOf, mapsOf, listsOf] = ["topic", "timestamp", "headers", "header-list"].map((name) => metadataReader(table, name, context.timeZone));
+  const [topicsOf, timesOf, mapsOf, listsOf] = ["topic", "timestamp", "headers", "header-list"].map((name) =>
+    metadataReader(table, name, context.timeZone),
+  );
 
   return async (batch) => {
     const kinds = batch.columns.at(table.columns.length) ?? constantColumn(TINYINT, INSERT, batch.length);
@@ -38,8 +43,11 @@ export function rowEncoder(table: KafkaTable, context: MessageContext & { timeZo
     }
     return {
       keys: key && encodeKeys && (await encodeKeys(fieldsOf(batch, key, []))),
-      values: await (changelog === "upsert" ? encodeUpserts(fields, kinds as NumberColumn, encodeValues) : encodeValues(fields)),
-      timestamps: times === null ? new Float64Array(batch.length).fill(now) : Float64Array.from(times, (time) => time ?? now),
+      values: await (changelog === "upsert"
+        ? encodeUpserts(fields, kinds as NumberColumn, encodeValues)
+        : encodeValues(fields)),
+      timestamps:
+        times === null ? new Float64Array(batch.length).fill(now) : Float64Array.from(times, (time) => time ?? now),
       headers: (mapsOf(batch) ?? listsOf(batch))?.map(namedHeaders) ?? null,
       topics: topicsOf(batch) as (string | null)[] | null,
     };

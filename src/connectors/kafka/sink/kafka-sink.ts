@@ -45,7 +45,8 @@ export async function streamSink(table: ConnectorTable, context: PlanningContext
 }
 
 export async function sink(table: ConnectorTable, context: PlanningContext, overwrite: Overwrite): Promise<TableSink> {
-  if (overwrite !== null) throw new SqlError(`Table ${table.name} is in Kafka, so it cannot be overwritten. Use INSERT INTO.`);
+  if (overwrite !== null)
+    throw new SqlError(`Table ${table.name} is in Kafka, so it cannot be overwritten. Use INSERT INTO.`);
   const { spec } = await plan(table, context);
   const idPrefix = spec.idPrefix === null ? null : `${spec.idPrefix}-${randomUUID()}`;
   return {
@@ -57,7 +58,8 @@ export async function sink(table: ConnectorTable, context: PlanningContext, over
     },
     async cleanUp() {
       // Nothing says which attempts ran, so the brokers are asked. What this cannot abort times out.
-      if (idPrefix !== null) await withClient(spec.client, (client) => abortOpen(client, idPrefix)).catch(() => undefined);
+      if (idPrefix !== null)
+        await withClient(spec.client, (client) => abortOpen(client, idPrefix)).catch(() => undefined);
     },
   };
 }
@@ -66,7 +68,10 @@ function transactionsOf(prepared: readonly unknown[]): Transaction[] {
   return (prepared as readonly (Prepared | null)[]).flatMap((entry) => entry?.transaction ?? []);
 }
 
-async function plan(table: ConnectorTable, { directory }: PlanningContext): Promise<{ spec: WriteSpec; accepts: ChangelogMode; guarantee: DeliveryGuarantee }> {
+async function plan(
+  table: ConnectorTable,
+  { directory }: PlanningContext,
+): Promise<{ spec: WriteSpec; accepts: ChangelogMode; guarantee: DeliveryGuarantee }> {
   const { name, options, columns } = table;
   const { subscription, changelog } = await kafkaTableOf(table, "write");
   if (soleTopic(subscription) === undefined && !columns.some(({ metadataKey }) => metadataKey === "topic")) {
@@ -79,12 +84,19 @@ async function plan(table: ConnectorTable, { directory }: PlanningContext): Prom
   const idPrefix = guarantee === "exactly-once" ? ID_PREFIX.read(options) : null;
   const settings = await clientSettingsOf(options, directory);
   if (idPrefix !== null && !settings.produce.idempotent) {
-    throw new SqlError("Writing exactly once needs 'properties.acks' = 'all' and 'properties.enable.idempotence' = 'true'.");
+    throw new SqlError(
+      "Writing exactly once needs 'properties.acks' = 'all' and 'properties.enable.idempotence' = 'true'.",
+    );
   }
   await withClient(settings, async (client) => {
     const partitions = await requirePartitions(client, subscription);
     // A cluster may answer at its bootstrap address, and yet advertise leaders that cannot be reached from here.
-    await client.retry(() => client.atLeaders(partitions, async (leader, [{ topic }]) => void (await client.send(leader, metadata([topic], false)))));
+    await client.retry(() =>
+      client.atLeaders(
+        partitions,
+        async (leader, [{ topic }]) => void (await client.send(leader, metadata([topic], false))),
+      ),
+    );
     if (idPrefix !== null) await claimProducerId(client, `${idPrefix}-check`);
   });
   return { spec: { table, client: settings, idPrefix }, accepts: changelog, guarantee };

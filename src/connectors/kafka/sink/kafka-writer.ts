@@ -1,8 +1,7 @@
 import type { Json } from "../../../common/json.js";
 import type { Batch } from "../../../data/batch.js";
 import type { ConnectorTable, SinkWriter, SlotContext } from "../../connector.js";
-import type { MessageContext } from "../../formats/message-format.js";
-import type { StreamWriter, WriterContext, WriterId } from "../../stream-connector.js";
+import type { StreamContext, StreamWriter, WriterContext, WriterId } from "../../stream-connector.js";
 import { KafkaClient, patientFor } from "../client/client.js";
 import { type ClientSettings, warnOfIdleProperties } from "../client/settings.js";
 import { BUFFER_INTERVAL, BUFFER_ROWS } from "../kafka-options.js";
@@ -36,11 +35,15 @@ export function seriesOf(idPrefix: string, { job, attempt, subtask }: WriterId):
 }
 
 export function writeStream(json: Json, context: WriterContext): Promise<StreamWriter> {
-  return openWriter(json as unknown as WriteSpec, context.writer, context, context);
+  return openWriter(json as unknown as WriteSpec, context.writer, context);
 }
 
 export async function write(json: Json, slot: SlotContext): Promise<SinkWriter> {
-  const writer = await openWriter(json as unknown as WriteSpec, { job: "batch", attempt: slot.attempt, subtask: slot.subtask }, slot, { count: () => undefined });
+  const writer = await openWriter(
+    json as unknown as WriteSpec,
+    { job: "batch", attempt: slot.attempt, subtask: slot.subtask },
+    slot,
+  );
   return {
     write: (batch) => writer.write(batch),
     prepare: () => writer.prepare().finally(() => writer.close()),
@@ -48,13 +51,22 @@ export async function write(json: Json, slot: SlotContext): Promise<SinkWriter> 
   };
 }
 
-async function openWriter(spec: WriteSpec, id: WriterId, slot: SlotContext, counter: Pick<MessageContext, "count">): Promise<StreamWriter> {
+async function openWriter(
+  spec: WriteSpec,
+  id: WriterId,
+  slot: SlotContext & Partial<StreamContext>,
+): Promise<StreamWriter> {
   const table = await kafkaTableOf(spec.table, "write");
   const compressor = await loadCompressor(spec.client.produce.codec);
   warnOfIdleProperties(table.options, slot);
   const warn = (message: string): void => slot.warn(message);
   const client = new KafkaClient(spec.client, patientFor(spec.client.produce.deliveryTimeoutMs, warn), slot.signal);
-  const encode = rowEncoder(table, { warn, count: (name, amount) => counter.count(name, amount), signal: client.signal, timeZone: slot.timeZone });
+  const encode = rowEncoder(table, {
+    warn,
+    count: (name, amount) => slot.count?.(name, amount),
+    signal: client.signal,
+    timeZone: slot.timeZone,
+  });
   const series = spec.idPrefix === null ? null : seriesOf(spec.idPrefix, id);
   let next = 0;
   const producer = new Producer(client, compressor, series === null ? null : () => transactionId(series, next++));

@@ -17,7 +17,10 @@ export class LatestByKey {
   append(queue: Queue, messages: Outgoing, row: number): void {
     if (this.failure !== undefined) throw this.failure;
     const { bytes, starts, ends } = messages.keys ?? messages.values;
-    const key = starts[row] < 0 ? "" : ` ${Buffer.from(bytes.buffer, bytes.byteOffset).toString("latin1", starts[row], ends[row])}`;
+    const key =
+      starts[row] < 0
+        ? ""
+        : ` ${Buffer.from(bytes.buffer, bytes.byteOffset).toString("latin1", starts[row], ends[row])}`;
     this.held.set(queue.topic + key, [queue, messages, row]);
     if (this.held.size >= this.maxRows) this.release();
     else this.timer ??= setTimeout(() => void this.sendOnTime(), Math.min(this.intervalMs, 2 ** 31 - 1));

@@ -1,7 +1,14 @@
 import { DataError } from "../../../common/errors.js";
 import type { KafkaClient } from "../client/client.js";
 import { check, CODE, errorOf, isRetriable, KafkaError } from "../client/errors.js";
-import { addPartitionsToTxn, describePartition, type Partition, partitionId, produce, type ProducerIdentity } from "../client/requests.js";
+import {
+  addPartitionsToTxn,
+  describePartition,
+  type Partition,
+  partitionId,
+  produce,
+  type ProducerIdentity,
+} from "../client/requests.js";
 import { MESSAGE_BYTES, TRANSACTION_TIMEOUT } from "../client/settings.js";
 import type { Compressor } from "../records/codecs.js";
 import { BatchWriter, type Outgoing } from "../records/write-batch.js";
@@ -63,7 +70,9 @@ export class Producer {
       [batch, before] = [new BatchWriter(), 0];
       batch.append(messages, row, 0);
       if (batch.size > messageBytes) {
-        throw new DataError(`A message for ${describePartition(queue)} has ${batch.size} bytes, but '${MESSAGE_BYTES.key}' is ${messageBytes}.`);
+        throw new DataError(
+          `A message for ${describePartition(queue)} has ${batch.size} bytes, but '${MESSAGE_BYTES.key}' is ${messageBytes}.`,
+        );
       }
       queue.batches.push(batch);
       this.due.add(queue);
@@ -115,13 +124,21 @@ export class Producer {
       unsent.set(partitionId(queue), this.seal(queue, batch, session));
       bytes += batch.size;
     }
-    await this.enlist(session, [...unsent.values()].filter((batch) => !session.written.has(partitionId(batch))));
-    const settings = { transactionalId: session.identity?.transactionalId ?? null, acks: client.settings.produce.acks, timeoutMs: client.settings.requestTimeoutMs };
+    await this.enlist(
+      session,
+      [...unsent.values()].filter((batch) => !session.written.has(partitionId(batch))),
+    );
+    const settings = {
+      transactionalId: session.identity?.transactionalId ?? null,
+      acks: client.settings.produce.acks,
+      timeoutMs: client.settings.requestTimeoutMs,
+    };
     await client.retry(() =>
       client.atLeaders([...unsent.values()], async (leader, share) => {
         const { partitions } = await client.send(leader, produce(share, settings));
         const errors = partitions.flatMap(({ errorCode, baseOffset, ...partition }) => {
-          if (errorCode !== CODE.none && errorCode !== CODE.duplicateSequence) return [errorOf(errorCode, `write to ${describePartition(partition)}`)];
+          if (errorCode !== CODE.none && errorCode !== CODE.duplicateSequence)
+            return [errorOf(errorCode, `write to ${describePartition(partition)}`)];
           const id = partitionId(partition);
           const { offset = baseOffset, count = 0 } = session.written.get(id) ?? {};
           session.written.set(id, { ...partition, offset, count: count + (unsent.get(id)?.count ?? 0) });
@@ -135,13 +152,20 @@ export class Producer {
   }
 
   private async openSession(): Promise<Session> {
-    const identity = this.client.settings.produce.idempotent ? await claimProducerId(this.client, this.nextTransaction?.() ?? null) : null;
+    const identity = this.client.settings.produce.idempotent
+      ? await claimProducerId(this.client, this.nextTransaction?.() ?? null)
+      : null;
     return { identity, written: new Map() };
   }
 
   private seal({ topic, partition }: Queue, batch: BatchWriter, { identity, written }: Session): Sealed {
     const sequence = (written.get(partitionId({ topic, partition }))?.count ?? 0) % SEQUENCES;
-    const stamp = identity && { producerId: identity.producerId, epoch: identity.producerEpoch, sequence, transactional: identity.transactionalId !== null };
+    const stamp = identity && {
+      producerId: identity.producerId,
+      epoch: identity.producerEpoch,
+      sequence,
+      transactional: identity.transactionalId !== null,
+    };
     return { topic, partition, count: batch.count, data: batch.finish(this.compressor, stamp) };
   }
 
@@ -150,10 +174,15 @@ export class Producer {
     const id = identity?.transactionalId;
     if (!identity || !id || partitions.length === 0) return;
     await this.client.retry(async () => {
-      const { errors } = await this.client.sendToCoordinator("transaction", id, addPartitionsToTxn(identity, partitions));
+      const { errors } = await this.client.sendToCoordinator(
+        "transaction",
+        id,
+        addPartitionsToTxn(identity, partitions),
+      );
       for (const { topic, partitionErrors } of errors) {
         for (const { partition, errorCode } of partitionErrors) {
-          if (errorCode !== CODE.notAttempted) check(errorCode, `write to ${describePartition({ topic, partition })} in transaction '${id}'`);
+          if (errorCode !== CODE.notAttempted)
+            check(errorCode, `write to ${describePartition({ topic, partition })} in transaction '${id}'`);
         }
       }
     });
@@ -163,6 +192,10 @@ export class Producer {
     const id = this.session?.identity?.transactionalId;
     if (!(error instanceof KafkaError && ENDED.test(error.type)) || !id) return error;
     const timeout = `'${TRANSACTION_TIMEOUT.key}' (${this.client.settings.produce.transactionTimeoutMs} ms)`;
-    return new KafkaError(`Kafka aborted transaction '${id}' while it was being written, most likely for outlasting ${timeout}.`, error.type, false);
+    return new KafkaError(
+      `Kafka aborted transaction '${id}' while it was being written, most likely for outlasting ${timeout}.`,
+      error.type,
+      false,
+    );
   }
 }

@@ -47,8 +47,11 @@ export class Router {
     if (topic === undefined) throw new DataError(`Table ${name} has several topics, so a row's topic cannot be NULL.`);
     const known = this.topics.get(topic);
     if (known !== undefined && performance.now() < known.staleAt) return known.queues;
-    if (!topicTest(subscription)(topic)) throw new DataError(`A row is for topic '${topic}', which is not one of table ${name}.`);
-    const queues = (await requirePartitions(this.client, { topics: [topic] })).map((partition) => this.producer.queueOf(partition));
+    if (!topicTest(subscription)(topic))
+      throw new DataError(`A row is for topic '${topic}', which is not one of table ${name}.`);
+    const queues = (await requirePartitions(this.client, { topics: [topic] })).map((partition) =>
+      this.producer.queueOf(partition),
+    );
     this.topics.set(topic, { queues, staleAt: performance.now() + this.client.settings.metadataAgeMs });
     return queues;
   }

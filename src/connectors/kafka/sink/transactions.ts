@@ -1,12 +1,24 @@
 import { DataError, SqlError } from "../../../common/errors.js";
 import type { KafkaClient } from "../client/client.js";
 import { check, CODE, KafkaError } from "../client/errors.js";
-import { describePartition, commitTxn, fetch, initProducerId, listOpenTransactions, type ProducerIdentity } from "../client/requests.js";
+import {
+  describePartition,
+  commitTxn,
+  fetch,
+  initProducerId,
+  listOpenTransactions,
+  type ProducerIdentity,
+} from "../client/requests.js";
 import { TRANSACTION_TIMEOUT } from "../client/settings.js";
 import { producerIdOf, selectBatches } from "../records/read-batches.js";
 
 /** What a producer wrote to one partition, and from which offset on. */
-export type Written = { readonly topic: string; readonly partition: number; readonly offset: number; readonly count: number };
+export type Written = {
+  readonly topic: string;
+  readonly partition: number;
+  readonly offset: number;
+  readonly count: number;
+};
 
 /** All that any process needs to commit it. Checkpoints store this. */
 export type Transaction = ProducerIdentity & { readonly written: readonly Written[] };
@@ -20,9 +32,13 @@ export function claimProducerId(client: KafkaClient, transactionalId: string | n
   const timeoutMs = client.settings.produce.transactionTimeoutMs;
   const call = initProducerId(transactionalId, timeoutMs);
   return client.retry(async () => {
-    const { errorCode, producerId, producerEpoch } = await (transactionalId === null ? client.sendToAny(call) : client.sendToCoordinator("transaction", transactionalId, call));
+    const { errorCode, producerId, producerEpoch } = await (transactionalId === null
+      ? client.sendToAny(call)
+      : client.sendToCoordinator("transaction", transactionalId, call));
     if (errorCode === CODE.invalidTransactionTimeout) {
-      throw new SqlError(`Option '${TRANSACTION_TIMEOUT.key}' is ${timeoutMs}, which is more than the broker's transaction.max.timeout.ms. Lower the one or raise the other.`);
+      throw new SqlError(
+        `Option '${TRANSACTION_TIMEOUT.key}' is ${timeoutMs}, which is more than the broker's transaction.max.timeout.ms. Lower the one or raise the other.`,
+      );
     }
     check(errorCode, transactionalId === null ? "start a producer" : `start transaction '${transactionalId}'`);
     return { transactionalId, producerId, producerEpoch };
@@ -53,7 +69,9 @@ export async function commitTransactions(client: KafkaClient, transactions: read
   }
   if (losses.length > 0) {
     const timeout = `'${TRANSACTION_TIMEOUT.key}' (${client.settings.produce.transactionTimeoutMs} ms)`;
-    throw new DataError(`${listed(losses, " ")} A transaction must be committed within ${timeout}, outages included. Only starting the job afresh writes these rows again.`);
+    throw new DataError(
+      `${listed(losses, " ")} A transaction must be committed within ${timeout}, outages included. Only starting the job afresh writes these rows again.`,
+    );
   }
   // A broker answers a first commit before it has marked the partitions, but a second only after.
   for (const transaction of committed) await commit(client, transaction);
@@ -76,14 +94,20 @@ async function isInLog(client: KafkaClient, { producerId, written }: Transaction
 }
 
 function describeLoss({ transactionalId, written }: Transaction, forgotten: boolean): string {
-  const places = listed(written.map((part) => `${part.count} in ${describePartition(part)} from offset ${part.offset}`), ", ");
+  const places = listed(
+    written.map((part) => `${part.count} in ${describePartition(part)} from offset ${part.offset}`),
+    ", ",
+  );
   return forgotten
     ? `Kafka no longer knows transaction '${transactionalId}', so its messages may be lost: ${places}.`
     : `Kafka aborted transaction '${transactionalId}' before it was committed, so its messages are lost: ${places}.`;
 }
 
 function listed(items: readonly string[], separator: string): string {
-  return [...items.slice(0, MAX_NAMED), ...(items.length > MAX_NAMED ? [`(${items.length - MAX_NAMED} more)`] : [])].join(separator);
+  return [
+    ...items.slice(0, MAX_NAMED),
+    ...(items.length > MAX_NAMED ? [`(${items.length - MAX_NAMED} more)`] : []),
+  ].join(separator);
 }
 
 /** A writer numbers its transactions without gaps. */
@@ -91,7 +115,7 @@ export const transactionId = (series: string, number: number): string => `${seri
 
 /** Aborts a series from `first` on, up to the first id that was never used. */
 export async function abortSeries(client: KafkaClient, series: string, first: number): Promise<void> {
-  for (let number = first; (await claimProducerId(client, transactionId(series, number))).producerEpoch > 0; ) number++;
+  for (let number = first; (await claimProducerId(client, transactionId(series, number))).producerEpoch > 0;) number++;
 }
 
 /** Aborts the open transactions whose ids start with a prefix. */

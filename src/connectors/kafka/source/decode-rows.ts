@@ -23,7 +23,11 @@ interface Alignment {
 }
 
 /** Puts the columns at these positions in the table together from keys, values and metadata. */
-export function rowDecoder(table: KafkaTable, columns: readonly number[], context: MessageContext & { timeZone: string }): RowDecoder {
+export function rowDecoder(
+  table: KafkaTable,
+  columns: readonly number[],
+  context: MessageContext & { timeZone: string },
+): RowDecoder {
   const { key, value, changelog } = table;
   const upsert = changelog === "upsert";
   const fromValue = columns.filter((index) => value.columns.includes(index));
@@ -37,7 +41,10 @@ export function rowDecoder(table: KafkaTable, columns: readonly number[], contex
     const column = table.columns[index];
     return column.metadataKey === undefined ? null : metadataConverter(column, value.format, "read", context.timeZone);
   });
-  const empty = batchOf([...columns.map((index) => table.columns[index].type), ...(changelog === "insert-only" ? [] : [TINYINT])], []);
+  const empty = batchOf(
+    [...columns.map((index) => table.columns[index].type), ...(changelog === "insert-only" ? [] : [TINYINT])],
+    [],
+  );
 
   return async (records, partition) => {
     if (records.values.length === 0) return empty;
@@ -54,7 +61,11 @@ export function rowDecoder(table: KafkaTable, columns: readonly number[], contex
     const built = columns.map((index, at): Column => {
       const { type, metadataKey = "" } = table.columns[index];
       const convert = converters[at];
-      if (convert === null) return choose(type, length, [...choice(keys, fromKey.indexOf(index), keyRows), ...choice(values, fromValue.indexOf(index), valueRows)]);
+      if (convert === null)
+        return choose(type, length, [
+          ...choice(keys, fromKey.indexOf(index), keyRows),
+          ...choice(values, fromValue.indexOf(index), valueRows),
+        ]);
       if (fromFormat.includes(index)) {
         const column = convert(values.batch.columns[fromValue.length + fromFormat.indexOf(index)], values.batch.length);
         return choose(type, length, [{ column, length: values.batch.length, rows: valueRows }]);
@@ -63,24 +74,48 @@ export function rowDecoder(table: KafkaTable, columns: readonly number[], contex
       return convert(oneToOne ? column : gatherColumn(column, messages), length);
     });
     if (changelog === "retract") built.push(values.batch.columns[values.batch.columns.length - 1]);
-    if (upsert) built.push({ encoding: "number", validity: null, values: Uint8Array.from(valueRows, (row) => (row < 0 ? DELETE : UPDATE_AFTER)) });
+    if (upsert)
+      built.push({
+        encoding: "number",
+        validity: null,
+        values: Uint8Array.from(valueRows, (row) => (row < 0 ? DELETE : UPDATE_AFTER)),
+      });
     return { length, columns: built };
   };
 }
 
-function partDecoder(part: MessagePart, columns: readonly number[], metadata: readonly string[], context: MessageContext): (records: Records, partition: Partition) => Promise<DecodedRows> {
-  const decode = part.format.decoder(part.schema, { fields: columns.map((index) => part.columns.indexOf(index)), metadata }, context);
+function partDecoder(
+  part: MessagePart,
+  columns: readonly number[],
+  metadata: readonly string[],
+  context: MessageContext,
+): (records: Records, partition: Partition) => Promise<DecodedRows> {
+  const decode = part.format.decoder(
+    part.schema,
+    { fields: columns.map((index) => part.columns.indexOf(index)), metadata },
+    context,
+  );
   return async (records, partition) => {
     try {
       return await decode(part.name === "key" ? records.keys : records.values);
     } catch (error) {
-      throw error instanceof MessageError ? badMessage(part.name, records, error.index, partition, error.message) : error;
+      throw error instanceof MessageError
+        ? badMessage(part.name, records, error.index, partition, error.message)
+        : error;
     }
   };
 }
 
-function badMessage(part: string, { offsets }: Records, index: number, partition: Partition, reason: string): DataError {
-  return new DataError(`Cannot read the ${part} at offset ${offsets[index]} of ${describePartition(partition)}: ${reason}`);
+function badMessage(
+  part: string,
+  { offsets }: Records,
+  index: number,
+  partition: Partition,
+  reason: string,
+): DataError {
+  return new DataError(
+    `Cannot read the ${part} at offset ${offsets[index]} of ${describePartition(partition)}: ${reason}`,
+  );
 }
 
 /** The row of each message's key, or -1. */
@@ -97,7 +132,8 @@ function rowsByMessage(keys: DecodedRows | undefined, records: Records, partitio
 /** With `keyRowOf`, a tombstone that has a key becomes a row of its own. */
 function align({ batch, origins }: DecodedRows, { values }: Records, keyRowOf: Int32Array | null): Alignment {
   const all = allRows(batch.length);
-  if (keyRowOf === null || !values.starts.includes(-1)) return { messages: origins ?? all, valueRows: all, oneToOne: origins === null };
+  if (keyRowOf === null || !values.starts.includes(-1))
+    return { messages: origins ?? all, valueRows: all, oneToOne: origins === null };
   const [messages, valueRows]: number[][] = [[], []];
   for (let message = 0, row = 0; message < values.length; message++) {
     const tombstone = values.starts[message] < 0;

@@ -2,7 +2,16 @@ import { DataError } from "../../../common/errors.js";
 import { type KafkaClient, noLeader, Trouble } from "../client/client.js";
 import { addressText } from "../client/connection.js";
 import { check, CODE, errorOf } from "../client/errors.js";
-import { describePartition, EARLIEST, fetch, type Fetched, groupBy, LATEST, type Partition, partitionId } from "../client/requests.js";
+import {
+  describePartition,
+  EARLIEST,
+  fetch,
+  type Fetched,
+  groupBy,
+  LATEST,
+  type Partition,
+  partitionId,
+} from "../client/requests.js";
 import { type Address, OFFSET_RESET } from "../client/settings.js";
 import { offsetsAt } from "../client/topics.js";
 import { BadBatch, readRecords, type Records, selectBatches, type Selection } from "../records/read-batches.js";
@@ -84,7 +93,12 @@ export class Fetcher {
   }
 
   /** Marks the cursors as busy until the answer is looked at. */
-  private request<Answer>(cursors: readonly Cursor[], answer: Promise<Answer>, handle: (answer: Answer) => Iterable<FetchEvent>, broker = ""): void {
+  private request<Answer>(
+    cursors: readonly Cursor[],
+    answer: Promise<Answer>,
+    handle: (answer: Answer) => Iterable<FetchEvent>,
+    broker = "",
+  ): void {
     const release = (): void => {
       this.busyBrokers.delete(broker);
       for (const cursor of cursors) cursor.busy = false;
@@ -113,10 +127,12 @@ export class Fetcher {
         const turn = this.fetches++ % cursors.length;
         const positions = [...cursors.slice(turn), ...cursors.slice(0, turn)].map(({ split }) => split);
         const settings = this.client.settings.fetch;
-        const answer = this.client.send(leader, fetch(positions, settings), settings.maxWaitMs).then(({ errorCode, partitions }) => {
-          check(errorCode, "fetch messages");
-          return { partitions, at: performance.now() };
-        });
+        const answer = this.client
+          .send(leader, fetch(positions, settings), settings.maxWaitMs)
+          .then(({ errorCode, partitions }) => {
+            check(errorCode, "fetch messages");
+            return { partitions, at: performance.now() };
+          });
         this.request(cursors, answer, ({ partitions, at }) => this.fetched(partitions, at), broker);
       }
     }
@@ -127,7 +143,10 @@ export class Fetcher {
     const { client } = this;
     await client.pause(cursors.reduce((longest, { pauseMs }) => Math.max(longest, pauseMs), 0));
     await client.describe([...new Set(cursors.map(({ split }) => split.topic))]);
-    const adrift = cursors.filter(needsOffset).map(({ split }) => split).filter((split) => client.leaderOf(split) !== undefined);
+    const adrift = cursors
+      .filter(needsOffset)
+      .map(({ split }) => split)
+      .filter((split) => client.leaderOf(split) !== undefined);
     return [await offsetsAt(client, adrift, EARLIEST), await offsetsAt(client, adrift, LATEST)];
   }
 
@@ -155,7 +174,8 @@ export class Fetcher {
       offset < first
         ? `Offsets ${offset} to ${Math.min(first, end) - 1} of ${name} were deleted before they were read.`
         : `Offset ${offset} of ${name} lies beyond its end, which is ${last}. Was the topic made anew?`;
-    if (this.reset === "none") throw new DataError(`${loss} To go on regardless, set '${OFFSET_RESET.key}' to 'earliest' or 'latest'.`);
+    if (this.reset === "none")
+      throw new DataError(`${loss} To go on regardless, set '${OFFSET_RESET.key}' to 'earliest' or 'latest'.`);
     const resumed = this.reset === "earliest" ? first : last;
     this.context.warn(`${loss} Going on from offset ${resumed}, as '${OFFSET_RESET.key}' says.`);
     this.context.count("offsets lost", Math.max(0, Math.min(resumed, end) - offset));
@@ -204,9 +224,10 @@ export class Fetcher {
 
 function* eventsOf(split: Split, selection: Selection, available?: number): Iterable<FetchEvent> {
   const groups = readRecords(selection);
-  for (let step; !(step = naming(split, () => groups.next())).done; ) {
+  for (let step; !(step = naming(split, () => groups.next())).done;) {
     const records = step.value;
-    const lag = available === undefined ? undefined : Math.max(0, Math.min(available, split.end ?? Infinity) - records.next);
+    const lag =
+      available === undefined ? undefined : Math.max(0, Math.min(available, split.end ?? Infinity) - records.next);
     yield { kind: "records", split: { ...split, offset: records.next }, records, lag };
   }
   if (isFinished(split)) yield { kind: "finished", split };
@@ -217,7 +238,9 @@ function naming<T>(partition: Partition, read: () => T): T {
     return read();
   } catch (error) {
     if (!(error instanceof BadBatch)) throw error;
-    throw new DataError(`Cannot read the batch at offset ${error.offset} of ${describePartition(partition)}: ${error.message}.`);
+    throw new DataError(
+      `Cannot read the batch at offset ${error.offset} of ${describePartition(partition)}: ${error.message}.`,
+    );
   }
 }
 

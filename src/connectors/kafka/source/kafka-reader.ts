@@ -20,14 +20,17 @@ import { isBounded, NO_OFFSET, noGroupOffset, type Split } from "./plan-splits.j
 export function readStream(json: Json, context: ReaderContext): StreamReader {
   const spec = json as unknown as ReadSpec;
   const group = GROUP_ID.read(spec.table.options);
-  return { events: streamEvents(spec, context), ...(group !== undefined && { checkpointed: groupCommitter(spec, group, context) }) };
+  return {
+    events: streamEvents(spec, context),
+    ...(group !== undefined && { checkpointed: groupCommitter(spec, group, context) }),
+  };
 }
 
 export async function* read(json: Json, splits: readonly Json[], slot: SlotContext): AsyncGenerator<Batch> {
   const spec = json as unknown as ReadSpec;
   const { options } = spec.table;
   const warn = (message: string): void => slot.warn(message);
-  const client = new KafkaClient(spec.client, patientFor(spec.client.apiTimeoutMs, warn), slot.signal);
+  const client = new KafkaClient(spec.client, patientFor(spec.client.apiTimeoutMs, warn));
   try {
     warnOfIdleProperties(options, slot);
     const context = { warn, count: () => undefined, signal: client.signal, timeZone: slot.timeZone };
@@ -48,12 +51,18 @@ export async function* read(json: Json, splits: readonly Json[], slot: SlotConte
 
 async function* streamEvents(spec: ReadSpec, context: ReaderContext): AsyncGenerator<SourceEvent> {
   const { options } = spec.table;
-  const client = new KafkaClient(spec.client, patientFor(Infinity, (message) => context.warn(message)), context.signal);
+  const client = new KafkaClient(
+    spec.client,
+    patientFor(Infinity, (message) => context.warn(message)),
+    context.signal,
+  );
   try {
     warnOfIdleProperties(options, context);
     const table = await kafkaTableOf(spec.table, "read");
     const decode = rowDecoder(table, spec.columns, context);
-    const splits = startingSplits(spec, context.restored).filter((split) => isOwn(split, context)).map((split) => withOffset(split, spec));
+    const splits = startingSplits(spec, context.restored)
+      .filter((split) => isOwn(split, context))
+      .map((split) => withOffset(split, spec));
     const fetcher = new Fetcher(client, OFFSET_RESET.read(options), context);
     fetcher.add(splits);
     const intervalMs = DISCOVERY.read(options);
@@ -72,7 +81,8 @@ async function* streamEvents(spec: ReadSpec, context: ReaderContext): AsyncGener
         continue;
       }
       const [split, position] = [partitionId(event.split), event.split];
-      if (event.kind === "records") yield { kind: "rows", split, position, batch: await decode(event.records, position), lag: event.lag };
+      if (event.kind === "records")
+        yield { kind: "rows", split, position, batch: await decode(event.records, position), lag: event.lag };
       else yield event.kind === "finished" ? { kind: "finished", split, position } : { kind: "caught-up", split };
     }
   } finally {
@@ -94,12 +104,21 @@ function startingSplits({ splits, table }: ReadSpec, restored: ReaderContext["re
   if (mode !== "unbounded") return resumed;
   // Those that were discovered while the job ran.
   const planned = new Set(splits.map(partitionId));
-  return [...resumed, ...[...stored.values()].filter((split) => !planned.has(partitionId(split))).map((split) => ({ ...split, end: undefined }))];
+  return [
+    ...resumed,
+    ...[...stored.values()]
+      .filter((split) => !planned.has(partitionId(split)))
+      .map((split) => ({ ...split, end: undefined })),
+  ];
 }
 
 function withOffset(split: Split, { table }: ReadSpec): Split {
   if (split.offset !== NO_OFFSET) return split;
-  throw noGroupOffset(split, table.options, `'${STARTUP.mode.key}', or set '${OFFSET_RESET.key}' to 'earliest' or 'latest'`);
+  throw noGroupOffset(
+    split,
+    table.options,
+    `'${STARTUP.mode.key}', or set '${OFFSET_RESET.key}' to 'earliest' or 'latest'`,
+  );
 }
 
 /** A topic's partitions go round the readers, starting at one that depends on its name. */
@@ -108,7 +127,12 @@ function isOwn({ topic, partition }: Partition, { subtask, parallelism }: SlotCo
   return ((murmur2(name, 0, name.length) >>> 1) + partition) % parallelism === subtask;
 }
 
-async function watchPartitions(client: KafkaClient, subscription: Subscription, intervalMs: number, found: (partitions: Partition[]) => void): Promise<never> {
+async function watchPartitions(
+  client: KafkaClient,
+  subscription: Subscription,
+  intervalMs: number,
+  found: (partitions: Partition[]) => void,
+): Promise<never> {
   for (;;) {
     await client.pause(Math.min(intervalMs, 2 ** 31 - 1));
     found(await client.retry(() => currentPartitions(client, subscription)));
@@ -116,7 +140,11 @@ async function watchPartitions(client: KafkaClient, subscription: Subscription, 
 }
 
 /** The group's offsets are for monitoring and for a later first start, so trouble with them is only a warning. */
-function groupCommitter(spec: ReadSpec, group: string, context: ReaderContext): NonNullable<StreamReader["checkpointed"]> {
+function groupCommitter(
+  spec: ReadSpec,
+  group: string,
+  context: ReaderContext,
+): NonNullable<StreamReader["checkpointed"]> {
   const client = new KafkaClient(spec.client, IMPATIENT, context.signal);
   let newest: readonly Split[] = [];
   let turn = Promise.resolve();

@@ -31,16 +31,26 @@ export async function streamSource(table: ConnectorTable, context: PlanningConte
   return {
     bounded: isBounded(table.options),
     changelog,
-    identity: "topics" in subscription ? { topic: subscription.topics.toSorted().join(";") } : { "topic-pattern": subscription.pattern },
-    scan: (request) => ({ ...planned.scan(request, planned.splits), usefulReaders: Math.max(1, planned.splits.length), replayable: true }),
+    identity:
+      "topics" in subscription
+        ? { topic: subscription.topics.toSorted().join(";") }
+        : { "topic-pattern": subscription.pattern },
+    scan: (request) => ({
+      ...planned.scan(request, planned.splits),
+      usefulReaders: Math.max(1, planned.splits.length),
+      replayable: true,
+    }),
   };
 }
 
 export async function source(table: ConnectorTable, context: PlanningContext): Promise<TableSource> {
   const kafka = await kafkaTableOf(table, "read");
-  if (kafka.changelog !== "insert-only") throw new SqlError(`Table ${table.name} holds updates, so it cannot be read as a batch.`);
+  if (kafka.changelog !== "insert-only")
+    throw new SqlError(`Table ${table.name} holds updates, so it cannot be read as a batch.`);
   if (!isBounded(table.options)) {
-    throw new SqlError(`Table ${table.name} never ends, so it cannot be read as a batch. Set its '${BOUND.mode.key}' to 'latest-offset'.`);
+    throw new SqlError(
+      `Table ${table.name} never ends, so it cannot be read as a batch. Set its '${BOUND.mode.key}' to 'latest-offset'.`,
+    );
   }
   const planned = await plan(table, kafka, context);
   return {

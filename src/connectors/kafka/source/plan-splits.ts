@@ -29,7 +29,10 @@ type Limit =
 export const isBounded = (options: Settings): boolean => BOUND.mode.read(options) !== "unbounded";
 
 /** Turns the table's startup and bounded modes into numbers. */
-export async function planSplits(client: KafkaClient, table: KafkaTable): Promise<{ splits: Split[]; messages: number }> {
+export async function planSplits(
+  client: KafkaClient,
+  table: KafkaTable,
+): Promise<{ splits: Split[]; messages: number }> {
   const { options } = table;
   const group = GROUP_ID.read(options);
   const usual = group === undefined || table.changelog === "upsert" ? "earliest-offset" : "group-offsets";
@@ -44,15 +47,18 @@ export async function planSplits(client: KafkaClient, table: KafkaTable): Promis
     const resolve = (limit: Limit): Promise<Offsets> => resolveLimit(client, limit, partitions, latest);
     const starts = await resolve(start);
     const ends = bound && (await resolve(bound));
-    const fallback = start.mode === "specific-offsets" && group !== undefined ? await groupOffsets(client, group, partitions) : null;
+    const fallback =
+      start.mode === "specific-offsets" && group !== undefined ? await groupOffsets(client, group, partitions) : null;
     const reset = start.mode === "group-offsets" ? OFFSET_RESET.read(options) : "earliest";
     let messages = 0;
     const splits = partitions.flatMap((partition): Split[] => {
       const id = partitionId(partition);
       const last = latest.get(id) ?? 0;
-      const offset = starts.get(id) ?? fallback?.get(id) ?? { earliest: EARLIEST, latest: last, none: NO_OFFSET }[reset];
+      const offset =
+        starts.get(id) ?? fallback?.get(id) ?? { earliest: EARLIEST, latest: last, none: NO_OFFSET }[reset];
       const end = ends?.get(id);
-      if (end === undefined && bound?.mode === "group-offsets") throw noGroupOffset(partition, options, `'${BOUND.mode.key}'`);
+      if (end === undefined && bound?.mode === "group-offsets")
+        throw noGroupOffset(partition, options, `'${BOUND.mode.key}'`);
       if (end === undefined && bound !== null) return [];
       messages += Math.max(0, (end ?? last) - Math.max(offset, earliest.get(id) ?? 0));
       return [{ ...partition, offset, end }];
@@ -62,10 +68,17 @@ export async function planSplits(client: KafkaClient, table: KafkaTable): Promis
 }
 
 export function noGroupOffset(partition: Partition, options: Settings, change: string): SqlError {
-  return new SqlError(`Group '${GROUP_ID.read(options)}' has no offset for ${describePartition(partition)}. Change ${change}.`);
+  return new SqlError(
+    `Group '${GROUP_ID.read(options)}' has no offset for ${describePartition(partition)}. Change ${change}.`,
+  );
 }
 
-async function resolveLimit(client: KafkaClient, limit: Limit, partitions: Partition[], latest: Offsets): Promise<Offsets> {
+async function resolveLimit(
+  client: KafkaClient,
+  limit: Limit,
+  partitions: Partition[],
+  latest: Offsets,
+): Promise<Offsets> {
   switch (limit.mode) {
     case "earliest-offset":
       return new Map();
@@ -78,7 +91,9 @@ async function resolveLimit(client: KafkaClient, limit: Limit, partitions: Parti
     case "specific-offsets": {
       const stray = [...limit.offsets.keys()].find((id) => !latest.has(id));
       if (stray === undefined) return limit.offsets;
-      throw new SqlError(`The specific offsets name ${stray}, but the topic's last partition is ${partitions.length - 1}.`);
+      throw new SqlError(
+        `The specific offsets name ${stray}, but the topic's last partition is ${partitions.length - 1}.`,
+      );
     }
   }
 }
@@ -97,12 +112,18 @@ function limitOf({ options, subscription }: KafkaTable, keys: LimitOptions, mode
   if (mode !== "specific-offsets") return { mode };
   const topic = soleTopic(subscription);
   if (topic === undefined) throw new SqlError(`Option '${keys.offsets.key}' is for a table with one topic.`);
-  return { mode, offsets: new Map([...needed(keys.offsets)].map(([partition, at]) => [partitionId({ topic, partition }), at])) };
+  return {
+    mode,
+    offsets: new Map([...needed(keys.offsets)].map(([partition, at]) => [partitionId({ topic, partition }), at])),
+  };
 }
 
 /** A time or offsets without any mode would be passed over in silence. Under another mode, a hint may have replaced theirs. */
 function refuseStray(options: Settings, keys: LimitOptions, mode: string): null {
-  for (const [{ key }, wanted] of [[keys.time, "timestamp"], [keys.offsets, "specific-offsets"]] as const) {
+  for (const [{ key }, wanted] of [
+    [keys.time, "timestamp"],
+    [keys.offsets, "specific-offsets"],
+  ] as const) {
     if (mode === wanted || !Object.hasOwn(options, key) || Object.hasOwn(options, keys.mode.key)) continue;
     throw new SqlError(`Option '${key}' needs '${keys.mode.key}' = '${wanted}'.`);
   }
