@@ -4,11 +4,11 @@ import type { ColumnId } from "../../expr/expr.js";
 import type { TimeWindow } from "../plan.js";
 import { printWindow } from "../print/print-operator.js";
 import type { TimeAttribute } from "../stream-operators.js";
-import { type Facts, requireInsertOnly, requireTime, type Role, type WindowColumns } from "./facts.js";
-import { append, materialise } from "./flow.js";
+import { type Facts, requireTime, type Role, type WindowColumns } from "./facts.js";
+import { append, materialise, newUpdates } from "./flow.js";
 import type { Flow, Lowering } from "./lowering.js";
 import { readyToDecide } from "./row-steps.js";
-import { addStateful, inStoredOrder } from "./stateful.js";
+import { addStateful, inStoredOrder, withExactRetractions } from "./stateful.js";
 
 export interface OpenedWindow extends WindowColumns {
   readonly time: TimeAttribute;
@@ -20,7 +20,6 @@ export interface OpenedWindow extends WindowColumns {
 export function openWindow(plan: TimeWindow, input: Facts, { identities, functions }: Lowering): OpenedWindow {
   const { start, end, window: shape } = plan;
   const time = requireTime(input, plan.time, shape.kind.toUpperCase());
-  if (shape.kind === "session") requireInsertOnly(input, "SESSION");
   const isLocalTime = plan.time.type.kind === "TIMESTAMP_LTZ";
   const clock = time.domain === "event" ? identities.expr(plan.time) : "processing time";
   const description = `${printWindow(shape, identities.expr)} on ${clock}${isLocalTime ? ` in ${functions.timeZone}` : ""}`;
@@ -39,12 +38,13 @@ export function lowerTimeWindow(plan: TimeWindow, input: Flow, lowering: Lowerin
   const { start, end, window: shape } = plan;
   const { time, roles, window } = openWindow(plan, input, lowering);
   if (shape.kind === "session") {
-    const flow = inStoredOrder(input, lowering);
+    const flow = inStoredOrder(withExactRetractions(input, lowering), lowering);
+    const updates = flow.updates && newUpdates(flow.updates.cause, false, lowering);
     return addStateful(
       {
         operator: { kind: "session-rows", time, gapMs: shape.gapMs },
         inputs: [{ flow, keys: shape.partitionBy }],
-        output: { columns: [...flow.columns, start, end], roles },
+        output: { columns: [...flow.columns, start, end], roles, updates },
         shape: { window: window.description, columns: lowering.identities.columns(flow.columns) },
       },
       lowering,
