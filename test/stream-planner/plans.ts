@@ -1,9 +1,7 @@
 import { isStreamVertex } from "../../src/planner/job-graph.js";
 import { planStreamJob } from "../../src/planner/stream/plan-stream-job.js";
 import { streamTablesOf } from "../../src/planner/stream/tables.js";
-import { bindStatement } from "../../src/sql/binder/statement.js";
-import { Catalog } from "../../src/sql/catalog/catalog.js";
-import { parseScript } from "../../src/sql/parser/script.js";
+import { bindScript } from "../sql/support/bind.js";
 
 /** The tables' options stand in for what their connectors would say. */
 const DEFINITIONS = `
@@ -22,17 +20,6 @@ const DEFINITIONS = `
 `;
 
 const context = { timeZone: "UTC", startMs: 0 };
-
-async function bindLast(script: string) {
-  const catalog = new Catalog();
-  const options = { catalog, parameters: [], context: { ...context, warn() {} }, resolveFile: null };
-  let bound;
-  for (const parsed of parseScript(script)) {
-    bound = await bindStatement(parsed, options);
-    if (bound.kind === "catalog") catalog.apply(bound.change);
-  }
-  return bound;
-}
 
 function streamSource({ options }) {
   const scan = ({ columns, filters }) => ({
@@ -55,8 +42,8 @@ function sinkOf(table) {
 }
 
 /** Plans the script's last statement for four cores. */
-export async function plan(sql: string, settings = {}, definitions = DEFINITIONS) {
-  const bound = await bindLast(definitions + sql);
+export async function plan(sql: string, settings = {}) {
+  const bound = await bindScript(DEFINITIONS + sql);
   const outputs = (bound.inserts ?? [bound]).map(({ query, sink }) => ({
     query,
     sink: sink ? sinkOf(sink) : { kind: "client" },

@@ -3,7 +3,7 @@ import type { ColumnRef, Expr } from "../../expr/expr.js";
 import { constantOf, literal } from "../../expr/literal.js";
 import { readsAny } from "../columns.js";
 import { conjunctsOf, withoutWidening } from "../conditions.js";
-import type { Filter, Limit, Over } from "../plan.js";
+import { type Filter, isSelection, type Limit, type Over } from "../plan.js";
 import type { Ranking, TimeAttribute } from "../stream-operators.js";
 import { attached, rolesOfWindow, timeAttributeOf, windowAmong } from "./facts.js";
 import { extend, newUpdates } from "./flow.js";
@@ -61,8 +61,9 @@ function boundsOf(condition: Expr, rank: ColumnRef): { first?: number; last?: nu
 }
 
 export function lowerLimit({ input, offset, count }: Limit, lowering: Lowering): Flow {
-  const orderBy = input.kind === "sort" ? input.keys : [];
-  const flow = lowering.lower(input.kind === "sort" ? input.input : input);
+  const below = isSelection(input) ? input.input : input;
+  const orderBy = below.kind === "sort" ? below.keys : [];
+  const flow = lowering.lower(below.kind === "sort" ? below.input : input);
   if (orderBy.length > 0 || flow.updates !== null) {
     const range = { first: offset + 1, last: count === null ? ALL_RANKS : offset + count };
     return rankRows(flow, { ...range, function: "ROW_NUMBER", partitionBy: [], orderBy, output: null }, lowering);

@@ -24,6 +24,7 @@ const NORMALISING: readonly Rule[] = [
   pushFilters,
   pushLimits,
   decorrelate,
+  seedGlobalAggregates,
 ];
 
 /** None of these reads statistics, so that a job that resumes finds the plan that stored its state. */
@@ -31,7 +32,6 @@ const IMPROVING: readonly Rule[] = [
   pushFilters,
   strengthenOuterJoins,
   pushFilters,
-  seedGlobalAggregates,
   pruneColumns,
   mergeValues,
 ];

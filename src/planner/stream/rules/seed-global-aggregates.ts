@@ -3,7 +3,7 @@ import type { ColumnId, Expr } from "../../../expr/expr.js";
 import { literal, TRUE } from "../../../expr/literal.js";
 import { transform } from "../../../expr/walk.js";
 import { INT } from "../../../data/types.js";
-import { readsAny } from "../../columns.js";
+import { perNode, readsAny } from "../../columns.js";
 import type { PlannerContext, Rule } from "../../context.js";
 import type { Aggregate, Plan } from "../../plan.js";
 import { mapExprs, mapInputs } from "../../tree.js";
@@ -15,7 +15,9 @@ import { withColumnArguments } from "../call-arguments.js";
  */
 export const seedGlobalAggregates: Rule = (plan, context) => {
   const counts = new Set<ColumnId>();
+  const visitSource = perNode((source) => visit(source, true));
   const visit = (node: Plan, isJoined: boolean): Plan => {
+    if (node.kind === "shared") return { ...node, source: visitSource(node.source) };
     if (node.kind === "temporal-join") return { ...node, left: visit(node.left, isJoined) };
     const visited = mapInputs(node, (input) => visit(input, isJoined || node.kind === "join"));
     if (isJoined && visited.kind === "aggregate" && visited.keys.length === 0) {
