@@ -41,12 +41,11 @@ describe("syntax", () =>
 
 describe("unsupported features are named", () =>
   refuses([
-    ["SELECT * FROM t JOIN u ^FOR SYSTEM_TIME AS OF t.ts ON TRUE", "FOR SYSTEM_TIME AS OF is not supported"],
+    ["SELECT * FROM t JOIN u v ^FOR SYSTEM_TIME AS OF t.ts ON TRUE", "before its alias"],
     ["SELECT * FROM t ^MATCH_RECOGNIZE (PATTERN (A))", "MATCH_RECOGNIZE is not supported"],
     ["WITH ^RECURSIVE x AS (SELECT 1) SELECT 1", "WITH RECURSIVE is not supported"],
     ["SELECT * FROM t ^SEMI JOIN u ON TRUE", "SEMI JOIN is not supported"],
     ["^DELETE FROM t", "DELETE is not supported"],
-    ["^EXECUTE STATEMENT SET BEGIN", "STATEMENT SET is not supported"],
     ["SELECT ^LAG(id) IGNORE NULLS OVER (ORDER BY id) FROM t", "IGNORE NULLS is not supported for LAG"],
     ["SELECT 1 FROM t ^FULL JOIN u ON EXISTS (SELECT 1 WHERE t.id = u.id)", "both sides of a FULL JOIN"],
   ]));

@@ -125,7 +125,12 @@ describe("ranks", () => {
 
   test("serve ORDER BY with LIMIT and OFFSET", async () => {
     const sql = `SELECT id FROM bids ORDER BY price DESC LIMIT 3 OFFSET 2`;
-    expect(await operators(sql)).toMatchInlineSnapshot();
+    expect(await operators(sql)).toMatchInlineSnapshot(`
+      "
+      Scan bids (id, price, ts) WATERMARK ts - INTERVAL '+0 00:00:05.000'  [insert-only]
+      Rank ROW_NUMBER 3..5 ORDER BY price DESC  [retract]
+      "
+    `);
   });
 
   test("serve a LIMIT of updates", async () => {
