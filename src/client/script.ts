@@ -1,4 +1,5 @@
 import { DataError, SqlError } from "../common/errors.js";
+import { SECRET_KEY } from "../sql/catalog/secrets.js";
 import { renderError } from "../sql/render-error.js";
 
 export interface Script {
@@ -15,7 +16,6 @@ export function locateError(error: unknown, { text, name }: Script): unknown {
 }
 
 const OPTION_ASSIGNMENT = /('([\w.-]+)'\s*=\s*')([^']*(?:''[^']*)*)/g;
-const SECRET_KEY = /password|secret|token|credential|jaas|(api|access|private)[-._]?key/i;
 
 /** Stars out the values of options such as 'password', and keeps every position. */
 export function maskSecrets(text: string): string {

@@ -123,7 +123,7 @@ describeKafka("connecting", () => {
     expect(reader.warnings).toEqual(["Option 'properties.linger.ms' has no effect in Weir."]);
   });
 
-  test("a reader, a writer and a commit ride out a restart of the broker", async () => {
+  test("a reader and a writer ride out a restart of the broker, and a commit can be tried again", async () => {
     const kafka = await privateKafka({ "auto.create.topics.enable": true });
     onTestFinished(() => kafka.broker.stop());
     const sink = await openSink(
@@ -135,10 +135,9 @@ describeKafka("connecting", () => {
     await writer.write(["around"]);
     await kafka.broker.kill();
     const during = writer.prepare(["during"]);
-    const committing = sink.commit([before]);
-    const restarting = kafka.broker.restart();
-    await Promise.all([committing, restarting]);
-    await sink.commit([await during]);
+    await expect(sink.commit([before])).rejects.toMatchObject({ name: "KafkaError", retriable: true });
+    await kafka.broker.restart();
+    await sink.commit([before, await during]);
     expect(await reading).toEqual(["before", "around", "during"]);
   });
 });

@@ -1,4 +1,4 @@
-const SECRET_KEY =
+export const SECRET_KEY =
   /password|passwd|secret|token|credential|api[-_.]?key|access[-_.]?key|service-key|auth-params|basic-auth|jaas\.config|http-headers|(keystore|private|account)[-_.]?key/i;
 const MASK = "******";
 

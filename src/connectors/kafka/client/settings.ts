@@ -108,12 +108,7 @@ const CONNECT_TIMEOUT = property(
   "For connecting and logging in.",
 );
 const REQUEST_TIMEOUT = property("request.timeout.ms", positive, 30_000, "For one answer.");
-const API_TIMEOUT = property(
-  "default.api.timeout.ms",
-  positive,
-  60_000,
-  "How long a commit or a batch's read keeps trying.",
-);
+const API_TIMEOUT = property("default.api.timeout.ms", positive, 60_000, "How long a batch tries to read or commit.");
 const METADATA_AGE = property("metadata.max.age.ms", positive, 300_000, "How often a sink looks for new partitions.");
 const CREATES_TOPICS = property(
   "allow.auto.create.topics",

@@ -6,7 +6,7 @@ import { checkpointing } from "../../../options/runtime-options.js";
 import type { ConnectorTable, Overwrite, PlanningContext, TableSink } from "../../connector.js";
 import type { DeliveryGuarantee, StreamSink } from "../../stream-connector.js";
 import { CONNECTOR } from "../../table-options.js";
-import { KafkaClient, patientFor, withClient } from "../client/client.js";
+import { IMPATIENT, KafkaClient, patientFor, withClient } from "../client/client.js";
 import { metadata } from "../client/requests.js";
 import { clientSettingsOf, TRANSACTION_TIMEOUT } from "../client/settings.js";
 import { requirePartitions } from "../client/topics.js";
@@ -25,7 +25,8 @@ export async function streamSink(table: ConnectorTable, context: PlanningContext
         `'${checkpointing.interval.key}' (${intervalMs} ms), or Kafka aborts each transaction before it is committed.`,
     );
   }
-  const client = new KafkaClient(settings, patientFor(settings.apiTimeoutMs));
+  // The job decides how long to keep trying.
+  const client = new KafkaClient(settings, IMPATIENT);
   return {
     connector: CONNECTOR.read(table.options),
     spec: spec as unknown as Json,
