@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, SqlError } from "../../common/errors.js";
-import { oneOf, text } from "../../options/kinds.js";
+import { durationMs, oneOf, sizeBytes, text } from "../../options/kinds.js";
 import { option, type Option, type OptionKind, unsetOption } from "../../options/option.js";
 import type { ConnectorTable } from "../connector.js";
 
@@ -11,7 +11,7 @@ const folderName: OptionKind<string> = {
 };
 
 export const PATH = unsetOption("path", text, "A file or a directory, as a path or a file:// URL.");
-export const FORMAT = unsetOption("format", text, "The format of the files: csv, json, parquet or arrow.");
+export const FORMAT = unsetOption("format", text, "The format of the files: csv, json, debezium-json, parquet or arrow.");
 export const NULL_PARTITION = option(
   "partition.default-name",
   folderName,
@@ -25,7 +25,35 @@ export const STATISTICS = option(
   "Whether planning looks into the files for statistics.",
 );
 
-export const FILE_OPTIONS = [PATH, FORMAT, NULL_PARTITION, STATISTICS];
+export const MONITOR_INTERVAL = unsetOption(
+  "source.monitor-interval",
+  durationMs,
+  "How often a stream looks for new files. Without it, the table is bounded.",
+);
+export const ROLL_SIZE = option("sink.rolling-policy.file-size", sizeBytes, "128 mb", "A stream's largest file.");
+export const ROLL_AGE = option(
+  "sink.rolling-policy.rollover-interval",
+  durationMs,
+  "30 min",
+  "How long a stream writes to one file.",
+);
+export const ROLL_IDLE = option(
+  "sink.rolling-policy.inactivity-interval",
+  durationMs,
+  "30 min",
+  "How long a stream's file may go without rows and still be continued.",
+);
+const ROLL_CHECK = option(
+  "sink.rolling-policy.check-interval",
+  durationMs,
+  "1 min",
+  "Accepted for Flink's sake; files are checked at each write.",
+);
+
+export const FILE_OPTIONS = [
+  ...[PATH, FORMAT, NULL_PARTITION, STATISTICS, MONITOR_INTERVAL],
+  ...[ROLL_SIZE, ROLL_AGE, ROLL_IDLE, ROLL_CHECK],
+];
 
 export function requiredOption(table: ConnectorTable, wanted: Option<string | undefined>): string {
   const value = wanted.read(table.options);

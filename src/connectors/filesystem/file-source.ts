@@ -40,10 +40,10 @@ async function statisticsOf({ format, schema, origins }: FileTable, files: Liste
 }
 
 /** Drops the files whose partition values or metadata fail a filter. */
-function prune(
+export function prune(
   files: ListedFile[],
   { origins }: FileTable,
-  request: ScanRequest,
+  request: Pick<ScanRequest, "columns" | "filters">,
   context: PlanningContext,
 ): ListedFile[] {
   const known = request.columns.flatMap(({ index, output }) => {

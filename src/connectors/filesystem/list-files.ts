@@ -13,8 +13,11 @@ export function isHidden(name: string): boolean {
   return name.startsWith(".") || name.startsWith("_");
 }
 
-/** The file at `root`, or those below it in order of their names. Empty files hold no rows and are left out. */
-export function listFiles(root: string): ListedFile[] {
+/**
+ * The file at `root`, or those below it in order of their names. Empty files hold no rows and are left out. In a `live`
+ * directory, what is removed during the listing is left out too.
+ */
+export function listFiles(root: string, live = false): ListedFile[] {
   const files: ListedFile[] = [];
   const visit = (path: string, stats: Stats, folders: readonly string[], ancestors: readonly Stats[]): void => {
     if (stats.isFile()) {
@@ -24,7 +27,11 @@ export function listFiles(root: string): ListedFile[] {
     } else if (!ancestors.some(({ dev, ino }) => dev === stats.dev && ino === stats.ino)) {
       const inside = ancestors.length === 0 ? folders : [...folders, basename(path)];
       for (const name of inNaturalOrder(readdirSync(path).filter((entry) => !isHidden(entry)))) {
-        visit(join(path, name), statSync(join(path, name)), inside, [...ancestors, stats]);
+        try {
+          visit(join(path, name), statSync(join(path, name)), inside, [...ancestors, stats]);
+        } catch (error) {
+          if (!live || (error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+        }
       }
     }
   };

@@ -7,6 +7,8 @@ import type { ScanRequest, TableStatistics } from "../connector.js";
 /** How rows are laid out in a file. */
 export interface FileFormat {
   readonly options: readonly Option<unknown>[];
+  /** The files hold changes. Batches that are read end with a column of row kinds, and those written may. */
+  readonly changelog?: boolean;
   /** Refuses types and combinations of options that the format cannot handle. */
   check(schema: FileSchema): void;
   /** The fields of files that nobody declared, and the options that read them. There is at least one file. */
@@ -26,6 +28,11 @@ export interface FileSchema {
 
 /** As for a scan, but positions count among the schema's fields. */
 export type FieldRequest = Pick<ScanRequest, "columns" | "filters">;
+
+/** All that a text format needs of a request. */
+export interface WantedFields {
+  readonly columns: readonly { readonly index: number }[];
+}
 
 export type Warnings = Pick<FunctionContext, "warn">;
 

@@ -5,6 +5,7 @@ import type { FileFormat } from "./format.js";
 const FORMATS = new Map<string, () => Promise<{ format: FileFormat }>>([
   ["arrow", () => import("./arrow/arrow-format.js")],
   ["csv", () => import("./csv/csv-format.js")],
+  ["debezium-json", () => import("./debezium/debezium-format.js")],
   ["json", () => import("./json/json-format.js")],
   ["parquet", () => import("./parquet/parquet-format.js")],
 ]);

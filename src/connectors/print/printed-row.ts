@@ -1,12 +1,13 @@
 import type { Exact } from "../../data/exact.js";
+import { INSERT, ROW_KIND_NAMES } from "../../data/row-kind.js";
 import { formatValue } from "../../data/text/format.js";
 import { formatTime, formatTimestamp } from "../../data/text/temporal.js";
 import { itemTypeOf, type RowType, type SqlType } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 
 /** A row as Flink's `Row.toString` gives it, which spells values as Java does. */
-export function printedRow(row: readonly Value[], types: readonly SqlType[]): string {
-  return `+I[${row.map((value, index) => printed(value, types[index])).join(", ")}]`;
+export function printedRow(row: readonly Value[], types: readonly SqlType[], kind: number = INSERT): string {
+  return `${ROW_KIND_NAMES[kind]}[${row.map((value, index) => printed(value, types[index])).join(", ")}]`;
 }
 
 function printed(value: Value, type: SqlType): string {

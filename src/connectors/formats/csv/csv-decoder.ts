@@ -1,7 +1,7 @@
 import { equalBytes } from "../../../data/compare.js";
 import { type Field, isBinary, isText, type SqlType } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
-import type { FieldRequest, FileSchema, Warnings } from "../format.js";
+import type { FileSchema, WantedFields, Warnings } from "../format.js";
 import { CR, LF, NONE } from "../text/characters.js";
 import { ColumnParser, type FieldParser, type FieldRules, misfit } from "../text/column-parser.js";
 import { lineStartFrom } from "../text/line-window.js";
@@ -31,7 +31,7 @@ export class CsvDecoder implements RecordDecoder {
 
   constructor(
     private readonly schema: FileSchema,
-    private readonly request: FieldRequest,
+    private readonly request: WantedFields,
     context: Warnings,
   ) {
     const dialect = (this.dialect = dialectOf(schema.options));
@@ -125,8 +125,9 @@ export class CsvDecoder implements RecordDecoder {
     try {
       return this.record(bytes, start);
     } catch (error) {
-      if (error instanceof TextError) return nextLine(bytes, error.at);
-      throw error;
+      if (!(error instanceof TextError)) throw error;
+      this.spans.skipped++;
+      return nextLine(bytes, error.at);
     }
   }
 

@@ -1,5 +1,5 @@
 import { DataError } from "../../../common/errors.js";
-import type { SqlType } from "../../../data/types.js";
+import type { Field, SqlType } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
 import type { FileEncoder, FileSchema } from "../format.js";
 import { NONE } from "../text/characters.js";
@@ -10,11 +10,17 @@ import { type CsvDialect, dialectOf } from "./csv-options.js";
 
 export function csvEncoder({ fields, options }: FileSchema): FileEncoder {
   const dialect = dialectOf(options);
+  const [protect, delimiter] = [protector(dialect), String.fromCharCode(dialect.delimiter)];
+  const header = dialect.header ? `${fields.map(({ name }) => protect(name)).join(delimiter)}\n` : "";
+  return lineEncoder(fields, recordWriter(fields, dialect), header);
+}
+
+export function recordWriter(fields: readonly Field[], dialect: CsvDialect): (row: Value[]) => string {
   const delimiter = String.fromCharCode(dialect.delimiter);
   const protect = protector(dialect);
   const formatters = fields.map(({ type }) => valueFormatter(type, dialect));
   const nullText = dialect.nullLiteral ?? "";
-  const lineOf = (row: Value[]): string => {
+  return (row) => {
     let line = "";
     for (let index = 0; index < row.length; index++) {
       if (index > 0) line += delimiter;
@@ -22,8 +28,6 @@ export function csvEncoder({ fields, options }: FileSchema): FileEncoder {
     }
     return line;
   };
-  const header = dialect.header ? `${fields.map(({ name }) => protect(name)).join(delimiter)}\n` : "";
-  return lineEncoder(fields, lineOf, header);
 }
 
 function valueFormatter(type: SqlType, dialect: CsvDialect): (value: Value) => string {

@@ -12,7 +12,7 @@ import { CsvTokenizer } from "./csv-tokenizer.js";
 
 type Records = readonly (readonly string[])[];
 
-const DELIMITERS = [",", "\t", ";", "|"];
+export const DELIMITERS = [",", "\t", ";", "|"];
 const DIALECT_RECORDS = 50;
 const MAX_TITLE_RECORDS = 10;
 const SAMPLE_RECORDS = 10_000;
@@ -76,7 +76,7 @@ function withoutTrailingDelimiter(records: Records): Records {
   return trailing ? records.map((record) => record.slice(0, -1)) : records;
 }
 
-function guessColumn(records: Records, index: number): TypeGuess {
+export function guessColumn(records: Records, index: number): TypeGuess {
   const guess = new TypeGuess();
   for (const record of records) addCell(guess, record[index] ?? "");
   return guess;

@@ -1,4 +1,4 @@
-import type { FieldRequest, FileSchema, Warnings } from "../format.js";
+import type { FileSchema, WantedFields, Warnings } from "../format.js";
 import { CLOSE_BRACE, CR, LF, OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../text/characters.js";
 import { checkUtf8, ColumnParser } from "../text/column-parser.js";
 import { lineStartFrom } from "../text/line-window.js";
@@ -26,7 +26,7 @@ export class JsonDecoder implements RecordDecoder {
   readonly parsers: readonly ColumnParser[];
   readonly recordStartFrom = lineStartFrom;
   readonly adapt: RecordDecoder["adapt"];
-  private readonly rules: JsonRules;
+  readonly rules: JsonRules;
   private readonly wanted: readonly string[];
   private readonly slots: Map<string, number>;
   private readonly keysBySpelling = new Map<string, Key>();
@@ -34,7 +34,8 @@ export class JsonDecoder implements RecordDecoder {
   private readonly expectedKeys: Key[] = [];
   private readonly seen: Uint8Array;
 
-  constructor({ fields, options, inferred }: FileSchema, { columns }: FieldRequest, context: Warnings) {
+  /** Each row of the spans ends with `spareCells` cells that are left to the caller. */
+  constructor({ fields, options, inferred }: FileSchema, { columns }: WantedFields, context: Warnings, spareCells = 0) {
     const rules = (this.rules = {
       timeSeparators: inferred ? " T" : timeSeparatorOf(options),
       lossless: inferred,
@@ -46,7 +47,7 @@ export class JsonDecoder implements RecordDecoder {
     this.adapt = rules.ignoreErrors ? undefined : asJsonLines;
     const wanted = columns.map(({ index }) => fields[index]);
     this.wanted = wanted.map(({ name }) => name);
-    this.spans = new Spans(wanted.length);
+    this.spans = new Spans(wanted.length + spareCells);
     this.seen = new Uint8Array(wanted.length);
     this.parsers = wanted.map((field) => new ColumnParser(field.type, jsonFieldParser(field, rules), rules));
     this.slots = new Map(fields.map(({ name }) => [name, -1]));
@@ -57,23 +58,24 @@ export class JsonDecoder implements RecordDecoder {
     return Promise.resolve(source.start);
   }
 
-  scan(bytes: Buffer, start: number): number {
+  scan(bytes: Buffer, start: number, readRecord = this.readObject): number {
     const { spans } = this;
     let at = start;
     while (at < bytes.length && !spans.full) {
       const rowsBefore = spans.rows;
       try {
-        at = readLine(bytes, at, this.readObject);
+        at = readLine(bytes, at, readRecord);
       } catch (error) {
         if (!(error instanceof TextError && this.rules.ignoreErrors)) throw error;
         spans.rows = rowsBefore;
+        spans.skipped++;
         while (bytes[at] !== LF && bytes[at] !== CR) at++;
       }
     }
     return at;
   }
 
-  private readonly readObject: ObjectReader = (bytes, start) => {
+  readonly readObject: ObjectReader = (bytes, start) => {
     const firstCell = this.spans.beginRow();
     let at = skipSpace(bytes, start + 1);
     for (let position = 0; bytes[at] !== CLOSE_BRACE; position++) {

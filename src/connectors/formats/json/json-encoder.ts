@@ -32,7 +32,7 @@ function presentWriter(type: SqlType, options: Settings): Writer {
   return (value) => JSON.stringify(format(value));
 }
 
-function objectWriter(fields: readonly Field[], options: Settings): Writer {
+export function objectWriter(fields: readonly Field[], options: Settings): Writer {
   const keys = fields.map(({ name }) => `${JSON.stringify(name)}:`);
   const writers = fields.map(({ type }) => valueWriter(type, options));
   const omitNulls = OMIT_NULLS.read(options);

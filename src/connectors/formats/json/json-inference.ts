@@ -1,5 +1,5 @@
 import { SqlError } from "../../../common/errors.js";
-import { arrayOf, type Field, mapOf, rowOf, type SqlType, STRING } from "../../../data/types.js";
+import { arrayOf, type Field, isTimestamp, mapOf, rowOf, type SqlType, STRING } from "../../../data/types.js";
 import type { DataFile, FileSchema } from "../format.js";
 import { withFile } from "../input-file.js";
 import { OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../text/characters.js";
@@ -45,8 +45,9 @@ function sample(file: DataFile, record: ValueGuess, budget: number): Promise<num
 }
 
 /** All that was seen at one place in the records. */
-class ValueGuess {
+export class ValueGuess {
   private readonly scalars = new TypeGuess();
+  private readonly separators = new Set<string>();
   private items: ValueGuess | undefined;
   private members: Map<string, ValueGuess> | undefined;
 
@@ -61,13 +62,21 @@ class ValueGuess {
     return walk(bytes, start, add);
   }
 
-  fields(): Field[] {
-    return [...(this.members ?? [])].map(([name, guess]) => ({ name, type: guess.type() }));
+  /** With a `separator`, timestamps that have another between date and time stay text. */
+  fields(separator?: string): Field[] {
+    return [...(this.members ?? [])].map(([name, guess]) => ({ name, type: guess.type(separator) }));
+  }
+
+  /** What stands between date and time in the timestamps here and below. */
+  timeSeparators(): Set<string> {
+    const inner = [...(this.members?.values() ?? []), ...(this.items ? [this.items] : [])];
+    const own = isTimestamp(this.scalars.type) ? this.separators : [];
+    return new Set([...own, ...inner.flatMap((guess) => [...guess.timeSeparators()])]);
   }
 
   private add(bytes: Buffer, start: number, end: number): void {
     if (isNullAt(bytes, start) || this.depth > MAX_TYPE_DEPTH) return;
-    if (bytes[start] === QUOTE) this.scalars.addString(stringAt(bytes, start, end));
+    if (bytes[start] === QUOTE) this.addString(stringAt(bytes, start, end));
     else if (bytes[start] === OPEN_BRACE) this.addObject(bytes, start);
     else if (bytes[start] !== OPEN_BRACKET) this.scalars.add(bytes.toString("latin1", start, end));
     else {
@@ -76,12 +85,21 @@ class ValueGuess {
     }
   }
 
+  private addString(text: string): void {
+    this.scalars.addString(text);
+    const separator = text.charAt("2000-01-01".length);
+    if (separator === " " || separator === "T") this.separators.add(separator);
+  }
+
   /** STRING holds any JSON value, so it is the type of mixtures. */
-  private type(): SqlType {
+  private type(separator?: string): SqlType {
     const { scalars, items, members } = this;
     if (Number(!scalars.empty) + Number(items !== undefined) + Number(members !== undefined) > 1) return STRING;
-    if (items !== undefined) return arrayOf(items.type());
-    if (members === undefined) return scalars.type;
-    return members.size === 0 || members.size > MAX_ROW_FIELDS ? mapOf(STRING, STRING) : rowOf(this.fields());
+    if (items !== undefined) return arrayOf(items.type(separator));
+    if (members === undefined) {
+      const misspelt = separator !== undefined && [...this.separators].some((own) => own !== separator);
+      return misspelt && isTimestamp(scalars.type) ? STRING : scalars.type;
+    }
+    return members.size === 0 || members.size > MAX_ROW_FIELDS ? mapOf(STRING, STRING) : rowOf(this.fields(separator));
   }
 }

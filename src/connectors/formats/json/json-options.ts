@@ -3,7 +3,7 @@ import { option, type Settings } from "../../../options/option.js";
 
 export const FAIL_ON_MISSING = option("json.fail-on-missing-field", flag, "false", "Refuses a missing key.");
 export const IGNORE_ERRORS = option("json.ignore-parse-errors", flag, "false", "Nulls bad fields and skips bad lines.");
-const TIMESTAMPS = option(
+export const TIMESTAMPS = option(
   "json.timestamp-format.standard",
   oneOf("SQL", "ISO-8601"),
   "SQL",

@@ -16,6 +16,10 @@ const MAX_CELLS = 2 ** 18;
  */
 export class Spans {
   rows = 0;
+  /** How many malformed records have been dropped. */
+  skipped = 0;
+  /** Set by a caller that bounds the input itself, so that the spans are never full. */
+  unbounded = false;
   /** By cell, that is, `row * width + column`. */
   kinds = new Uint8Array(0);
   starts = new Int32Array(0);
@@ -27,7 +31,7 @@ export class Spans {
   }
 
   get full(): boolean {
-    return this.rows >= this.batchRows;
+    return this.rows >= this.batchRows && !this.unbounded;
   }
 
   /** Clears the row after the last and returns its first cell. It counts once `rows` is raised. */
