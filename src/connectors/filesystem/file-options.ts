@@ -11,7 +11,11 @@ const folderName: OptionKind<string> = {
 };
 
 export const PATH = unsetOption("path", text, "A file or a directory, as a path or a file:// URL.");
-export const FORMAT = unsetOption("format", text, "The format of the files: csv, json, debezium-json, parquet or arrow.");
+export const FORMAT = unsetOption(
+  "format",
+  text,
+  "The format of the files: csv, json, debezium-json, parquet or arrow.",
+);
 export const NULL_PARTITION = option(
   "partition.default-name",
   folderName,

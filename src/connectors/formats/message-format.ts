@@ -77,6 +77,9 @@ export class MessageError extends DataError {
 
 /** In the order in which inference tries them. */
 const FORMATS = new Map<string, () => Promise<{ format: MessageFormat }>>([
+  ["debezium-json", () => import("./debezium/debezium-messages.js")],
+  ["json", () => import("./json/json-messages.js")],
+  ["csv", () => import("./csv/csv-messages.js")],
   ["raw", () => import("./raw/raw-format.js")],
 ]);
 

@@ -16,7 +16,9 @@ const SHARED = JSON_OPTIONS.filter((shared) => shared !== FAIL_ON_MISSING);
 
 export const DEBEZIUM_OPTIONS: readonly Option<unknown>[] = [
   SCHEMA_INCLUDE,
-  ...SHARED.map((shared) => option<NonNullable<unknown>>(PREFIX + shared.key, shared.kind, shared.defaultText!, shared.description)),
+  ...SHARED.map((shared) =>
+    option<NonNullable<unknown>>(PREFIX + shared.key, shared.kind, shared.defaultText!, shared.description),
+  ),
 ];
 
 export function refuseWrapping(options: Settings): void {

@@ -88,7 +88,10 @@ function decodeLines(
   }
   if (spans.skipped > skippedBefore) reportSkipped(spans.skipped - skippedBefore, context);
   const oneEach = origins.length === offsets.length - 1 && origins.every((origin, row) => origin === row);
-  return { batch: parseBatch(parsers, bytes, spans, isUtf8(bytes)), origins: oneEach ? null : Int32Array.from(origins) };
+  return {
+    batch: parseBatch(parsers, bytes, spans, isUtf8(bytes)),
+    origins: oneEach ? null : Int32Array.from(origins),
+  };
 }
 
 function reportSkipped(count: number, context: MessageContext): void {
@@ -102,7 +105,8 @@ export function textEncoder(fields: readonly Field[], textOf: (row: Value[]) => 
   return ({ length, columns }: Batch) => {
     const builder = new BytesBuilder();
     for (let row = 0; row < length; row++) {
-      for (let index = 0; index < fields.length; index++) values[index] = readValue(columns[index], fields[index].type, row);
+      for (let index = 0; index < fields.length; index++)
+        values[index] = readValue(columns[index], fields[index].type, row);
       builder.appendText(textOf(values));
     }
     return messagesOf(builder.finish(), length);
