@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { formatJson } from "../src/cli/formats/json.js";
+import { finalTable } from "../src/client/changelog.js";
 import { WeirError } from "../src/common/errors.js";
 import { openSession } from "./support/sessions.js";
 
@@ -16,10 +17,12 @@ const CAUSES = {
   "errors/column-not-in-group-by": /'product'.* GROUP BY/,
   "errors/integer-division-by-zero-at-run-time": /division by zero/i,
   "errors/scalar-subquery-returns-many-rows": /more than one row/,
+  "errors/temporal-join-without-primary-key": /primary key/i,
   "errors/unknown-column": /column 'wage'/,
   "errors/unknown-format": /format 'jsonl'/,
   "errors/unknown-function": /function 'STRLEN'/,
   "errors/where-is-not-boolean": /WHERE.* BOOLEAN.* INT/,
+  "errors/window-on-column-without-watermark": /ts2.*(watermark|time attribute)|(watermark|time attribute).*ts2/i,
   "errors/wrong-argument-count": /Expected REPLACE\(text, text, text\)/,
   "formats/csv-header-line-fails": /'id'.* INT/,
   "formats/csv-short-row-fails": /expected 3 fields.* only 2/,
@@ -34,7 +37,7 @@ const cases = readdirSync(directory, { recursive: true, encoding: "utf8" })
 async function run(text) {
   let result;
   for (const statement of openSession({ directory }).prepare({ text })) result = await statement.execute({});
-  return JSON.parse(await readAll(formatJson(result)));
+  return JSON.parse(await readAll(formatJson(finalTable(result))));
 }
 
 /** The order of an object's keys means nothing. */
@@ -48,9 +51,7 @@ describe("conformance", () => {
     const text = readFileSync(join(directory, `${name}.sql`), "utf8");
     const expected = JSON.parse(readFileSync(join(directory, `${name}.expected.json`), "utf8"));
 
-    if (text.includes("'execution.runtime-mode' = 'streaming'")) {
-      test.todo(`${name} (needs streaming mode)`);
-    } else if ("error" in expected) {
+    if ("error" in expected) {
       test(name, async () => {
         const error = await run(text).catch((thrown) => thrown);
         expect(error).toBeInstanceOf(WeirError);

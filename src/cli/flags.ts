@@ -14,6 +14,7 @@ export interface Flags {
   readonly slots?: number;
   readonly format: FormatName;
   readonly report?: string;
+  readonly fresh?: boolean;
 }
 
 export const EXIT = { success: 0, failure: 1, usage: 2 } as const;

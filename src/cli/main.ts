@@ -27,6 +27,7 @@ const program = new Command("weir")
   .option("--slots <count>", "use at most this many slots (threads)", parseCount)
   .addOption(new Option("--format <format>", "how results are printed").choices(FORMAT_NAMES).default("table"))
   .option("--report <file>", "write JSON about the last job to this file")
+  .option("--fresh", "start over, instead of resuming from checkpoints")
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: (text) => printError(text.replace(/^error: /, "").trimEnd()) })
   .exitOverride()
@@ -82,7 +83,7 @@ function unknownCommand(word: string): UsageError {
 function reportExit(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.success : EXIT.usage;
   if (error instanceof ClosedPipe) return EXIT.success;
-  printError(error);
+  if (!(error instanceof Interrupted && error.wasOrderly)) printError(error);
   if (error instanceof Interrupted) return error.exitCode;
   return error instanceof UsageError ? EXIT.usage : EXIT.failure;
 }

@@ -18,13 +18,13 @@ const HELP = `End each statement with a semicolon. It may span lines.
   EXPLAIN SELECT ...;                     show a query's plan and regions
   SET 'parallelism.default' = '4';        change an option
 
-Ctrl-C cancels a query or clears the input. Ctrl-D, quit or exit leaves.`;
+Ctrl-C cancels a query, stops a stream or clears the input. Ctrl-D, quit or exit leaves.`;
 
 export async function runRepl(flags: Flags, version: string): Promise<void> {
   await untilInterrupted((signal) =>
     withRunner(flags, async (runner) => {
       if (process.stdin.isTTY) printNote(`Weir ${version}. Type help for help.`);
-      await new Repl(runner, signal).run();
+      await new Repl(runner, signal, flags.fresh ?? false).run();
     }),
   );
 }
@@ -38,6 +38,8 @@ class Repl {
   private readonly buffer = new StatementBuffer();
   private readonly input: Interface;
   private running: AbortController | undefined;
+  /** Set while a stream is stopping in good order. */
+  private cancelStream: (() => void) | undefined;
   private linesReceived = 0;
   /** Lines up to this one were typed or pasted ahead of a Ctrl-C. */
   private lastCancelledLine = 0;
@@ -46,6 +48,7 @@ class Repl {
   constructor(
     private readonly runner: Runner,
     private readonly stop: AbortSignal,
+    private readonly fresh: boolean,
   ) {
     this.input = createInterface({
       input: process.stdin,
@@ -94,7 +97,10 @@ class Repl {
     this.stop.throwIfAborted();
     this.stop.addEventListener("abort", cancel);
     try {
-      await this.runner.run({ text }, { signal: running.signal, timed: this.interactive });
+      await this.runner.run(
+        { text, fresh: this.fresh },
+        { signal: running.signal, timed: this.interactive, onStopping: (cancel) => (this.cancelStream = cancel) },
+      );
     } catch (error) {
       if (error instanceof ClosedPipe || this.stop.aborted) throw error;
       if (error instanceof CancelledError) printNote("Cancelled.");
@@ -102,7 +108,7 @@ class Repl {
       if (!this.interactive) process.exitCode = EXIT.failure;
     } finally {
       this.stop.removeEventListener("abort", cancel);
-      this.running = undefined;
+      this.running = this.cancelStream = undefined;
     }
   }
 
@@ -114,6 +120,7 @@ class Repl {
     if (this.running === undefined) printNote("^C");
     this.input.setPrompt(this.running === undefined ? PROMPT : "");
     this.input.write(null, { ctrl: true, name: "u" });
+    this.cancelStream?.();
     this.running?.abort();
   }
 

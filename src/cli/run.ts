@@ -11,7 +11,9 @@ export async function runScript(file: string | undefined, sql: string | undefine
     throw new UsageError('Give either a file, "-" for standard input, or -e with the statements.');
   }
   const script = file === undefined ? { text: sql! } : await readScript(file);
-  await untilInterrupted((signal) => withRunner(flags, (runner) => runner.run(script, { signal })));
+  await untilInterrupted((signal, onStopping) =>
+    withRunner(flags, (runner) => runner.run({ ...script, fresh: flags.fresh }, { signal, onStopping })),
+  );
 }
 
 async function readScript(file: string): Promise<Script> {

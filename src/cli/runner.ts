@@ -1,19 +1,21 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import type { JobObserver } from "../client/job.js";
-import type { ResultSet } from "../client/outcome.js";
+import type { Outcome } from "../client/outcome.js";
 import type { Script } from "../client/script.js";
 import { Session } from "../client/session.js";
 import { messageOf } from "../common/errors.js";
-import type { Batch } from "../data/batch.js";
 import { describeRegions } from "../planner/explain.js";
 import type { FailureReport, JobReport } from "../runtime/cluster/report.js";
 import { type Flags, UsageError } from "./flags.js";
-import { FORMATS } from "./formats/formats.js";
+import { present } from "./present.js";
 import { Progress } from "./progress.js";
-import { counted, elapsedSince, printNote, printResult } from "./terminal.js";
+import { describeProgress } from "./stream-progress.js";
+import { counted, elapsedSince, printNote } from "./terminal.js";
 
 export interface RunOptions {
   readonly signal: AbortSignal;
+  /** Receives the way to cancel a stream that the signal has begun to stop. */
+  readonly onStopping?: (cancel: () => void) => void;
   /** Says how long each statement took. */
   readonly timed?: boolean;
   /** Shows each job's regions, and its progress even in a log. */
@@ -48,19 +50,28 @@ export class Runner {
     private readonly flags: Flags,
   ) {}
 
-  async run(script: Script, { signal, timed = false, narrated = false }: RunOptions): Promise<void> {
+  async run(script: Script, { signal, onStopping, timed = false, narrated = false }: RunOptions): Promise<void> {
     for (const statement of this.session.prepare(script)) {
       const startMs = performance.now();
       const progress = new Progress(narrated);
-      const observer = this.observer(progress, narrated);
-      const result = await statement.execute({ signal, observer }).finally(() => progress.stop());
-      const elapsed = elapsedSince(startMs);
-      const rows = result === null ? 0 : await this.print(result);
-      if (timed) printNote(`${result === null || result.preformatted ? "OK" : counted(rows, "row")} in ${elapsed}`);
+      const observer = this.observer(progress, narrated, onStopping);
+      let result: Outcome = null;
+      try {
+        result = await statement.execute({ signal, observer });
+        const computed = elapsedSince(startMs);
+        if (result?.stream === undefined) progress.stop();
+        const rows = result === null ? 0 : await present(result, this.flags.format, progress);
+        const elapsed = result?.stream === undefined ? computed : elapsedSince(startMs);
+        if (timed) printNote(`${result === null || result.preformatted ? "OK" : counted(rows, "row")} in ${elapsed}`);
+      } finally {
+        result?.release();
+        await result?.stream?.ended;
+        progress.stop();
+      }
     }
   }
 
-  private observer(progress: Progress, narrated: boolean): JobObserver {
+  private observer(progress: Progress, narrated: boolean, onStopping: RunOptions["onStopping"]): JobObserver {
     return {
       onPlan: narrated ? (graph) => printNote(describeRegions(graph)) : undefined,
       onProgress: ({ regions, finishedRegions, tasks, finishedTasks }) =>
@@ -68,28 +79,16 @@ export class Runner {
           finishedTasks / tasks,
           `${finishedRegions}/${regions} regions, ${finishedTasks}/${tasks} tasks`,
         ),
+      onStreamProgress: (figures) => progress.updateStream(describeProgress(figures)),
+      onNotice: printNote,
+      onStopping(cancel) {
+        printNote("Stopping. Press Ctrl-C again to cancel instead.");
+        onStopping?.(cancel);
+      },
       onFailure: printRestart,
       onWarning: (message) => printNote(`Warning: ${message}`),
       onEnd: (report) => (this.lastReport = report),
     };
-  }
-
-  /** Returns the number of rows. */
-  private async print(result: ResultSet): Promise<number> {
-    let rows = 0;
-    async function* counting(): AsyncGenerator<Batch> {
-      for await (const batch of result.batches) {
-        rows += batch.length;
-        yield batch;
-      }
-    }
-    try {
-      const pieces = FORMATS[this.flags.format]({ ...result, batches: counting() }, process.stdout.isTTY);
-      for await (const piece of pieces) await printResult(piece);
-      return rows;
-    } finally {
-      result.release();
-    }
   }
 }
 

@@ -34,20 +34,33 @@ export function printError(error: unknown): void {
 }
 
 const CLEAR_LINE = "\r\x1b[K";
-let statusShown = false;
+const LINE_UP = "\x1b[A";
+const [WRAP_OFF, WRAP_ON] = ["\x1b[?7l", "\x1b[?7h"];
+let statusLines = 0;
 
 export const canShowStatus = process.stderr.isTTY && process.env.TERM !== "dumb";
 
-/** Shows a line that the next output replaces, if standard error is a terminal. */
-export function showStatus(text: string): void {
+export function statusHeight(): number {
+  return (process.stderr.rows || 24) - 1;
+}
+
+/** Shows lines that the next output replaces, if standard error is a terminal. Each is cut to the terminal's width. */
+export function showStatus(lines: readonly string[]): void {
   if (!canShowStatus) return;
-  process.stderr.write(CLEAR_LINE + text.slice(0, (process.stderr.columns || 80) - 1));
-  statusShown = true;
+  const shown = lines.slice(-statusHeight()).map((line) => line.slice(0, (process.stderr.columns || 80) - 1));
+  // Wide characters could still wrap a line, which would then not be erased.
+  const text = shown.length === 1 ? shown[0] : WRAP_OFF + shown.join("\n") + WRAP_ON;
+  process.stderr.write(erasure() + text);
+  statusLines = shown.length;
 }
 
 export function clearStatus(): void {
-  if (statusShown) process.stderr.write(CLEAR_LINE);
-  statusShown = false;
+  if (statusLines > 0) process.stderr.write(erasure());
+  statusLines = 0;
+}
+
+function erasure(): string {
+  return CLEAR_LINE + (LINE_UP + CLEAR_LINE).repeat(Math.max(0, statusLines - 1));
 }
 
 export function counted(count: number, noun: string): string {

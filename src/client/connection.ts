@@ -1,10 +1,12 @@
 import type { Table } from "apache-arrow";
 import { CancelledError, SqlError } from "../common/errors.js";
 import { didYouMean } from "../common/nearest.js";
+import { escapeControlsInLines } from "../common/printable.js";
 import type { Batch } from "../data/batch.js";
-import { readRows } from "../data/read.js";
+import { ROW_KIND_NAMES } from "../data/row-kind.js";
 import { rowOf } from "../data/types.js";
 import type { Settings } from "../options/option.js";
+import { changesOf, finalTable } from "./changelog.js";
 import { type Parameter, parameterLiterals, type Row, toRowValue } from "./js-values.js";
 import { type ResultSet, resultOfRows } from "./outcome.js";
 import { Session } from "./session.js";
@@ -16,13 +18,17 @@ export interface ConnectOptions {
   readonly options?: Readonly<Record<string, string | number | boolean>>;
   /** Receives warnings, such as of an integer sum that wrapped. By default they go to `process.emitWarning`. */
   readonly onWarning?: (message: string) => void;
+  /** Receives what streams say about their delivery guarantee and resuming. By default it goes to standard error. */
+  readonly onNotice?: (message: string) => void;
 }
 
 export interface StatementOptions {
   /** One value for each `?`, in order. */
   readonly parameters?: readonly Parameter[];
-  /** Aborting it cancels the statement, which then fails with a `CancelledError`. */
+  /** Aborting it ends the statement with a `CancelledError`. A streaming INSERT first takes a last checkpoint. */
   readonly signal?: AbortSignal;
+  /** Starts over instead of resuming from checkpoints, as `--fresh` does. */
+  readonly fresh?: boolean;
 }
 
 /** One row of a result: inserted, withdrawn before an update, given after one, or deleted. A batch only inserts. */
@@ -38,7 +44,7 @@ export interface Change {
 export interface Connection {
   /** Runs statements for their effects. */
   execute(sql: string, options?: readonly Parameter[] | StatementOptions): Promise<void>;
-  /** Gives the whole result of the last statement. */
+  /** Gives the whole result of the last statement. For a stream, that is its final table. */
   query(sql: string, options?: readonly Parameter[] | StatementOptions): Promise<Table>;
   /** Gives the rows of the last statement one by one. Nothing runs before the first is asked for. */
   stream(sql: string, options?: readonly Parameter[] | StatementOptions): AsyncIterableIterator<Change>;
@@ -49,27 +55,34 @@ export interface Connection {
 /** Opens a connection to an engine in this process. */
 // eslint-disable-next-line @typescript-eslint/require-await -- bad options reject the promise, rather than throw
 export async function connect(given: ConnectOptions = {}): Promise<Connection> {
-  checkKeys(given, ["slots", "options", "onWarning"], "connect");
+  checkKeys(given, ["slots", "options", "onWarning", "onNotice"], "connect");
   const { slots, options = {}, onWarning = (message) => process.emitWarning(message, "WeirWarning") } = given;
+  const { onNotice = (message) => void process.stderr.write(`${escapeControlsInLines(message)}\n`) } = given;
   if (slots !== undefined && !(Number.isSafeInteger(slots) && slots >= 1)) {
     throw new SqlError(`'slots' cannot be ${String(slots)}: expected a whole number of at least 1.`);
   }
   const settings: Settings = Object.fromEntries(Object.entries(options).map(([key, value]) => [key, String(value)]));
   const session = new Session({ slots, settings });
 
-  async function lastResult(sql: string, { parameters = [], signal }: StatementOptions): Promise<ResultSet> {
+  async function lastResult(sql: string, { parameters = [], signal, fresh }: StatementOptions): Promise<ResultSet> {
     if (typeof sql !== "string") throw new SqlError(`The SQL must be a string, not ${typeof sql}.`);
     let result: ResultSet | null = null;
-    for (const statement of session.prepare({ text: sql }, parameterLiterals(parameters))) {
-      result?.release();
-      result = await statement.execute({ signal, observer: { onWarning } });
+    for (const statement of session.prepare({ text: sql, fresh }, parameterLiterals(parameters))) {
+      if (result !== null) await discard(result);
+      result = await statement.execute({ signal, observer: { onWarning, onNotice } });
     }
     return result ?? resultOfRows([], []);
   }
 
   return {
-    execute: async (sql, options) => (await lastResult(sql, statementOptions(options))).release(),
-    query: async (sql, options) => toTable(await lastResult(sql, statementOptions(options))),
+    execute: async (sql, options) => discard(await lastResult(sql, statementOptions(options))),
+    async query(sql, options) {
+      const result = await lastResult(sql, statementOptions(options));
+      if (result.stream?.bounded === false) {
+        onNotice("The input has no end, and `query` waits for the final table. Use `stream` to get rows as they come.");
+      }
+      return toTable(finalTable(result));
+    },
     async *stream(sql, options) {
       const checked = statementOptions(options);
       yield* toChanges(await lastResult(sql, checked), checked.signal);
@@ -80,7 +93,7 @@ export async function connect(given: ConnectOptions = {}): Promise<Connection> {
 
 function statementOptions(options: readonly Parameter[] | StatementOptions = {}): StatementOptions {
   if (Array.isArray(options)) return { parameters: options };
-  checkKeys(options, ["parameters", "signal"], "a statement");
+  checkKeys(options, ["parameters", "signal", "fresh"], "a statement");
   return options as StatementOptions;
 }
 
@@ -93,6 +106,15 @@ function checkKeys(options: unknown, known: readonly string[], owner: string): v
   throw new SqlError(
     `Unknown option '${unknown}' for ${owner}.${didYouMean(unknown, known) || ` There are: ${known.join(", ")}.`}`,
   );
+}
+
+/** A stream has run only once its rows have been read. */
+async function discard(result: ResultSet): Promise<void> {
+  try {
+    if (result.stream !== undefined) for await (const batch of result.batches) void batch;
+  } finally {
+    result.release();
+  }
 }
 
 async function toTable(result: ResultSet): Promise<Table> {
@@ -108,12 +130,11 @@ async function toTable(result: ResultSet): Promise<Table> {
 
 async function* toChanges(result: ResultSet, signal: AbortSignal | undefined): AsyncGenerator<Change> {
   const rowType = rowOf(result.columns);
-  const types = result.columns.map(({ type }) => type);
   try {
     for await (const batch of result.batches) {
-      for (const values of readRows(batch, types)) {
+      for (const { kind, values } of changesOf(batch, result)) {
         if (signal?.aborted) throw new CancelledError();
-        yield { kind: "+I", row: toRowValue(values, rowType) as Row };
+        yield { kind: ROW_KIND_NAMES[kind], row: toRowValue(values, rowType) as Row };
       }
     }
   } finally {

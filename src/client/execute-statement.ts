@@ -8,11 +8,12 @@ import { bindStatement } from "../sql/binder/statement.js";
 import type { BoundInsert, BoundJob, BoundStatement } from "../sql/bound-statement.js";
 import type { Catalog, CatalogChange } from "../sql/catalog/catalog.js";
 import type { ParsedStatement } from "../sql/parser/script.js";
-import { type JobContext, planOnly, runInsert, runQuery } from "./job.js";
+import { type InsertContext, insertOnce } from "./insert.js";
+import { planQuery, runQuery, runsAsStream, withPlannedInserts } from "./job.js";
 import { type Outcome, type ResultSet, resultOfRows } from "./outcome.js";
 import type { SessionSettings } from "./settings.js";
 
-export interface StatementContext extends JobContext {
+export interface StatementContext extends InsertContext {
   readonly catalog: Catalog;
   readonly settings: SessionSettings;
 }
@@ -45,7 +46,9 @@ export async function executeStatement(
 async function carryOut(bound: BoundStatement, context: StatementContext): Promise<Outcome> {
   switch (bound.kind) {
     case "query":
-      return runQuery(bound.query, context);
+      return (await runsAsStream([bound.query], context))
+        ? (await import("./stream-job.js")).runStreamQuery(bound.query, context)
+        : runQuery(bound.query, context);
     case "explain":
       return explainJob(bound.job, context);
     case "rows":
@@ -53,7 +56,8 @@ async function carryOut(bound: BoundStatement, context: StatementContext): Promi
     case "show-settings":
       return listSettings(context.settings);
     case "insert":
-      await insert(bound, context);
+    case "statement-set":
+      await insert(insertsOf(bound), context);
       return null;
     case "catalog":
       await applyChange(bound.change, context);
@@ -67,28 +71,43 @@ async function carryOut(bound: BoundStatement, context: StatementContext): Promi
   }
 }
 
-async function insert(job: BoundInsert, context: StatementContext): Promise<void> {
+function insertsOf(job: BoundJob): readonly BoundInsert[] {
+  return job.kind === "query" ? [] : job.kind === "insert" ? [job] : job.inserts;
+}
+
+async function insert(inserts: readonly BoundInsert[], context: StatementContext): Promise<void> {
   try {
-    await runInsert(job, context);
+    await insertOnce(inserts, context);
   } catch (error) {
-    await discardNewTable(job, context);
+    await discardNewTables(inserts, context);
     throw error;
   }
-  await applyChange(job.change, context);
+  for (const { change } of inserts) await applyChange(change, context);
 }
 
 async function explainJob(job: BoundJob, context: StatementContext): Promise<ResultSet> {
   try {
-    const text = explain(await planOnly(job, context));
-    return resultOfRows([{ name: "result", type: STRING }], [[text]]);
+    return resultOfRows([{ name: "result", type: STRING }], [[await planText(job, context)]]);
   } finally {
-    if (job.kind === "insert") await discardNewTable(job, context);
+    await discardNewTables(insertsOf(job), context);
   }
 }
 
+async function planText(job: BoundJob, context: StatementContext): Promise<string> {
+  const inserts = insertsOf(job);
+  const queries = job.kind === "query" ? [job.query] : inserts.map(({ query }) => query);
+  const streams = (await runsAsStream(queries, context)) ? await import("./stream-job.js") : null;
+  if (job.kind !== "query") {
+    const withPlanned = streams?.withPlannedStreamInserts ?? withPlannedInserts;
+    return withPlanned(inserts, context, (planned: { explain(): string }) => planned.explain());
+  }
+  if (streams === null) return explain(await planQuery(job.query, context));
+  return (await streams.planStreamQuery(job.query, context)).explain();
+}
+
 /** Opening the sink of a CREATE TABLE AS sets up storage, which must not outlast a table that never came to be. */
-async function discardNewTable({ change, sink }: BoundInsert, { planning }: StatementContext): Promise<void> {
-  if (change.kind === "put") await dropTable(sink, planning);
+async function discardNewTables(inserts: readonly BoundInsert[], { planning }: StatementContext): Promise<void> {
+  for (const { change, sink } of inserts) if (change.kind === "put") await dropTable(sink, planning);
 }
 
 async function applyChange(change: CatalogChange, { catalog, planning }: StatementContext): Promise<void> {

@@ -1,18 +1,24 @@
 import { availableParallelism } from "node:os";
-import { CancelledError, SqlError } from "../common/errors.js";
+import { CancelledError } from "../common/errors.js";
 import type { ConnectorTable, PlanningContext, TableSink, TableSource } from "../connectors/connector.js";
-import { openSink, openSource } from "../connectors/registry.js";
+import { needsStream as tableNeedsStream, openSink, openSource } from "../connectors/registry.js";
 import { RUNTIME_MODE } from "../options/session-options.js";
-import type { JobGraph } from "../planner/job-graph.js";
-import { planJob, type PlannedJob, tablesOf } from "../planner/plan-job.js";
-import type { Cluster, JobResult, Submission } from "../runtime/cluster/cluster.js";
+import type { JobGraph, VertexSink } from "../planner/job-graph.js";
+import { planJob, type PlannedJob, type PlanRequest, tablesOf } from "../planner/plan-job.js";
+import { type PlannedSet, planStatementSet } from "../planner/plan-statement-set.js";
+import { needsStream } from "../planner/stream/tables.js";
+import type { Cluster, JobResult, StreamSubmission } from "../runtime/cluster/cluster.js";
 import type { JobReport } from "../runtime/cluster/report.js";
-import type { BoundInsert, BoundJob } from "../sql/bound-statement.js";
+import type { BoundInsert } from "../sql/bound-statement.js";
 import type { BoundQuery } from "../sql/logical-plan.js";
 import type { ResultSet } from "./outcome.js";
 
-export interface JobObserver extends Omit<Submission, "handles"> {
+export interface JobObserver extends Omit<StreamSubmission, "handles" | "sinks" | "checkpoints"> {
   readonly onPlan?: (graph: JobGraph) => void;
+  /** Tells what a stream guarantees, where it resumes and where it stopped, and which statements are skipped. */
+  readonly onNotice?: (message: string) => void;
+  /** A stream has begun to stop in good order. `cancel` ends it at once instead. */
+  readonly onStopping?: (cancel: () => void) => void;
   /** Called however the job ends. */
   readonly onEnd?: (report: JobReport) => void;
 }
@@ -25,10 +31,19 @@ export interface JobContext {
   readonly observer: JobObserver;
   /** Aborted by the caller, or by closing the session. */
   readonly signal: AbortSignal;
+  /** Aborted only by closing the session. */
+  readonly closing: AbortSignal;
+}
+
+export async function runsAsStream(queries: readonly BoundQuery[], { planning }: JobContext): Promise<boolean> {
+  const mode = RUNTIME_MODE.read(planning.settings);
+  if (mode !== "automatic") return mode === "streaming";
+  for (const table of queries.flatMap(tablesOf)) if (await tableNeedsStream(table)) return true;
+  return queries.some(needsStream);
 }
 
 export async function runQuery(query: BoundQuery, context: JobContext): Promise<ResultSet> {
-  const result = await run(await plan(query, null, context), context);
+  const result = await run(await planQuery(query, context), context);
   return {
     columns: query.output.map(({ name, type }) => ({ name, type })),
     timeZone: context.planning.timeZone,
@@ -37,84 +52,96 @@ export async function runQuery(query: BoundQuery, context: JobContext): Promise<
   };
 }
 
-/** Nothing becomes visible unless the whole job succeeds. */
-export function runInsert(insert: BoundInsert, context: JobContext): Promise<void> {
-  return withSink(insert, context, async (output) => {
-    const result = await run(await plan(insert.query, output, context), context);
+/** Nothing becomes visible unless the whole job succeeds. `beforeCommit` is called just before anything does. */
+export function runInserts(
+  inserts: readonly BoundInsert[],
+  context: JobContext,
+  beforeCommit?: () => void,
+): Promise<void> {
+  return withPlannedInserts(inserts, context, async (planned, sinks) => {
+    const result = await run(planned, context);
     try {
       throwIfCancelled(context.signal);
-      await output.sink.commit(result.prepared(0));
+      beforeCommit?.();
+      for (const [index, sink] of sinks.entries()) await sink.commit(result.prepared(index));
     } finally {
       result.release();
     }
   });
 }
 
-export function planOnly(job: BoundJob, context: JobContext): Promise<PlannedJob> {
-  if (job.kind === "query") return plan(job.query, null, context);
-  return withSink(job, context, (output) => plan(job.query, output, context));
+export async function planQuery(query: BoundQuery, context: JobContext): Promise<PlannedJob> {
+  return planJob(await requestFor(query, { kind: "client" }, context));
+}
+
+export async function withPlannedInserts<T>(
+  inserts: readonly BoundInsert[],
+  context: JobContext,
+  use: (planned: PlannedSet, sinks: readonly TableSink[]) => Promise<T> | T,
+): Promise<T> {
+  const sinks: TableSink[] = [];
+  try {
+    const requests: PlanRequest[] = [];
+    for (const [index, { query, sink: table, overwrite }] of inserts.entries()) {
+      const sink = await openSink(table, context.planning, overwrite);
+      sinks.push(sink);
+      const request = await requestFor(
+        query,
+        { kind: "table", index, connector: sink.connector, spec: sink.spec },
+        context,
+      );
+      requests.push({ ...request, sinkOptions: table.options, name: `insert-into_${table.name}` });
+    }
+    return await use(planStatementSet(requests), sinks);
+  } finally {
+    for (const sink of sinks) await sink.cleanUp();
+  }
 }
 
 export function throwIfCancelled(signal: AbortSignal): void {
   if (signal.aborted) throw new CancelledError();
 }
 
-interface Output {
-  readonly table: ConnectorTable;
-  readonly sink: TableSink;
+/** Calls `action` when the signal is aborted, or now if it has been. Returns a function that calls that off. */
+export function onAbort(signal: AbortSignal, action: () => void): () => void {
+  if (signal.aborted) action();
+  else signal.addEventListener("abort", action);
+  return () => signal.removeEventListener("abort", action);
 }
 
-async function withSink<T>(
-  { sink: table, overwrite }: BoundInsert,
-  context: JobContext,
-  use: (output: Output) => Promise<T>,
-): Promise<T> {
-  const sink = await openSink(table, context.planning, overwrite);
-  try {
-    return await use({ table, sink });
-  } finally {
-    await sink.cleanUp();
-  }
-}
-
-async function plan(
-  query: BoundQuery,
-  output: Output | null,
-  { planning, slots, observer }: JobContext,
-): Promise<PlannedJob> {
-  const { settings, timeZone, startMs } = planning;
-  if (RUNTIME_MODE.read(settings) === "streaming") {
-    throw new SqlError(`Streaming is not supported yet. Set '${RUNTIME_MODE.key}' to 'batch' to run this as a batch.`);
-  }
-  const sources = new Map<ConnectorTable, TableSource>();
-  for (const table of tablesOf(query)) sources.set(table, await openSource(table, planning));
-  return planJob({
-    query,
-    sources,
-    sink:
-      output === null
-        ? { kind: "client" }
-        : { kind: "table", index: 0, connector: output.sink.connector, spec: output.sink.spec },
-    sinkOptions: output?.table.options,
-    name: output === null ? "query" : `insert-into_${output.table.name}`,
+/** What the planner is told in either mode. */
+export function plannerInput({
+  planning: { settings, timeZone, startMs },
+  slots,
+  observer,
+}: JobContext): Pick<PlanRequest, "settings" | "context" | "cores" | "warn"> {
+  return {
     settings,
     context: { timeZone, startMs },
     cores: Math.min(availableParallelism(), slots ?? Infinity),
     warn: (message) => observer.onWarning?.(message),
-  });
+  };
 }
 
-async function run({ graph, handles }: PlannedJob, { cluster, observer, signal }: JobContext): Promise<JobResult> {
+async function requestFor(query: BoundQuery, sink: VertexSink, context: JobContext): Promise<PlanRequest> {
+  const sources = new Map<ConnectorTable, TableSource>();
+  for (const table of tablesOf(query)) sources.set(table, await openSource(table, context.planning));
+  return { query, sources, sink, ...plannerInput(context) };
+}
+
+async function run(
+  { graph, handles }: Pick<PlannedJob, "graph" | "handles">,
+  { cluster, observer, signal }: JobContext,
+): Promise<JobResult> {
   throwIfCancelled(signal);
-  const { onPlan, onEnd, ...callbacks } = observer;
+  const { onPlan, onEnd, onProgress, onFailure, onWarning } = observer;
   onPlan?.(graph);
-  const job = cluster.submit(graph, { handles, ...callbacks });
-  const cancel = (): void => job.cancel();
-  signal.addEventListener("abort", cancel);
+  const job = cluster.submit(graph, { handles, onProgress, onFailure, onWarning });
+  const stopListening = onAbort(signal, () => job.cancel());
   try {
     return await job.result;
   } finally {
-    signal.removeEventListener("abort", cancel);
+    stopListening();
     onEnd?.(job.report());
   }
 }

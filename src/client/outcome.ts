@@ -12,10 +12,21 @@ export interface ResultSet {
   readonly timeZone: string;
   /** Set if the only value is text whose lines are meant to be read as they are, such as a plan. */
   readonly preformatted?: boolean;
+  /** Set if the rows come from a job that runs while they are read. */
+  readonly stream?: StreamTraits;
   /** Can be read once. */
   readonly batches: AsyncIterable<Batch> | Iterable<Batch>;
-  /** Deletes what the batches are read from. Must be called, whether or not they were read. */
+  /** Deletes or cancels what the batches are read from. Must be called, whether or not they were read. */
   release(): void;
+}
+
+export interface StreamTraits {
+  /** Each batch then ends with a column of row kinds, which `columns` does not list. */
+  readonly updating: boolean;
+  /** Whether every source ends by itself. */
+  readonly bounded: boolean;
+  /** Resolves when the job has ended, however it did. */
+  readonly ended: Promise<void>;
 }
 
 /** A result that needs no job. */

@@ -6,6 +6,8 @@ export interface Script {
   readonly text: string;
   /** Where the text came from, such as a file's path. */
   readonly name?: string;
+  /** Starts over, instead of resuming an earlier run. */
+  readonly fresh?: boolean;
 }
 
 /** Adds the place to the message of an error that has one: line, column, the text there and a caret. */
@@ -18,8 +20,8 @@ export function locateError(error: unknown, { text, name }: Script): unknown {
 const OPTION_ASSIGNMENT = /('([\w.-]+)'\s*=\s*')([^']*(?:''[^']*)*)/g;
 
 /** Stars out the values of options such as 'password', and keeps every position. */
-export function maskSecrets(text: string): string {
+export function maskSecrets(text: string, mask = (value: string): string => value.replace(/./gu, "*")): string {
   return text.replace(OPTION_ASSIGNMENT, (assignment, start: string, key: string, value: string) =>
-    SECRET_KEY.test(key) ? start + value.replace(/./gu, "*") : assignment,
+    SECRET_KEY.test(key) ? start + mask(value) : assignment,
   );
 }

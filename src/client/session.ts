@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { CancelledError, SqlError, WeirError } from "../common/errors.js";
 import type { PlanningContext } from "../connectors/connector.js";
 import type { Literal } from "../expr/expr.js";
@@ -5,10 +6,12 @@ import type { Settings } from "../options/option.js";
 import { EmbeddedCluster } from "../runtime/cluster/embedded-cluster.js";
 import { Catalog } from "../sql/catalog/catalog.js";
 import { type ParsedStatement, parseScript } from "../sql/parser/script.js";
-import { executeStatement } from "./execute-statement.js";
+import { executeStatement, type StatementContext } from "./execute-statement.js";
 import { type JobObserver, throwIfCancelled } from "./job.js";
 import type { Outcome } from "./outcome.js";
+import type { ScriptStatement } from "./resume/statement-ids.js";
 import { locateError, type Script } from "./script.js";
+import { ScriptRun } from "./script-run.js";
 import { SessionSettings } from "./settings.js";
 
 export interface SessionOptions {
@@ -20,6 +23,7 @@ export interface SessionOptions {
 }
 
 export interface ExecuteOptions {
+  /** Cancels the statement. A stream that writes a table is stopped in good order. */
   readonly signal?: AbortSignal;
   readonly observer?: JobObserver;
 }
@@ -37,63 +41,79 @@ export class Session {
   private readonly running = new Map<AbortController, Promise<unknown>>();
   /** Statements that define things take turns, as each relies on the catalog staying as it was when it was bound. */
   private lastDefinition: Promise<unknown> = Promise.resolve();
+  /** Those that have begun and not ended. */
+  private readonly scripts = new Set<ScriptRun>();
+  /** The statements of every script that could resume. */
+  private readonly statementIds = new Set<string>();
+  private readonly closer = new AbortController();
   private closing: Promise<void> | undefined;
 
   constructor(private readonly options: SessionOptions = {}) {
     this.settings = new SessionSettings(options.settings ?? {});
     this.cluster = new EmbeddedCluster({ slots: options.slots });
+    setMaxListeners(0, this.closer.signal);
   }
 
   /** Parses the whole script, so that none of it runs if any of it is malformed. Each `?` takes the next parameter. */
   prepare(script: Script, parameters: readonly Literal[] = []): PreparedStatement[] {
-    const rethrow = (error: unknown): never => {
+    let statements: ScriptStatement[];
+    try {
+      const parsed = [...parseScript(script.text)];
+      checkParameterCount(parsed, parameters.length);
+      const unused = [...parameters];
+      statements = parsed.map((each) => ({ parsed: each, parameters: unused.splice(0, each.parameters.length) }));
+    } catch (error) {
+      throw locateError(error, script);
+    }
+    const run = new ScriptRun(statements, this.statementIds, script.fresh ?? false);
+    const end = (reachedEnd: boolean): Promise<void> => run.end(reachedEnd).finally(() => this.scripts.delete(run));
+    const fail = async (error: unknown): Promise<never> => {
+      await end(false);
       throw locateError(error, script);
     };
-    try {
-      const statements = [...parseScript(script.text)];
-      checkParameterCount(statements, parameters.length);
-      const unused = [...parameters];
-      return statements.map((parsed) => {
-        const own = unused.splice(0, parsed.parameters.length);
-        return { execute: (options) => this.start(parsed, own, options).catch(rethrow) };
-      });
-    } catch (error) {
-      return rethrow(error);
-    }
+    return statements.map((statement, index) => ({
+      execute: async (options) => {
+        this.scripts.add(run);
+        const result = await this.start(statement, () => run.openLog(index), options).catch(fail);
+        if (index === statements.length - 1) await end(true);
+        return result && { ...result, batches: this.whileWanted(result.batches, options.signal, fail) };
+      },
+    }));
   }
 
   /** Cancels the running statements, and waits until they have cleaned up. */
   close(): Promise<void> {
     return (this.closing ??= (async () => {
+      this.closer.abort();
       for (const controller of this.running.keys()) controller.abort();
       await Promise.allSettled(this.running.values());
+      await Promise.allSettled([...this.scripts].map((script) => script.end(false)));
       await this.cluster.close();
       this.connectorState.clear();
     })());
   }
 
-  private async start(
-    parsed: ParsedStatement,
-    parameters: readonly Literal[],
+  private start(
+    statement: ScriptStatement,
+    openLog: StatementContext["openLog"],
     { signal, observer = {} }: ExecuteOptions,
   ): Promise<Outcome> {
-    if (this.closing !== undefined) throw new WeirError("The connection is closed.");
-    if (signal?.aborted) throw new CancelledError();
+    if (this.closing !== undefined) return Promise.reject(new WeirError("The connection is closed."));
+    if (signal?.aborted) return Promise.reject(new CancelledError());
     const controller = new AbortController();
     const cancel = (): void => controller.abort();
     signal?.addEventListener("abort", cancel);
-    const execute = (): Promise<Outcome> => this.execute(parsed, parameters, observer, controller.signal);
-    const isJob = parsed.statement.kind === "query" || parsed.statement.kind === "insert";
+    const execute = (): Promise<Outcome> => this.execute(statement, openLog, observer, controller.signal);
+    const isJob = ["query", "insert", "statement-set"].includes(statement.parsed.statement.kind);
     if (isJob) this.cluster.warmUp();
     const outcome = isJob ? execute() : this.inTurn(execute, controller.signal);
-    this.running.set(controller, outcome);
-    try {
-      const result = await outcome;
-      return result && { ...result, batches: this.whileWanted(result.batches, signal) };
-    } finally {
+    const forget = (): void => {
       this.running.delete(controller);
       signal?.removeEventListener("abort", cancel);
-    }
+    };
+    // The job of a streaming query runs on while its rows are read.
+    this.running.set(controller, outcome.then((result) => result?.stream?.ended).then(forget, forget));
+    return outcome;
   }
 
   private inTurn(execute: () => Promise<Outcome>, signal: AbortSignal): Promise<Outcome> {
@@ -105,8 +125,8 @@ export class Session {
   }
 
   private async execute(
-    parsed: ParsedStatement,
-    parameters: readonly Literal[],
+    { parsed, parameters }: ScriptStatement,
+    openLog: StatementContext["openLog"],
     observer: JobObserver,
     signal: AbortSignal,
   ): Promise<Outcome> {
@@ -120,20 +140,30 @@ export class Session {
       slots: this.options.slots,
       planning,
       signal,
+      closing: this.closer.signal,
+      openLog,
       observer: warningOnce(observer),
     };
     return await executeStatement(parsed, parameters, context);
   }
 
   /** Stops a result that is still being read when its statement is cancelled or the session is closed. */
-  private async *whileWanted<T>(items: AsyncIterable<T> | Iterable<T>, signal?: AbortSignal): AsyncGenerator<T> {
+  private async *whileWanted<T>(
+    items: AsyncIterable<T> | Iterable<T>,
+    signal: AbortSignal | undefined,
+    fail: (error: unknown) => Promise<never>,
+  ): AsyncGenerator<T> {
     const check = (): void => {
       if (signal?.aborted || this.closing !== undefined) throw new CancelledError();
     };
-    check();
-    for await (const item of items) {
-      yield item;
+    try {
       check();
+      for await (const item of items) {
+        yield item;
+        check();
+      }
+    } catch (error) {
+      await fail(error);
     }
   }
 

@@ -42,7 +42,11 @@ export class JobError extends WeirError {
 export class CancelledError extends WeirError {
   override name = "CancelledError";
 
-  constructor(message = "The statement was cancelled.") {
+  constructor(
+    message = "The statement was cancelled.",
+    /** The path of the savepoint that a stream took as it stopped. */
+    readonly savepoint?: string,
+  ) {
     super(message);
   }
 }

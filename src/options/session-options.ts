@@ -7,7 +7,7 @@ export const RUNTIME_MODE = option(
   "execution.runtime-mode",
   oneOf("automatic", "batch", "streaming"),
   "automatic",
-  "Every job runs as a batch. With `streaming`, queries and inserts are refused, as streams are not supported yet.",
+  "`automatic` runs a job as a stream if it needs to be one, as when it reads an unbounded table or a changelog.",
 );
 
 /** Whether the zone exists is checked by the client, which can see the zone rules. */

@@ -38,8 +38,8 @@ table.local-time-zone | UTC
 
 SET 'execution.runtime-mode' = 'streaming';
 SELECT 1;
----- error
-Streaming is not supported yet
+----
+1
 
 RESET;
 SET;

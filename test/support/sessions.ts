@@ -2,6 +2,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
+import { finalTable } from "../../src/client/changelog.js";
 import { Session, type SessionOptions } from "../../src/client/session.js";
 import { readRows } from "../../src/data/read.js";
 import { formatValue } from "../../src/data/text/format.js";
@@ -28,14 +29,16 @@ export interface Answer {
   /** Values as CAST(… AS STRING) prints them. */
   rows: string[][];
   warnings: string[];
+  notices: string[];
   report?: JobReport;
 }
 
-/** Runs a script, and gives the result of its last statement. */
+/** Runs a script, and gives the result of its last statement: for a stream, its final table. */
 export async function runSql(session: Session, text: string): Promise<Answer> {
-  const answer: Answer = { names: [], types: [], rows: [], warnings: [] };
+  const answer: Answer = { names: [], types: [], rows: [], warnings: [], notices: [] };
   const observer = {
     onWarning: (message: string) => answer.warnings.push(message),
+    onNotice: (message: string) => answer.notices.push(message),
     onEnd: (report: JobReport) => (answer.report = report),
   };
   for (const statement of session.prepare({ text })) {
@@ -44,7 +47,7 @@ export async function runSql(session: Session, text: string): Promise<Answer> {
     const types = columns.map(({ type }) => type);
     Object.assign(answer, { names: columns.map(({ name }) => name), types: types.map(typeName), rows: [] });
     if (result === null) continue;
-    for await (const batch of result.batches) {
+    for await (const batch of finalTable(result).batches) {
       for (const row of readRows(batch, types)) {
         answer.rows.push(row.map((value, at) => formatValue(value, types[at], result.timeZone)));
       }

@@ -8,7 +8,7 @@ import { formatTable } from "./table.js";
 type Format = (result: ResultSet, toTerminal: boolean) => AsyncIterable<string>;
 
 export const FORMATS: Readonly<Record<FormatName, Format>> = {
-  table: formatTable,
+  table: (result) => formatTable(result),
   csv: formatCsv,
   jsonl: formatJsonLines,
   json: formatJson,

@@ -1,8 +1,11 @@
+import { changesOf } from "../../client/changelog.js";
 import type { ResultSet } from "../../client/outcome.js";
 import { portableText } from "../../client/portable-text.js";
+import { SqlError } from "../../common/errors.js";
 import { readRows } from "../../data/read.js";
+import { ROW_KIND_NAMES } from "../../data/row-kind.js";
 import { shortestFloat } from "../../data/text/numbers.js";
-import { INT, rowOf, type SqlType, typeName } from "../../data/types.js";
+import { INT, rowOf, type SqlType, STRING, typeName } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import { escapeControls } from "../../common/printable.js";
 
@@ -20,13 +23,19 @@ export async function* formatJson({ columns, batches }: ResultSet): AsyncGenerat
   yield "]}\n";
 }
 
-/** One object for each row. */
-export async function* formatJsonLines({ columns, batches }: ResultSet): AsyncGenerator<string> {
-  const types = columns.map(({ type }) => type);
-  const rowType = rowOf(columns);
+const OP = "_op";
+
+/** One object for each row, which starts with its kind if the result is updating. */
+export async function* formatJsonLines(result: ResultSet): AsyncGenerator<string> {
+  const { columns, batches, stream } = result;
+  const updating = stream?.updating ?? false;
+  if (updating && columns.some(({ name }) => name === OP)) {
+    throw new SqlError(`An updating result cannot have a column named '${OP}' in this format. Rename it with AS.`);
+  }
+  const rowType = rowOf(updating ? [{ name: OP, type: STRING }, ...columns] : columns);
   for await (const batch of batches) {
-    yield readRows(batch, types)
-      .map((row) => `${encode(row, rowType)}\n`)
+    yield changesOf(batch, result)
+      .map(({ kind, values }) => `${encode(updating ? [ROW_KIND_NAMES[kind], ...values] : values, rowType)}\n`)
       .join("");
   }
 }

@@ -11,22 +11,40 @@ const MEASURED_ROWS = 10_000;
 /** A longer value is printed whole, but does not widen the other rows. */
 const MAX_COLUMN_WIDTH = 200;
 
-export async function* formatTable(result: ResultSet): AsyncGenerator<string> {
+/** Three rules, the header and a count. */
+const FRAME_LINES = 5;
+
+export async function* formatTable(result: ResultSet, measuredRows = MEASURED_ROWS): AsyncGenerator<string> {
   if (result.preformatted) return yield* formatText(result);
   const types = result.columns.map(({ type }) => type);
-  const grid = new Grid(
-    result.columns.map(({ name }) => escapeControls(name)),
-    types.map(isNumeric),
-  );
+  const grid = gridFor(result);
   let held: string[][] = [];
   for await (const batch of result.batches) {
-    for (const row of readRows(batch, types))
-      held.push(row.map((value, at) => cell(value, types[at], result.timeZone)));
-    if (held.length < MEASURED_ROWS) continue;
+    for (const row of readRows(batch, types)) held.push(cells(row, result));
+    if (held.length < measuredRows) continue;
     yield grid.draw(held);
     held = [];
   }
   yield grid.draw(held) + grid.rule();
+}
+
+/** The lines of a table with as many of the last rows as fit into `height`. */
+export function drawLatest(result: ResultSet, rows: readonly Value[][], height: number): string[] {
+  const grid = gridFor(result);
+  const shown = rows.slice(-Math.max(1, height - FRAME_LINES)).map((row) => cells(row, result));
+  const count = shown.length < rows.length ? `The latest ${shown.length} of ${rows.length} rows\n` : "";
+  return (grid.draw(shown) + grid.rule() + count).split("\n").slice(0, -1);
+}
+
+function gridFor({ columns }: ResultSet): Grid {
+  return new Grid(
+    columns.map(({ name }) => escapeControls(name)),
+    columns.map(({ type }) => isNumeric(type)),
+  );
+}
+
+function cells(row: readonly Value[], { columns, timeZone }: ResultSet): string[] {
+  return row.map((value, at) => cell(value, columns[at].type, timeZone));
 }
 
 async function* formatText({ columns, batches }: ResultSet): AsyncGenerator<string, void> {

@@ -1,0 +1,65 @@
+import { assert } from "../common/assert.js";
+import { type Batch, BATCH_ROWS } from "../data/batch.js";
+import { batchOf } from "../data/builders.js";
+import { readRows } from "../data/read.js";
+import { INSERT, isRetraction, type RowKind } from "../data/row-kind.js";
+import { type SqlType, TINYINT } from "../data/types.js";
+import type { Value } from "../data/value.js";
+import type { ResultSet } from "./outcome.js";
+
+export interface RowChange {
+  readonly kind: RowKind;
+  readonly values: Value[];
+}
+
+/** The rows of one of the result's batches. */
+export function changesOf(batch: Batch, { columns, stream }: ResultSet): RowChange[] {
+  const types = columns.map(({ type }) => type);
+  if (!stream?.updating) return readRows(batch, types).map((values) => ({ kind: INSERT, values }));
+  return readRows(batch, [...types, TINYINT]).map((values) => ({ kind: values.pop() as RowKind, values }));
+}
+
+/** The table that a changelog has built so far. */
+export class FoldedTable {
+  private readonly entries = new Map<string, { readonly values: Value[]; count: number }>();
+
+  constructor(private readonly result: ResultSet) {}
+
+  apply(batch: Batch): void {
+    for (const { kind, values } of changesOf(batch, this.result)) {
+      const key = keyOf(values);
+      const entry = this.entries.get(key) ?? { values, count: 0 };
+      entry.count += isRetraction(kind) ? -1 : 1;
+      assert(entry.count >= 0, "a stream only withdraws rows that it gave");
+      if (entry.count === 0) this.entries.delete(key);
+      else this.entries.set(key, entry);
+    }
+  }
+
+  /** In the order in which they last changed. */
+  rows(): Value[][] {
+    return [...this.entries.values()].flatMap(({ values, count }) => Array<Value[]>(count).fill(values));
+  }
+}
+
+/** A result's rows once every update has been applied. Rows that cannot be withdrawn are passed on as they come. */
+export function finalTable(result: ResultSet): ResultSet {
+  if (!result.stream?.updating) return result;
+  async function* batches(): AsyncGenerator<Batch> {
+    const table = new FoldedTable(result);
+    for await (const batch of result.batches) table.apply(batch);
+    const types = result.columns.map(({ type }) => type);
+    yield* inBatches(types, table.rows());
+  }
+  return { ...result, stream: { ...result.stream, updating: false }, batches: batches() };
+}
+
+export function* inBatches(types: readonly SqlType[], rows: readonly Value[][]): Generator<Batch> {
+  for (let at = 0; at < rows.length; at += BATCH_ROWS) yield batchOf(types, rows.slice(at, at + BATCH_ROWS));
+}
+
+function keyOf(value: Value): string {
+  if (typeof value === "string") return JSON.stringify(value);
+  if (value instanceof Uint8Array) return `x${Buffer.from(value).toString("hex")}`;
+  return typeof value === "object" && value !== null ? `[${value.map(keyOf).join()}]` : String(value);
+}

@@ -1,0 +1,171 @@
+import { existsSync, rmSync } from "node:fs";
+import { assert } from "../../common/assert.js";
+import { JobError } from "../../common/errors.js";
+import type { PlanningContext } from "../../connectors/connector.js";
+import { checkpointing } from "../../options/runtime-options.js";
+import { CheckpointStore } from "../../runtime/checkpoint/checkpoint-store.js";
+import type { Statement } from "../../sql/ast.js";
+import type { Checkpoints } from "../stream-job.js";
+import { commitMarker, EMPTY_RECORD, type JobRecord, readRecord, writeDurably, writeRecord } from "./job-record.js";
+import { type ScriptStatement, statementIds } from "./statement-ids.js";
+
+export interface NamedJob {
+  readonly name: string;
+  readonly planning: PlanningContext;
+}
+
+type Done = "ran" | "skipped";
+
+/** Runs one statement's job, unless it finished in an earlier run. */
+export interface StatementLog {
+  batch(job: NamedJob, isRepeatable: boolean, run: (beforeCommit?: () => void) => Promise<void>): Promise<Done>;
+  stream(job: NamedJob, run: (checkpoints: Checkpoints) => Promise<void>): Promise<Done>;
+}
+
+/** A job name's folder, which stays locked until the script ends. */
+class Folder {
+  record: JobRecord = EMPTY_RECORD;
+  /** Whether a job has run from `store`, which then no longer tells what is on disk. */
+  isStale = false;
+
+  constructor(public store: CheckpointStore) {}
+
+  update(change: Partial<JobRecord>): void {
+    this.record = { ...this.record, ...change };
+    if (this.store.directory !== null) writeRecord(this.store.directory, this.record);
+  }
+
+  get finished(): string[] {
+    const { finished, stream } = this.record;
+    const others = finished.filter((id) => id !== stream);
+    return stream !== null && this.store.isFinished ? [...others, stream] : others;
+  }
+}
+
+/** One run of a script that can resume. It skips what earlier runs finished, and keeps a second copy out. */
+export class ScriptLog {
+  private readonly ids: readonly string[];
+  private readonly folders = new Map<string, Folder>();
+  private hasStream = false;
+
+  /** `known` holds the statements of the connection's scripts, to which this one's are added. */
+  constructor(
+    private readonly statements: readonly ScriptStatement[],
+    private readonly known: Set<string>,
+    private readonly fresh: boolean,
+  ) {
+    this.ids = statementIds(statements);
+    for (const id of this.ids) known.add(id);
+  }
+
+  statement(index: number): StatementLog {
+    return {
+      batch: async (job, isRepeatable, run) => {
+        const mayPrecedeStream = this.statements.slice(index + 1).some(({ parsed }) => writes(parsed.statement));
+        if (this.hasStream || mayPrecedeStream) return this.batch(this.ids[index], job, isRepeatable, run);
+        await run();
+        return "ran";
+      },
+      stream: (job, run) => this.stream(this.ids[index], job, run),
+    };
+  }
+
+  /** A script of batches that reached its end has nothing to resume, and runs in full the next time. */
+  async close(reachedEnd: boolean): Promise<void> {
+    const folders = [...this.folders.values()];
+    this.folders.clear();
+    try {
+      for (const folder of reachedEnd && !this.hasStream ? folders : []) {
+        folder.update({ finished: folder.record.finished.filter((id) => !this.ids.includes(id)) });
+      }
+    } finally {
+      await Promise.all(folders.map(({ store }) => store.close()));
+    }
+  }
+
+  private async batch(
+    id: string,
+    job: NamedJob,
+    isRepeatable: boolean,
+    run: (beforeCommit: () => void) => Promise<void>,
+  ): Promise<Done> {
+    const folder = await this.folderOf(job);
+    if (folder.finished.includes(id)) return "skipped";
+    this.refuseIfEdited(folder, job);
+    const marker = commitMarker(folder.store.directory!, id);
+    if (existsSync(marker) && !isRepeatable && !this.fresh) {
+      throw new JobError(
+        "An earlier run was killed while this INSERT published its rows, so some or all of them may be in the table. " +
+          `If all are, remove the statement from the script. Otherwise remove those that are, and delete ${marker}`,
+      );
+    }
+    try {
+      await run(() => writeDurably(marker, ""));
+    } catch (error) {
+      rmSync(marker, { force: true });
+      throw error;
+    }
+    folder.update({ finished: [...folder.record.finished, id] });
+    rmSync(marker, { force: true });
+    return "ran";
+  }
+
+  private async stream(id: string, job: NamedJob, run: (checkpoints: Checkpoints) => Promise<void>): Promise<Done> {
+    this.hasStream = true;
+    const folder = await this.folderOf(job);
+    const { finished, record, store } = folder;
+    if (finished.includes(id)) return "skipped";
+    if (store.resumesFrom === null || store.isFinished) {
+      if (record.stream !== id) this.refuseIfEdited(folder, job);
+    } else if (record.stream !== null && record.stream !== id && this.ids.includes(record.stream)) {
+      throw new JobError(
+        `The checkpoints of '${job.name}' belong to a later statement of the script, so this one is new or was ` +
+          "edited after it finished. Undo that, give it a 'pipeline.name' of its own, or use --fresh to start over.",
+      );
+    }
+    if (store.isFinished) {
+      // The checkpoints are about to be replaced, and with them the proof that their statement finished.
+      folder.update({ finished, stream: null });
+      await store.close();
+      folder.store = await openStore(job, true);
+    }
+    folder.isStale = true;
+    await run({ store: folder.store, started: () => folder.update({ stream: id }) });
+    return "ran";
+  }
+
+  private refuseIfEdited({ finished }: Folder, { name }: NamedJob): void {
+    if (finished.every((id) => this.known.has(id))) return;
+    throw new JobError(
+      `An INSERT of '${name}' finished in an earlier run and is no longer in the script. If this is an edit of it, ` +
+        "it would write its rows again. Undo the edit, remove the statement, give it a 'pipeline.name' of its own, " +
+        "or use --fresh to start over.",
+    );
+  }
+
+  private async folderOf(job: NamedJob): Promise<Folder> {
+    const key = JSON.stringify([checkpointing.directory.read(job.planning.settings), job.name]);
+    let folder = this.folders.get(key);
+    if (folder === undefined) {
+      this.folders.set(key, (folder = new Folder(await openStore(job, this.fresh))));
+      const { directory } = folder.store;
+      if (directory !== null && !this.fresh) folder.record = readRecord(directory);
+    } else if (folder.isStale) {
+      await folder.store.close();
+      folder.store = await openStore(job, false);
+      folder.isStale = false;
+    }
+    return folder;
+  }
+}
+
+async function openStore({ name, planning }: NamedJob, fresh: boolean): Promise<CheckpointStore> {
+  const store = await CheckpointStore.open(name, planning.settings, { fresh });
+  assert(store !== null, "a job that can resume has a place to resume from");
+  return store;
+}
+
+function writes(statement: Statement): boolean {
+  const { kind } = statement;
+  return kind === "insert" || kind === "statement-set" || (kind === "create-table" && statement.query !== null);
+}

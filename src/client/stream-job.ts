@@ -1,0 +1,153 @@
+import { CancelledError, messageOf, SqlError } from "../common/errors.js";
+import type { ConnectorTable, TableSource } from "../connectors/connector.js";
+import { openSource, openStreamSink, openStreamSource } from "../connectors/registry.js";
+import type { StreamSink, StreamSource } from "../connectors/stream-connector.js";
+import type { Batch } from "../data/batch.js";
+import { checkpointing } from "../options/runtime-options.js";
+import { type PlannedStream, planStreamJob, type StreamOutput } from "../planner/stream/plan-stream-job.js";
+import { streamTablesOf } from "../planner/stream/tables.js";
+import type { CheckpointStore } from "../runtime/checkpoint/checkpoint-store.js";
+import type { RunningStream, StreamSubmission } from "../runtime/cluster/cluster.js";
+import type { BoundInsert } from "../sql/bound-statement.js";
+import type { BoundQuery } from "../sql/logical-plan.js";
+import { describeDelivery, QUERY_DELIVERY } from "./delivery.js";
+import { type JobContext, onAbort, plannerInput, throwIfCancelled } from "./job.js";
+import { jobName, shortName } from "./job-name.js";
+import type { ResultSet } from "./outcome.js";
+
+interface Planned extends PlannedStream {
+  readonly bounded: boolean;
+}
+
+/** Where a stream keeps its checkpoints, and whom to tell once they are its own. */
+export interface Checkpoints {
+  readonly store: CheckpointStore;
+  started(): void;
+}
+
+/** Starts the job, which runs on while its rows are read. A new reader needs every row, so it takes no checkpoints. */
+export async function runStreamQuery(query: BoundQuery, context: JobContext): Promise<ResultSet> {
+  const planned = await planStreamQuery(query, context);
+  const job = await submit(planned, {}, context);
+  context.observer.onNotice?.(QUERY_DELIVERY);
+  const stopListening = onAbort(context.signal, () => job.cancel());
+  const ended = Promise.allSettled([job.result]).then(() => {
+    stopListening();
+    context.observer.onEnd?.(job.report());
+  });
+  async function* batches(): AsyncGenerator<Batch> {
+    try {
+      yield* job.batches;
+      await job.result;
+    } finally {
+      job.cancel();
+      await ended;
+    }
+  }
+  return {
+    columns: query.output.map(({ name, type }) => ({ name, type })),
+    timeZone: context.planning.timeZone,
+    stream: { updating: planned.updating, bounded: planned.bounded, ended },
+    batches: batches(),
+    release: () => job.cancel(),
+  };
+}
+
+export function planStreamQuery(query: BoundQuery, context: JobContext): Promise<Planned> {
+  return plan([{ query, sink: { kind: "client" } }], context);
+}
+
+/** Returns once the input has ended. The signal stops the job in good order, after which this throws. */
+export function runStreamInserts(
+  inserts: readonly BoundInsert[],
+  context: JobContext,
+  checkpoints: Checkpoints | null,
+): Promise<void> {
+  return withPlannedStreamInserts(inserts, context, async (planned, sinks) => {
+    const store = checkpoints?.store ?? null;
+    const job = await submit(planned, { sinks, checkpoints: store }, context);
+    try {
+      checkpoints?.started();
+      const guarantees = sinks.map(({ guarantee }, at) => ({ table: shortName(inserts[at].sink), guarantee }));
+      for (const line of describeDelivery(planned.graph, guarantees, store)) context.observer.onNotice?.(line);
+      await runUntilStopped(job, store !== null, context);
+    } finally {
+      job.cancel();
+      await Promise.allSettled([job.result]);
+      context.observer.onEnd?.(job.report());
+    }
+  });
+}
+
+export async function withPlannedStreamInserts<T>(
+  inserts: readonly BoundInsert[],
+  context: JobContext,
+  use: (planned: Planned, sinks: readonly StreamSink[]) => Promise<T> | T,
+): Promise<T> {
+  if (inserts.some(({ overwrite }) => overwrite !== null)) {
+    throw new SqlError("A stream cannot INSERT OVERWRITE. Use INSERT INTO, or run it in batch mode.");
+  }
+  const sinks: StreamSink[] = [];
+  try {
+    for (const { sink } of inserts) sinks.push(await openStreamSink(sink, context.planning));
+    const outputs = inserts.map(({ query, sink: table }, at): StreamOutput => ({
+      query,
+      sink: { kind: "table", table, sink: sinks[at] },
+    }));
+    const planned = await plan(outputs, context);
+    const name = jobName(inserts, context.planning.settings);
+    return await use({ ...planned, graph: { ...planned.graph, name } }, sinks);
+  } finally {
+    await Promise.all(sinks.map((sink) => sink.close()));
+  }
+}
+
+async function plan(outputs: readonly StreamOutput[], context: JobContext): Promise<Planned> {
+  const { streamed, lookedUp } = streamTablesOf(outputs.map(({ query }) => query));
+  const sources = new Map<ConnectorTable, StreamSource>();
+  const lookups = new Map<ConnectorTable, TableSource>();
+  for (const table of streamed) sources.set(table, await openStreamSource(table, context.planning));
+  for (const table of lookedUp) lookups.set(table, await openSource(table, context.planning));
+  const planned = planStreamJob({ outputs, sources, lookups, ...plannerInput(context) });
+  return { ...planned, bounded: [...sources.values()].every(({ bounded }) => bounded) };
+}
+
+function submit(
+  { graph, handles }: Planned,
+  resources: Pick<StreamSubmission, "sinks" | "checkpoints">,
+  { cluster, observer: { onStreamProgress, onFailure, onWarning }, signal }: JobContext,
+): Promise<RunningStream> {
+  throwIfCancelled(signal);
+  return cluster.submitStream(graph, { handles, ...resources, onStreamProgress, onFailure, onWarning });
+}
+
+async function runUntilStopped(job: RunningStream, hasCheckpoints: boolean, context: JobContext): Promise<void> {
+  const { observer, signal, closing, planning } = context;
+  const wantsSavepoint = hasCheckpoints && checkpointing.savepointDirectory.read(planning.settings) !== undefined;
+  let savepoint: string | undefined;
+  const stop = async (): Promise<void> => {
+    if (closing.aborted) return;
+    observer.onStopping?.(() => job.cancel());
+    if (wantsSavepoint) {
+      savepoint = await job.savepoint().catch((error: unknown) => {
+        observer.onWarning?.(`No savepoint was taken: ${messageOf(error)}`);
+        return undefined;
+      });
+    }
+    job.stop();
+  };
+  const listeners = [onAbort(closing, () => job.cancel()), onAbort(signal, () => void stop())];
+  try {
+    const { kind, checkpoint } = await job.result;
+    if (kind === "finished") return;
+    observer.onNotice?.(
+      checkpoint === null
+        ? "Stopped. There are no checkpoints to resume from."
+        : `Stopped at checkpoint ${checkpoint}. Run the script again to resume.`,
+    );
+    if (savepoint !== undefined) observer.onNotice?.(`Savepoint: ${savepoint}`);
+    throw new CancelledError("The stream was stopped.", savepoint);
+  } finally {
+    for (const stopListening of listeners) stopListening();
+  }
+}
