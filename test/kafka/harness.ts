@@ -72,7 +72,7 @@ export async function openReader(table, more = {}) {
     ...context,
     reader,
     /** Reads until the condition holds or the source ends, and gives the first column of all rows so far. */
-    async readUntil(done = (_) => false) {
+    async readUntil(done: (event) => boolean = () => false) {
       while (!done(seen.events.at(-1)) && !seen.ended) {
         const { value: event, done: ended } = await events.next();
         if ((seen.ended = ended)) break;

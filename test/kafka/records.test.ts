@@ -192,6 +192,12 @@ describe("reading batches", () => {
     expect(() => decompress(codec, packed, 1 << 19)).toThrow();
   });
 
+  test("a zstd frame cannot ask for a huge window", () => {
+    const frame = (window) => Buffer.from(`28b52ffd00${window}09000061`, "hex");
+    expect(decompress("zstd", frame("58"), 9).toString()).toBe("a");
+    expect(() => decompress("zstd", frame("a0"), 9)).toThrow("a window of 1073741824 bytes");
+  });
+
   test("snappy needs no framing, and gzip may come in several members", () => {
     expect(Buffer.from(decompress("snappy", Buffer.from(snappy.compress(Buffer.from("abc"))), 9)).toString()).toBe(
       "abc",

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { beforeAll, expect, test, vi } from "vitest";
-import { KafkaClient } from "../../src/connectors/kafka/client/client.js";
+import { KafkaClient } from "../../src/connectors/kafka/protocol/client.js";
 import { DELETE, UPDATE_AFTER } from "../../src/data/row-kind.js";
 import { STRING } from "../../src/data/types.js";
 import { describeKafka, sharedKafka } from "../support/kafka.js";

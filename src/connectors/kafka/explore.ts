@@ -10,16 +10,16 @@ import {
 } from "../formats/message-format.js";
 import { messagesOf } from "../formats/raw/raw-format.js";
 import { CONNECTOR } from "../table-options.js";
-import { type KafkaClient, withClient } from "./client/client.js";
-import { EARLIEST, groupBy, LATEST, type Partition, partitionId } from "./client/requests.js";
+import { type KafkaClient, withClient } from "./protocol/client.js";
+import { EARLIEST, groupBy, LATEST, type Partition, partitionId } from "./protocol/requests.js";
 import {
   clientSettingsOf,
   PROPERTIES,
   PROPERTY_PREFIX,
   refuseUnsupportedProperties,
   SERVERS,
-} from "./client/settings.js";
-import { currentPartitions, offsetsAt, requirePartitions } from "./client/topics.js";
+} from "./protocol/settings.js";
+import { currentPartitions, offsetsAt, requirePartitions } from "./protocol/topics.js";
 import { FORMAT, KEY_FIELDS, KEY_FORMAT, KEY_PREFIX, TOPIC, VALUE_FIELDS } from "./kafka-options.js";
 import { withoutPrefix } from "./kafka-table.js";
 import { Fetcher } from "./source/fetcher.js";

@@ -19,7 +19,8 @@ const pattern: OptionKind<string> = {
   expected: "a regular expression",
   parse(value) {
     try {
-      return new RegExp(value) && value;
+      new RegExp(value);
+      return value;
     } catch {
       return undefined;
     }

@@ -7,8 +7,8 @@ import { fieldFinder } from "../columns/convert.js";
 import type { ConnectorTable } from "../connector.js";
 import { loadMessageFormat, type MessageFormat, type MessageSchema } from "../formats/message-format.js";
 import { CONNECTOR } from "../table-options.js";
-import { PROPERTIES, refuseUnsupportedProperties } from "./client/settings.js";
-import type { Subscription } from "./client/topics.js";
+import { PROPERTIES, refuseUnsupportedProperties } from "./protocol/settings.js";
+import type { Subscription } from "./protocol/topics.js";
 import {
   FORMAT,
   KAFKA_OPTIONS,

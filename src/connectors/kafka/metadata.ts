@@ -25,7 +25,7 @@ import { constantColumn } from "../columns/constant.js";
 import { type Converter, converter } from "../columns/convert.js";
 import type { ConnectorColumn } from "../connector.js";
 import type { MessageFormat } from "../formats/message-format.js";
-import type { Partition } from "./client/requests.js";
+import type { Partition } from "./protocol/requests.js";
 import { AT, ATTRIBUTE } from "./records/batch-layout.js";
 import { has, headersOf, type Records } from "./records/read-batches.js";
 

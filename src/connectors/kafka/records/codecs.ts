@@ -17,6 +17,7 @@ export interface Compressor {
 /** Java frames its snappy blocks: this magic number and two versions, and then each block after its length. */
 const XERIAL_HEADER = Buffer.from("82534e41505059000000000100000001", "hex");
 const XERIAL_BLOCK_BYTES = 32 << 10;
+const USUAL_WINDOW_BYTES = 8 << 20;
 
 let zstd: Promise<Compressor> | undefined;
 
@@ -75,9 +76,13 @@ function unpackSnappy(data: Buffer, limit: number): Uint8Array {
 function unpackZstd(data: Uint8Array, limit: number): Uint8Array {
   const parts: Uint8Array[] = [];
   let size = 0;
-  new Decompress((part) => {
+  const stream = new Decompress((part) => {
+    // A frame chooses the size of its window, which is filled only after this call.
+    const window = (stream as unknown as { s?: { w?: Uint8Array } }).s?.w?.length ?? 0;
+    if (window > Math.max(limit, USUAL_WINDOW_BYTES)) throw new RangeError(`it needs a window of ${window} bytes`);
     if ((size += part.length) > limit) throw new RangeError(`it unpacks to more than ${limit} bytes`);
     parts.push(part);
-  }).push(data, true);
+  });
+  stream.push(data, true);
   return Buffer.concat(parts);
 }

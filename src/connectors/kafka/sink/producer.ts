@@ -1,6 +1,6 @@
 import { DataError } from "../../../common/errors.js";
-import type { KafkaClient } from "../client/client.js";
-import { check, CODE, errorOf, isRetriable, KafkaError } from "../client/errors.js";
+import type { KafkaClient } from "../protocol/client.js";
+import { check, CODE, errorOf, isRetriable, KafkaError } from "../protocol/errors.js";
 import {
   addPartitionsToTxn,
   describePartition,
@@ -8,8 +8,8 @@ import {
   partitionId,
   produce,
   type ProducerIdentity,
-} from "../client/requests.js";
-import { MESSAGE_BYTES, TRANSACTION_TIMEOUT } from "../client/settings.js";
+} from "../protocol/requests.js";
+import { MESSAGE_BYTES, TRANSACTION_TIMEOUT } from "../protocol/settings.js";
 import type { Compressor } from "../records/codecs.js";
 import { BatchWriter, type Outgoing } from "../records/write-batch.js";
 import { claimProducerId, type Written } from "./transactions.js";

@@ -1,7 +1,7 @@
 import { DataError } from "../../../common/errors.js";
 import type { SlotContext } from "../../connector.js";
-import type { KafkaClient } from "../client/client.js";
-import { requirePartitions, topicTest } from "../client/topics.js";
+import type { KafkaClient } from "../protocol/client.js";
+import { requirePartitions, topicTest } from "../protocol/topics.js";
 import { PARTITIONER } from "../kafka-options.js";
 import { type KafkaTable, soleTopic } from "../kafka-table.js";
 import { murmur2 } from "../records/checksums.js";

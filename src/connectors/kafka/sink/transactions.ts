@@ -1,6 +1,6 @@
 import { DataError, SqlError } from "../../../common/errors.js";
-import type { KafkaClient } from "../client/client.js";
-import { check, CODE, KafkaError } from "../client/errors.js";
+import type { KafkaClient } from "../protocol/client.js";
+import { check, CODE, KafkaError } from "../protocol/errors.js";
 import {
   describePartition,
   commitTxn,
@@ -8,8 +8,8 @@ import {
   initProducerId,
   listOpenTransactions,
   type ProducerIdentity,
-} from "../client/requests.js";
-import { TRANSACTION_TIMEOUT } from "../client/settings.js";
+} from "../protocol/requests.js";
+import { TRANSACTION_TIMEOUT } from "../protocol/settings.js";
 import { producerIdOf, selectBatches } from "../records/read-batches.js";
 
 /** What a producer wrote to one partition, and from which offset on. */

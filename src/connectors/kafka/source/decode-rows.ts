@@ -7,7 +7,7 @@ import { allRows, gatherColumn } from "../../../data/gather.js";
 import { DELETE, UPDATE_AFTER } from "../../../data/row-kind.js";
 import { type SqlType, TINYINT } from "../../../data/types.js";
 import { type DecodedRows, type MessageContext, MessageError } from "../../formats/message-format.js";
-import { describePartition, type Partition } from "../client/requests.js";
+import { describePartition, type Partition } from "../protocol/requests.js";
 import type { KafkaTable, MessagePart } from "../kafka-table.js";
 import { METADATA, metadataConverter, VALUE_METADATA } from "../metadata.js";
 import type { Records } from "../records/read-batches.js";

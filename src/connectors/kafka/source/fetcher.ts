@@ -1,7 +1,7 @@
 import { DataError } from "../../../common/errors.js";
-import { type KafkaClient, noLeader, Trouble } from "../client/client.js";
-import { addressText } from "../client/connection.js";
-import { check, CODE, errorOf } from "../client/errors.js";
+import { type KafkaClient, noLeader, Trouble } from "../protocol/client.js";
+import { addressText } from "../protocol/connection.js";
+import { check, CODE, errorOf } from "../protocol/errors.js";
 import {
   describePartition,
   EARLIEST,
@@ -11,9 +11,9 @@ import {
   LATEST,
   type Partition,
   partitionId,
-} from "../client/requests.js";
-import { type Address, OFFSET_RESET } from "../client/settings.js";
-import { offsetsAt } from "../client/topics.js";
+} from "../protocol/requests.js";
+import { type Address, OFFSET_RESET } from "../protocol/settings.js";
+import { offsetsAt } from "../protocol/topics.js";
 import { BadBatch, readRecords, type Records, selectBatches, type Selection } from "../records/read-batches.js";
 import type { MessageContext } from "../../formats/message-format.js";
 import type { Split } from "./plan-splits.js";
@@ -36,6 +36,9 @@ interface Cursor {
   pauseMs: number;
   trouble?: Trouble;
 }
+
+/** By partition id: its first and last offsets, or why its leader did not give them. */
+type Bounds = Map<string, { readonly first: number; readonly last: number } | { readonly error: unknown }>;
 
 /** An answer that waited longer, for a back-pressured reader, no longer shows that a partition is quiet. */
 const FRESH_MS = 1000;
@@ -120,7 +123,7 @@ export class Fetcher {
     for (const [broker, cursors] of groupBy(idle, ({ leader }) => leader && addressText(leader))) {
       const { leader } = cursors[0];
       if (broker === undefined || leader === undefined) {
-        this.request(cursors, this.locate(cursors), (ranges) => this.located(cursors, ranges));
+        this.request(cursors, this.locate(cursors), (bounds) => this.located(cursors, bounds));
       } else if (!this.busyBrokers.has(broker)) {
         this.busyBrokers.add(broker);
         // The first partitions may fill the answer, so they take turns at being first.
@@ -139,7 +142,7 @@ export class Fetcher {
   }
 
   /** Finds leaders, and the first and last offsets of the partitions that need them. */
-  private async locate(cursors: readonly Cursor[]): Promise<Map<string, number>[]> {
+  private async locate(cursors: readonly Cursor[]): Promise<Bounds> {
     const { client } = this;
     await client.pause(cursors.reduce((longest, { pauseMs }) => Math.max(longest, pauseMs), 0));
     await client.describe([...new Set(cursors.map(({ split }) => split.topic))]);
@@ -147,20 +150,29 @@ export class Fetcher {
       .filter(needsOffset)
       .map(({ split }) => split)
       .filter((split) => client.leaderOf(split) !== undefined);
-    return [await offsetsAt(client, adrift, EARLIEST), await offsetsAt(client, adrift, LATEST)];
+    const bounds: Bounds = new Map();
+    const ask = async (share: readonly Split[]): Promise<void> => {
+      const [earliest, latest] = [await offsetsAt(client, share, EARLIEST), await offsetsAt(client, share, LATEST)];
+      for (const [id, first] of earliest) bounds.set(id, { first, last: latest.get(id) ?? first });
+    };
+    const shares = groupBy(adrift, (split) => client.leaderOf(split)).values();
+    const refuse = (share: readonly Split[], error: unknown): void =>
+      share.forEach((split) => bounds.set(partitionId(split), { error }));
+    await Promise.all([...shares].map((share) => ask(share).catch((error: unknown) => refuse(share, error))));
+    return bounds;
   }
 
-  private *located(cursors: readonly Cursor[], [earliest, latest]: Map<string, number>[]): Iterable<FetchEvent> {
+  private *located(cursors: readonly Cursor[], bounds: Bounds): Iterable<FetchEvent> {
     for (const cursor of cursors) {
       const { split } = cursor;
-      const [first, last] = [earliest.get(partitionId(split)), latest.get(partitionId(split))];
+      const found = bounds.get(partitionId(split)) ?? { error: undefined };
       cursor.leader = this.client.leaderOf(split);
-      if (needsOffset(cursor) && first !== undefined && last !== undefined) {
-        const offset = cursor.outOfRange ? this.recover(split, first, last) : first;
+      if ("first" in found) {
+        const offset = cursor.outOfRange ? this.recover(split, found.first, found.last) : found.first;
         cursor.outOfRange = false;
         yield* this.advance(cursor, { batches: [], start: offset, end: offset });
       } else if (cursor.leader === undefined || needsOffset(cursor)) {
-        this.suffer(cursor, noLeader(split));
+        this.suffer(cursor, found.error ?? noLeader(split));
       }
     }
   }

@@ -4,10 +4,10 @@ import type { Batch } from "../../../data/batch.js";
 import { encodeUtf8 } from "../../../data/utf8.js";
 import type { SlotContext } from "../../connector.js";
 import type { ReaderContext, SourceEvent, StreamReader } from "../../stream-connector.js";
-import { IMPATIENT, KafkaClient, patientFor } from "../client/client.js";
-import { describePartition, EARLIEST, type Partition, partitionId } from "../client/requests.js";
-import { GROUP_ID, OFFSET_RESET, warnOfIdleProperties } from "../client/settings.js";
-import { commitOffsets, currentPartitions, type Subscription } from "../client/topics.js";
+import { IMPATIENT, KafkaClient, patientFor } from "../protocol/client.js";
+import { describePartition, EARLIEST, type Partition, partitionId } from "../protocol/requests.js";
+import { GROUP_ID, OFFSET_RESET, warnOfIdleProperties } from "../protocol/settings.js";
+import { commitOffsets, currentPartitions, type Subscription } from "../protocol/topics.js";
 import { BOUND, DISCOVERY, STARTUP } from "../kafka-options.js";
 import { kafkaTableOf } from "../kafka-table.js";
 import { murmur2 } from "../records/checksums.js";
@@ -134,8 +134,8 @@ async function watchPartitions(
   found: (partitions: Partition[]) => void,
 ): Promise<never> {
   for (;;) {
-    await client.pause(Math.min(intervalMs, 2 ** 31 - 1));
     found(await client.retry(() => currentPartitions(client, subscription)));
+    await client.pause(Math.min(intervalMs, 2 ** 31 - 1));
   }
 }
 

@@ -1,9 +1,9 @@
 import { SqlError } from "../../../common/errors.js";
 import type { Option, Settings } from "../../../options/option.js";
-import type { KafkaClient } from "../client/client.js";
-import { describePartition, EARLIEST, LATEST, type Partition, partitionId } from "../client/requests.js";
-import { GROUP_ID, OFFSET_RESET } from "../client/settings.js";
-import { groupOffsets, type Offsets, offsetsAt, requirePartitions } from "../client/topics.js";
+import type { KafkaClient } from "../protocol/client.js";
+import { describePartition, EARLIEST, LATEST, type Partition, partitionId } from "../protocol/requests.js";
+import { GROUP_ID, OFFSET_RESET } from "../protocol/settings.js";
+import { groupOffsets, type Offsets, offsetsAt, requirePartitions } from "../protocol/topics.js";
 import { BOUND, STARTUP } from "../kafka-options.js";
 import { type KafkaTable, soleTopic } from "../kafka-table.js";
 
