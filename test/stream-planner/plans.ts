@@ -82,5 +82,7 @@ export async function stages(...args: Parameters<typeof plan>): Promise<string> 
 export async function identities(...args: Parameters<typeof plan>) {
   const vertices = (await plan(...args)).graph.vertices.filter(isStreamVertex);
   const parts = vertices.flatMap(({ input, operators, sink }) => [input, ...operators, sink]);
-  return Object.fromEntries(parts.filter((part) => part?.identity).map(({ identity }) => [identity.uid, identity.shape]));
+  return Object.fromEntries(
+    parts.filter((part) => part?.identity).map(({ identity }) => [identity.uid, identity.shape]),
+  );
 }

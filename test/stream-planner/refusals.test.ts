@@ -6,7 +6,10 @@ const asOf = (right: string, time: string, on: string) =>
   `SELECT 1 FROM bids b JOIN ${right} FOR SYSTEM_TIME AS OF ${time} AS r ON ${on}`;
 
 test.each([
-  [`SELECT COUNT(*) FROM people GROUP BY TUMBLE(born, ${HOUR})`, /TUMBLE needs a time attribute, and 'born'.*WATERMARK/],
+  [
+    `SELECT COUNT(*) FROM people GROUP BY TUMBLE(born, ${HOUR})`,
+    /TUMBLE needs a time attribute, and 'born'.*WATERMARK/,
+  ],
   [`SELECT COUNT(*) FROM bids GROUP BY TUMBLE(ts + ${HOUR}, ${HOUR})`, /a computed value is not one/],
   [`SELECT COUNT(*) FROM bids JOIN people ON bidder = name GROUP BY SESSION(ts, ${HOUR})`, /SESSION needs a time/],
   [

@@ -36,7 +36,10 @@ function push(plan: Plan, given: readonly Expr[], context: PlannerContext): Plan
     case "temporal-join": {
       // A version that fails a condition still hides the one before it, so nothing moves to the right.
       const [moved, kept] = divide(conditions, (condition) => readsOnly(condition, outputIdsOf(plan.left)), false);
-      return filter(mapInputs(plan, (input, side) => push(input, side === 0 ? moved : [], context)), kept);
+      return filter(
+        mapInputs(plan, (input, side) => push(input, side === 0 ? moved : [], context)),
+        kept,
+      );
     }
     case "apply":
       return throughApply(plan, conditions, context);

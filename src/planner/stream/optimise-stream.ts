@@ -28,13 +28,7 @@ const NORMALISING: readonly Rule[] = [
 ];
 
 /** None of these reads statistics, so that a job that resumes finds the plan that stored its state. */
-const IMPROVING: readonly Rule[] = [
-  pushFilters,
-  strengthenOuterJoins,
-  pushFilters,
-  pruneColumns,
-  mergeValues,
-];
+const IMPROVING: readonly Rule[] = [pushFilters, strengthenOuterJoins, pushFilters, pruneColumns, mergeValues];
 
 export function optimiseStream(query: Query, context: PlannerContext): Plan {
   const run = (rules: readonly Rule[], plan: Plan): Plan => {
