@@ -9,7 +9,7 @@ import { extend, narrow, newUpdates, project } from "./flow.js";
 import { sortedBy } from "./identities.js";
 import { openWindow } from "./lower-time-window.js";
 import type { Flow, Lowering } from "./lowering.js";
-import { addRowStep, filterRows } from "./row-steps.js";
+import { addRowStep, filterRows, readyToEvaluate } from "./row-steps.js";
 import { addStateful, withExactRetractions } from "./stateful.js";
 
 export function lowerAggregate(plan: Aggregate, lowering: Lowering): Flow {
@@ -111,7 +111,15 @@ function withArguments(
   const { identities } = lowering;
   const { calls, assignments, columns } = withColumnArguments(given, lowering);
   const read = withoutRepeats([...others, ...columns]);
-  const computed = extend(input, assignments, lowering);
+  const computed = extend(
+    readyToEvaluate(
+      input,
+      assignments.map(({ expr }) => expr),
+      lowering,
+    ),
+    assignments,
+    lowering,
+  );
   const flow = withExactRetractions(
     narrow(computed, withoutRepeats([...read, ...(computed.uniqueKey ?? [])])),
     lowering,

@@ -1,7 +1,7 @@
 import { SqlError } from "../../common/errors.js";
 import { typeName } from "../../data/types.js";
 import { and, call } from "../../expr/build.js";
-import type { ColumnRef } from "../../expr/expr.js";
+import type { ColumnRef, Expr } from "../../expr/expr.js";
 import { printName } from "../../expr/print.js";
 import { extend, outputsOf, withoutRepeats } from "../columns.js";
 import { type Equality, type JoinCondition, splitJoinCondition } from "../conditions.js";
@@ -63,7 +63,7 @@ function byPrimaryKey({ keys, residual }: JoinCondition, { uniqueKey }: Flow): J
         "PRIMARY KEY (...) NOT ENFORCED, or use a view that keeps the last row of each key with ROW_NUMBER.",
     );
   }
-  const test = ({ left, right, nullsEqual }: Equality) =>
+  const test = ({ left, right, nullsEqual }: Equality): Expr =>
     call(nullsEqual ? "IS NOT DISTINCT FROM" : "=", [left, right]);
   return { keys: found, residual: [...keys.filter((key) => !found.includes(key)).map(test), ...residual] };
 }

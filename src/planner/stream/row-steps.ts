@@ -69,7 +69,7 @@ export function refuseVolatile({ updates }: Pick<Facts, "updates">, exprs: reado
 }
 
 /** Checks the uses of CURRENT_WATERMARK. After a union, it is the lowest of the inputs' watermarks. */
-function readyToEvaluate(flow: Flow, exprs: readonly Expr[], lowering: Lowering): Flow {
+export function readyToEvaluate(flow: Flow, exprs: readonly Expr[], lowering: Lowering): Flow {
   let readsWatermark = false;
   const isMisuse = (part: Expr): boolean => {
     if (part.kind !== "call" || part.name !== "CURRENT_WATERMARK") return false;

@@ -48,7 +48,7 @@ function seeded(plan: Aggregate, context: PlannerContext): Plan {
   return {
     ...plan,
     input: { kind: "set-operation", operator: "union", all: true, inputs, columns },
-    aggregates: calls.map((each) => ({ ...each, args: each.args.map(united), filter: united(each.filter!) })),
+    aggregates: calls.map((each) => ({ ...each, args: each.args.map(united), filter: united(each.filter) })),
   };
 }
 
