@@ -8,7 +8,7 @@ export class Interrupted extends CancelledError {
   readonly exitCode: number;
 
   constructor(
-    signal: NodeJS.Signals,
+    readonly signal: NodeJS.Signals,
     /** A stream stopped in good order, and has said so. */
     readonly wasOrderly = false,
   ) {
@@ -31,7 +31,7 @@ export async function untilInterrupted(
     const due = actions;
     actions = [];
     for (const action of due) action();
-    controller.abort(name);
+    controller.abort(new Interrupted(name));
     if (actions.length === 0) stopListening();
   };
   for (const name of STOP_SIGNALS) process.on(name, interrupt);
@@ -41,7 +41,7 @@ export async function untilInterrupted(
     // A stream that failed to stop in good order must say why.
     const isFailure = error instanceof WeirError && !(error instanceof CancelledError);
     if (!controller.signal.aborted || isFailure) throw error;
-    throw new Interrupted(controller.signal.reason as NodeJS.Signals, actions.length > 0);
+    throw new Interrupted((controller.signal.reason as Interrupted).signal, actions.length > 0);
   } finally {
     stopListening();
   }

@@ -3,7 +3,7 @@ import { assert } from "../../common/assert.js";
 import { JobError } from "../../common/errors.js";
 import type { PlanningContext } from "../../connectors/connector.js";
 import { checkpointing } from "../../options/runtime-options.js";
-import { CheckpointStore } from "../../runtime/checkpoint/checkpoint-store.js";
+import type { CheckpointStore } from "../../runtime/checkpoint/checkpoint-store.js";
 import type { Statement } from "../../sql/ast.js";
 import type { Checkpoints } from "../stream-job.js";
 import { commitMarker, EMPTY_RECORD, type JobRecord, readRecord, writeDurably, writeRecord } from "./job-record.js";
@@ -160,6 +160,7 @@ export class ScriptLog {
 }
 
 async function openStore({ name, planning }: NamedJob, fresh: boolean): Promise<CheckpointStore> {
+  const { CheckpointStore } = await import("../../runtime/checkpoint/checkpoint-store.js");
   const store = await CheckpointStore.open(name, planning.settings, { fresh });
   assert(store !== null, "a job that can resume has a place to resume from");
   return store;

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Literal } from "../../expr/expr.js";
-import { literalValue } from "../../expr/literal.js";
+import { valueOf } from "../../expr/literal.js";
 import { Lexer } from "../../sql/parser/lexer.js";
 import type { ParsedStatement } from "../../sql/parser/script.js";
 import { portableText } from "../portable-text.js";
@@ -19,7 +19,7 @@ export function statementIds(statements: readonly ScriptStatement[]): string[] {
   const counts = new Map<string, number>();
   return statements.map(({ parsed, parameters }) => {
     const values = parameters.map((each) =>
-      literalValue(each) === null ? null : portableText(literalValue(each), each.type),
+      valueOf(each) === null ? null : portableText(valueOf(each), each.type),
     );
     const content = JSON.stringify([tokensOf(maskSecrets(parsed.text, () => "")), values]);
     const hash = createHash("sha256").update(content).digest("hex").slice(0, 32);
