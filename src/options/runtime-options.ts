@@ -174,6 +174,10 @@ const chaosKindList: OptionKind<readonly ChaosKind[]> = {
   },
 };
 
+export const CHECKPOINT_STEPS = ["triggered", "acknowledged", "stored", "committed"] as const;
+
+export type CheckpointStep = (typeof CHECKPOINT_STEPS)[number];
+
 export const chaos = {
   meanTimeBetweenFailures: unsetOption(
     "chaos.mean-time-between-failures",
@@ -189,7 +193,7 @@ export const chaos = {
   ),
   step: unsetOption(
     "chaos.checkpoint-step",
-    oneOf("triggered", "acknowledged", "stored", "committed"),
+    oneOf(...CHECKPOINT_STEPS),
     "Where `process` strikes; `stored` lies between a checkpoint and its commit. Unless set, the seed picks a step.",
   ),
   seed: unsetOption(

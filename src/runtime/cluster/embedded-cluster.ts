@@ -3,8 +3,8 @@ import { availableParallelism } from "node:os";
 import { assert } from "../../common/assert.js";
 import { JobError } from "../../common/errors.js";
 import { MemoryPool } from "../../data/memory.js";
-import { JOB_GRAPH_VERSION, type JobGraph } from "../../planner/job-graph.js";
-import type { Cluster, RunningJob, RunningStream, Submission } from "./cluster.js";
+import { type AnyJobGraph, JOB_GRAPH_VERSION, type JobGraph, type StreamJobGraph } from "../../planner/job-graph.js";
+import type { Cluster, RunningJob, RunningStream, StreamSubmission, Submission } from "./cluster.js";
 import { JobMaster, type JobServices } from "./job-master.js";
 import { SlotPool } from "./slot-pool.js";
 import { TaskManager } from "./task-manager.js";
@@ -23,6 +23,8 @@ export class EmbeddedCluster implements Cluster {
   private readonly services: JobServices;
   /** Until their files are gone. */
   private readonly jobs = new Map<number, JobMaster>();
+  /** Until they have committed or cleaned up. */
+  private readonly streams = new Set<RunningStream>();
   private nextJob = 0;
   private isClosed = false;
 
@@ -41,27 +43,43 @@ export class EmbeddedCluster implements Cluster {
   }
 
   submit(graph: JobGraph, submission: Submission = {}): RunningJob {
-    if (this.isClosed) throw new JobError("The cluster is closed.");
-    assert(graph.version === JOB_GRAPH_VERSION, "the job graph has the runtime's version");
-    const id = this.nextJob++;
+    const id = this.admit(graph);
     const job = new JobMaster(id, graph, submission, this.services);
-    this.jobs.set(id, job);
-    void job.outputs.released.then(() => this.jobs.delete(id));
+    this.register(id, job);
     job.start();
     return job;
   }
 
-  submitStream(): Promise<RunningStream> {
-    return Promise.reject(new JobError("Streams cannot run yet."));
+  async submitStream(graph: StreamJobGraph, submission: StreamSubmission = {}): Promise<RunningStream> {
+    const { StreamJob } = await import("./stream/stream-job.js");
+    const id = this.admit(graph);
+    const stream = new StreamJob(id, graph, submission, this.services);
+    this.register(id, stream.master);
+    this.streams.add(stream);
+    const forget = (): boolean => this.streams.delete(stream);
+    stream.result.then(forget, forget);
+    return stream;
   }
 
   async close(): Promise<void> {
     this.isClosed = true;
     const jobs = [...this.jobs.values()];
     // The latest first, so that no waiting job is started on the slots of a cancelled one.
-    for (const job of jobs.toReversed()) job.cancel();
-    await Promise.allSettled(jobs.map((job) => job.result));
+    const all = [...jobs, ...this.streams];
+    for (const job of all.toReversed()) job.cancel();
+    await Promise.allSettled(all.map((job) => job.result));
     for (const job of jobs) job.outputs.release();
     await Promise.all([this.taskManager.close(), ...jobs.map((job) => job.outputs.released)]);
+  }
+
+  private admit({ version }: AnyJobGraph): number {
+    if (this.isClosed) throw new JobError("The cluster is closed.");
+    assert(version === JOB_GRAPH_VERSION, "the job graph has the runtime's version");
+    return this.nextJob++;
+  }
+
+  private register(id: number, job: JobMaster): void {
+    this.jobs.set(id, job);
+    void job.outputs.released.then(() => this.jobs.delete(id));
   }
 }

@@ -1,5 +1,5 @@
 import { CancelledError, JobError } from "../../common/errors.js";
-import type { JobGraph } from "../../planner/job-graph.js";
+import type { AnyJobGraph } from "../../planner/job-graph.js";
 import type { JobOutcome } from "../scheduler/events.js";
 import type { TaskError } from "../tasks/protocol.js";
 import { reviveError } from "../tasks/task-error.js";
@@ -8,7 +8,7 @@ import { MAX_THREADS } from "./slot-pool.js";
 /** What the client is told about a job that did not finish. `cause` is that of its last failure. */
 export function errorFor(
   outcome: Exclude<JobOutcome, { kind: "finished" }>,
-  graph: JobGraph,
+  graph: AnyJobGraph,
   cause?: TaskError,
 ): Error {
   switch (outcome.kind) {

@@ -1,6 +1,6 @@
 import { required } from "../../common/assert.js";
 import { failoverStrategy } from "../../options/runtime-options.js";
-import type { JobGraph } from "../../planner/job-graph.js";
+import type { AnyJobGraph } from "../../planner/job-graph.js";
 import { slotsNeeded, type Subtask } from "../../planner/regions.js";
 import type { Attempt, AttemptId, SchedulerCommand } from "../scheduler/events.js";
 import type { Topology } from "../scheduler/topology.js";
@@ -16,7 +16,7 @@ export class JobHistory {
   private ending: Pick<JobReport, "state" | "error" | "durationMs"> | null = null;
 
   constructor(
-    private readonly graph: JobGraph,
+    private readonly graph: AnyJobGraph,
     private readonly topology: Topology,
     private readonly nowMs: () => number,
   ) {}

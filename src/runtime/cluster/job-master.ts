@@ -1,11 +1,12 @@
 import { required } from "../../common/assert.js";
 import { CancelledError } from "../../common/errors.js";
 import { cancellationTimeout, type ChaosKind } from "../../options/runtime-options.js";
-import type { JobGraph } from "../../planner/job-graph.js";
+import type { AnyJobGraph } from "../../planner/job-graph.js";
 import type { Attempt, AttemptId, JobOutcome, SchedulerCommand, SchedulerEvent, SlotId } from "../scheduler/events.js";
-import { Scheduler } from "../scheduler/scheduler.js";
+import { type RestartRules, Scheduler } from "../scheduler/scheduler.js";
 import { buildTopology, type Topology } from "../scheduler/topology.js";
 import type { TaskDescriptor, TaskError, TaskReport } from "../tasks/protocol.js";
+import type { StreamNotice } from "../tasks/stream/stream-protocol.js";
 import { Chaos } from "./chaos.js";
 import type { JobResult, RunningJob, Submission } from "./cluster.js";
 import { errorFor, isRetryable } from "./job-error.js";
@@ -21,6 +22,17 @@ export interface JobServices {
   send(request: TaskManagerRequest): void;
 }
 
+/** What a stream needs to know of its tasks, and has to say about them. It is called from within the job's steps. */
+export interface StreamSupervisor extends RestartRules {
+  readonly completedCheckpoints: number;
+  /** One whole region, whose earlier attempts have all stopped. */
+  deployed(attempts: readonly Attempt[]): void;
+  restarting(regions: readonly number[]): void;
+  notice(attempt: Attempt, notice: StreamNotice): void;
+  /** Chaos wants the process killed. */
+  doom(): void;
+}
+
 /** Runs one job: it tells the scheduler what happens and carries out what the scheduler decides. */
 export class JobMaster implements RunningJob, SlotHolder {
   readonly result: Promise<JobResult>;
@@ -28,7 +40,6 @@ export class JobMaster implements RunningJob, SlotHolder {
   private settle!: { resolve(result: JobResult): void; reject(error: Error): void };
   private readonly submittedMs = performance.now();
   private readonly nowMs = (): number => performance.now() - this.submittedMs;
-  private readonly topology: Topology;
   private readonly scheduler: Scheduler;
   private readonly history: JobHistory;
   private readonly chaos: Chaos | null;
@@ -47,13 +58,14 @@ export class JobMaster implements RunningJob, SlotHolder {
 
   constructor(
     private readonly id: number,
-    private readonly graph: JobGraph,
+    private readonly graph: AnyJobGraph,
     private readonly submission: Submission,
     private readonly services: JobServices,
+    private readonly topology: Topology = buildTopology(graph),
+    private readonly stream?: StreamSupervisor,
   ) {
-    this.topology = buildTopology(graph);
     const environment = { maxSlots: services.slots.maxSlots, nowMs: this.nowMs, random: Math.random };
-    this.scheduler = new Scheduler(this.topology, graph.settings, environment);
+    this.scheduler = new Scheduler(this.topology, graph.settings, { ...environment, restartRules: stream });
     this.history = new JobHistory(graph, this.topology, this.nowMs);
     this.chaos = Chaos.of(graph.settings);
     this.graceMs = cancellationTimeout.read(graph.settings);
@@ -80,15 +92,24 @@ export class JobMaster implements RunningJob, SlotHolder {
     this.dispatch({ kind: "slots-granted", slots });
   }
 
+  warn(message: string): void {
+    if (!this.warnings.has(message)) notify(this.submission.onWarning, message);
+    this.warnings.add(message);
+  }
+
+  isCurrent({ id }: Attempt): boolean {
+    return this.scheduler.isCurrent(id);
+  }
+
   receive(report: AttemptStatus): void {
     switch (report.kind) {
       case "running":
         this.running.add(required(this.deployed, report.attempt));
         return this.rehearse();
       case "warning":
-        if (!this.warnings.has(report.message)) notify(this.submission.onWarning, report.message);
-        this.warnings.add(report.message);
-        return;
+        return this.warn(report.message);
+      case "stream-notice":
+        return this.stream?.notice(required(this.deployed, report.attempt), report.notice);
       case "ended":
         return this.dispatch(this.recordEnd(report));
     }
@@ -163,6 +184,7 @@ export class JobMaster implements RunningJob, SlotHolder {
         for (const region of command.restarts.keys()) {
           for (const task of this.topology.regions[region].tasks) this.outputs.retract(task);
         }
+        this.stream?.restarting([...command.restarts.keys()]);
         return notify(this.submission.onFailure, this.history.failed(command, error, this.isInjected(error)));
       }
       case "start-timer":
@@ -188,6 +210,7 @@ export class JobMaster implements RunningJob, SlotHolder {
     // First, so that a fault that is due cannot miss even the shortest task.
     this.rehearse();
     this.services.send({ kind: "deploy", job: this.id, tasks });
+    this.stream?.deployed(attempts);
   }
 
   private end(outcome: JobOutcome): void {
@@ -208,13 +231,15 @@ export class JobMaster implements RunningJob, SlotHolder {
   private rehearse(): void {
     if (this.chaos === null) return;
     const nowMs = this.nowMs();
-    const nextMs = this.chaos.strike(nowMs, this.scheduler.counts.finishedTasks, (kind) => this.victimsOf(kind));
+    const progress = this.scheduler.counts.finishedTasks + (this.stream?.completedCheckpoints ?? 0);
+    const nextMs = this.chaos.strike(nowMs, progress, (kind) => this.victimsOf(kind));
     clearTimeout(this.chaosTimer);
     if (nextMs < Infinity) this.chaosTimer = startTimer(nextMs - nowMs, () => this.rehearse());
   }
 
   private victimsOf(kind: ChaosKind): (() => void)[] {
     if (kind === "result") return this.outputs.sabotages((task) => this.scheduler.hasStarted(task.region));
+    if (kind === "process") return this.stream === undefined ? [] : [() => this.stream?.doom()];
     const doomedRegions = new Set([...this.struck].map(({ task }) => task.region));
     return [...(kind === "task" ? this.deployed.values() : this.running)]
       .filter(({ id, task }) => this.scheduler.isCurrent(id) && !doomedRegions.has(task.region))
@@ -231,6 +256,6 @@ function slotsOf(attempts: readonly Attempt[]): SlotId[] {
 }
 
 /** Listeners run outside the job's own steps, so that one that throws or cancels cannot leave a step half done. */
-function notify<T>(listener: ((value: T) => void) | undefined, value: T): void {
+export function notify<T>(listener: ((value: T) => void) | undefined, value: T): void {
   if (listener !== undefined) queueMicrotask(() => listener(value));
 }

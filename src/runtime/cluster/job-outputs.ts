@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { required } from "../../common/assert.js";
 import type { Batch } from "../../data/batch.js";
-import type { JobGraph, VertexSink } from "../../planner/job-graph.js";
+import type { AnyJobGraph, AnyVertex } from "../../planner/job-graph.js";
 import { deleteQuietly, ResultDirectory } from "../exchange/result-directory.js";
 import { hasOneSubpartition, readStoredRows, type ResultFile } from "../exchange/result-file.js";
 import type { ResultGroup, Task, TaskId, Topology } from "../scheduler/topology.js";
@@ -22,7 +22,7 @@ export class JobOutputs {
   private isReleased = false;
 
   constructor(
-    private readonly graph: JobGraph,
+    private readonly graph: AnyJobGraph,
     private readonly topology: Topology,
   ) {
     this.directory = new ResultDirectory(graph.settings);
@@ -111,7 +111,7 @@ export class JobOutputs {
     return files;
   }
 
-  private ofSinks(isWanted: (sink: VertexSink) => boolean): TaskOutput[] {
+  private ofSinks(isWanted: (sink: NonNullable<AnyVertex["sink"]>) => boolean): TaskOutput[] {
     const vertices = new Set(this.graph.vertices.filter(({ sink }) => sink && isWanted(sink)).map(({ id }) => id));
     return this.topology.tasks
       .filter((task) => vertices.has(task.vertex))

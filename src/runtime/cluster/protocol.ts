@@ -1,5 +1,6 @@
 import type { AttemptId, SlotId } from "../scheduler/events.js";
 import type { BlockingInput, JobDescriptor, TaskDescriptor, TaskReport } from "../tasks/protocol.js";
+import type { StreamCommand } from "../tasks/stream/stream-protocol.js";
 
 /** From the job manager to a task manager. Apart from the handles, it is plain data. */
 export type TaskManagerRequest =
@@ -13,6 +14,12 @@ export type TaskManagerRequest =
       readonly slot: SlotId;
       readonly attempt: AttemptId;
       readonly input: BlockingInput;
+    }
+  | {
+      readonly kind: "stream-command";
+      readonly slot: SlotId;
+      readonly attempt: AttemptId;
+      readonly command: StreamCommand;
     }
   /** Stops every task in the slot. After `graceMs`, unless that is 0, its thread is terminated. */
   | { readonly kind: "cancel"; readonly slot: SlotId; readonly graceMs: number }

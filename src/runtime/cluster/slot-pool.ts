@@ -10,6 +10,10 @@ export interface SlotProvider {
 export interface SlotHolder {
   /** Uses up the job's declaration. May be called from within `declare`. */
   grant(slots: readonly SlotId[]): void;
+  /** A stream may keep its slots for ever. */
+  readonly isStream?: boolean;
+  /** Passes on why the job has to wait. */
+  warn?(message: string): void;
 }
 
 /** Each thread has a heap of its own, and each pair in a region has a link, so more would only exhaust the machine. */
@@ -20,7 +24,8 @@ const OVERCOMMIT = 4;
 
 /**
  * Shares one process's slots among its jobs. A region's slots are granted all at once or not at all, so jobs cannot
- * deadlock, and jobs are served in turn, so a wide region is not starved by narrow ones.
+ * deadlock, and jobs are served in turn, so a wide region is not starved by narrow ones. Streams count against
+ * the cap, but not against the cores.
  */
 export class SlotPool implements SlotProvider {
   readonly maxSlots: number;
@@ -50,9 +55,17 @@ export class SlotPool implements SlotProvider {
   }
 
   private grantNext(): boolean {
+    const ofStreams = [...this.holders.values()].filter((holder) => holder.isStream).length;
+    const ofBatches = this.holders.size - ofStreams;
     for (const [job, { next }] of this.waiting) {
+      // Waiting for a stream's end may take for ever, so others go ahead.
+      if (ofStreams > 0 && ofStreams + next > this.maxSlots) {
+        job.warn?.(`The job waits for a stream to end: streams hold ${ofStreams} of the ${this.maxSlots} slots.`);
+        continue;
+      }
       const isRunning = [...this.holders.values()].includes(job);
-      if (this.holders.size === 0 || this.holders.size + next <= this.limitFor(isRunning)) {
+      const isDue = job.isStream || ofBatches + next <= this.limitFor(isRunning);
+      if (ofBatches === 0 || (isDue && this.holders.size + next <= this.maxSlots)) {
         this.waiting.delete(job);
         job.grant(this.take(next, job));
         return true;

@@ -44,6 +44,7 @@ export class TaskManager {
       case "deploy":
         return this.deploy(required(this.jobs, request.job), request.tasks);
       case "input-complete":
+      case "stream-command":
         return this.workerOfSlot.get(request.slot)?.send(request);
       case "cancel":
         return this.workerOfSlot.get(request.slot)?.cancel(request.graceMs);

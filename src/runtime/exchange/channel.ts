@@ -12,7 +12,23 @@ export interface ChannelId {
 }
 
 /** What a channel carries, in order. Events travel in line with the batches. */
-export type Element = { readonly kind: "batch"; readonly batch: Batch } | { readonly kind: "end" };
+export type Element = { readonly kind: "batch"; readonly batch: Batch } | { readonly kind: "end" } | StreamEvent;
+
+/** A stream's channel has no `end`: after the last watermark, it goes on carrying barriers. */
+export type StreamEvent =
+  | { readonly kind: "watermark"; readonly watermark: number }
+  | { readonly kind: "idleness"; readonly isIdle: boolean }
+  | Barrier;
+
+/** Parts the rows that a checkpoint holds from those that follow. */
+export interface Barrier {
+  readonly kind: "barrier";
+  readonly checkpoint: number;
+  /** Where state is to be written. Without it, sinks prepare their output and nothing is stored. */
+  readonly directory: string | null;
+  /** No rows follow. */
+  readonly isFinal: boolean;
+}
 
 /** What a consumer sends back: room for one more element, or that it wants no more. */
 export type Feedback = { readonly kind: "credit" } | { readonly kind: "stop" };
@@ -75,6 +91,11 @@ export class InputChannel {
   }
 
   poll(): Batch | undefined {
+    const element = this.pollElement();
+    return element?.kind === "batch" ? element.batch : undefined;
+  }
+
+  pollElement(): Exclude<Element, { kind: "end" }> | undefined {
     const element = this.unread.shift();
     if (element === undefined) return undefined;
     if (element.kind === "end") {
@@ -82,7 +103,7 @@ export class InputChannel {
       return undefined;
     }
     this.transmit({ kind: "credit" });
-    return element.batch;
+    return element;
   }
 
   stop(): void {

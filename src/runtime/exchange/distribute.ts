@@ -12,12 +12,14 @@ export interface Outlets {
 }
 
 /** Spreads a producer's batches over its outlets, as the edge asks. */
-export function distribute({ distribution, types }: JobEdge, producer: number, { count, send }: Outlets): Target {
+export function distribute(edge: JobEdge, producer: number, { count, send }: Outlets, keyGroups?: number): Target {
+  const { distribution, types } = edge;
   if (count === 1) return (batch) => send(0, batch);
-  if (distribution.kind === "hash") {
+  if (distribution.kind === "hash" || distribution.kind === "key-group") {
+    const groups = distribution.kind === "key-group" ? keyGroups : undefined;
     let partition: ((batch: Batch) => Batch[]) | undefined;
     return (batch) => {
-      partition ??= hashPartitioner(types, distribution.keys, count);
+      partition ??= hashPartitioner(types, distribution.keys, count, groups);
       for (const [index, part] of partition(batch).entries()) if (part.length > 0) send(index, part);
     };
   }

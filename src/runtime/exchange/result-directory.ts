@@ -75,7 +75,7 @@ async function sweep(root: string, ownPrefix: string): Promise<void> {
   }
 }
 
-function isAlive(pid: number): boolean {
+export function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {
@@ -84,7 +84,7 @@ function isAlive(pid: number): boolean {
 }
 
 /** Hosts and containers may share a folder, and a process id means nothing outside its own. */
-function machineTag(): string {
+export function machineTag(): string {
   let namespace = "";
   try {
     namespace = readlinkSync("/proc/self/ns/pid");

@@ -1,20 +1,22 @@
 import type { Batch } from "../../data/batch.js";
 import { gatherBatch } from "../../data/gather.js";
 import { hashRows, scramble } from "../../data/hash.js";
+import { keyGroupOf, ownerOf } from "../../data/key-groups.js";
 import type { SqlType } from "../../data/types.js";
 import { NO_ROWS } from "./operator.js";
 
-/** Splits a batch into one per consumer, some perhaps empty, by the hash of the columns at `keys`. */
+/** Splits a batch into one per consumer, some perhaps empty, by the hash of the columns at `keys` or its key group. */
 export function hashPartitioner(
   types: readonly SqlType[],
   keys: readonly number[],
   count: number,
+  keyGroups?: number,
 ): (batch: Batch) => Batch[] {
   if (count === 1) return (batch) => [batch];
   const keyTypes = keys.map((key) => types[key]);
   return (batch) => {
     const keyColumns = keys.map((key) => batch.columns[key]);
-    const { rows, ends } = groupByConsumer(hashRows(keyColumns, keyTypes, batch.length), count);
+    const { rows, ends } = groupByConsumer(hashRows(keyColumns, keyTypes, batch.length), count, keyGroups);
     return Array.from(ends, (end, consumer) => {
       const start = ends[consumer - 1] ?? 0;
       return start === end ? NO_ROWS : gatherBatch(batch, rows.subarray(start, end));
@@ -23,8 +25,12 @@ export function hashPartitioner(
 }
 
 /** A counting sort of the rows. `hashes` is used up. */
-function groupByConsumer(hashes: Int32Array, count: number): { rows: Int32Array; ends: Int32Array } {
-  const sizes = replaceByConsumers(hashes, count);
+function groupByConsumer(
+  hashes: Int32Array,
+  count: number,
+  keyGroups?: number,
+): { rows: Int32Array; ends: Int32Array } {
+  const sizes = keyGroups === undefined ? replaceByConsumers(hashes, count) : replaceByOwners(hashes, count, keyGroups);
   let total = 0;
   const cursors = sizes.map((size) => (total += size) - size);
   return { rows: scatter(hashes, cursors), ends: cursors };
@@ -34,6 +40,14 @@ function groupByConsumer(hashes: Int32Array, count: number): { rows: Int32Array;
 function replaceByConsumers(hashes: Int32Array, count: number): Int32Array {
   const sizes = new Int32Array(count);
   for (let row = 0; row < hashes.length; row++) sizes[(hashes[row] = scramble(hashes[row]) % count)]++;
+  return sizes;
+}
+
+function replaceByOwners(hashes: Int32Array, count: number, keyGroups: number): Int32Array {
+  const sizes = new Int32Array(count);
+  for (let row = 0; row < hashes.length; row++) {
+    sizes[(hashes[row] = ownerOf(keyGroupOf(hashes[row], keyGroups), keyGroups, count))]++;
+  }
   return sizes;
 }
 

@@ -23,10 +23,14 @@ export type RestartDecision =
 /** Is told of each of one job's failures, in order. */
 export type RestartStrategy = (failure: CountedFailure) => RestartDecision;
 
-export function createRestartStrategy(settings: Settings, random: Random): RestartStrategy {
+export function createRestartStrategy(
+  settings: Settings,
+  random: Random,
+  unlessSet?: RestartStrategy,
+): RestartStrategy {
   switch (restartStrategy.read(settings) ?? legacyRestartStrategy.read(settings)) {
     case undefined:
-      return retryEachTask();
+      return unlessSet ?? retryEachTask();
     case "none":
       return () => giveUp("the restart strategy is none");
     case "fixed-delay":
@@ -49,6 +53,30 @@ function retryEachTask(): RestartStrategy {
     failuresOf.set(culprit, earlier + 1);
     if (earlier < TASK_RETRY_DELAYS_MS.length) return restartAfter(TASK_RETRY_DELAYS_MS[earlier]);
     return giveUp(`this happened ${earlier + 1} times`);
+  };
+}
+
+/** How long a stream with checkpoints keeps trying to get past a failure. */
+export const OUTAGE_MS = 15 * 60_000;
+
+/** The wait before another try, after `earlier` tries in a row have failed. */
+export function outageDelayMs(earlier: number): number {
+  return Math.min(100 * 2 ** earlier, 10_000);
+}
+
+/**
+ * For a stream with checkpoints. Until it has completed one, a failure more likely means a wrong setting than an outage,
+ * and is reported soon.
+ */
+export function rideOutOutages(completedCheckpoints: () => number): RestartStrategy {
+  const atTheStart = retryEachTask();
+  let outage = { checkpoints: 0, sinceMs: 0, failures: 0 };
+  return (failure) => {
+    const checkpoints = completedCheckpoints();
+    if (checkpoints === 0 || failure.injected) return atTheStart(failure);
+    if (checkpoints > outage.checkpoints) outage = { checkpoints, sinceMs: failure.atMs, failures: 0 };
+    if (failure.atMs - outage.sinceMs < OUTAGE_MS) return restartAfter(outageDelayMs(outage.failures++));
+    return giveUp(`it has failed for ${OUTAGE_MS / 60_000} minutes without completing a checkpoint`);
   };
 }
 

@@ -14,6 +14,14 @@ export interface SchedulerEnvironment {
   readonly maxSlots: number;
   readonly nowMs: () => number;
   readonly random: Random;
+  readonly restartRules?: RestartRules;
+}
+
+/** What a stream adds to the rules for restarts. */
+export interface RestartRules {
+  readonly defaultStrategy?: RestartStrategy;
+  /** Why this region cannot run again, completing "The job gave up because …". */
+  objectionTo(region: number): string | undefined;
 }
 
 /**
@@ -62,7 +70,11 @@ export class Scheduler {
     private readonly environment: SchedulerEnvironment,
   ) {
     this.failover = FAILOVER_STRATEGIES[failoverStrategy.read(settings)];
-    this.restartStrategy = createRestartStrategy(settings, environment.random);
+    this.restartStrategy = createRestartStrategy(
+      settings,
+      environment.random,
+      environment.restartRules?.defaultStrategy,
+    );
     this.unfinishedProducers = topology.groups.map((group) => group.producers.length);
     this.regions = topology.regions.map((region) => ({
       region,
@@ -197,10 +209,7 @@ export class Scheduler {
     const decision: RestartDecision = retryable
       ? this.restartStrategy({ atMs: this.environment.nowMs(), culprit, injected })
       : { kind: "give-up", reason: "running it again cannot help" };
-    if (decision.kind === "give-up") {
-      this.commands.push({ kind: "fail-over", attempt, decision, restarts: new Map<number, RestartRule>() });
-      return this.stopJob({ kind: "failed", attempt, reason: decision.reason });
-    }
+    if (decision.kind === "give-up") return this.giveUp(attempt, decision.reason);
     for (const task of lostResults) if (this.finished.has(task)) this.lostResults.add(task);
     const restarts = this.failover({
       topology: this.topology,
@@ -208,9 +217,19 @@ export class Scheduler {
       lostResults: this.lostResults,
       hasStarted: (region) => this.hasStarted(region),
     });
+    for (const region of restarts.keys()) {
+      const objection = this.environment.restartRules?.objectionTo(region);
+      if (objection !== undefined) return this.giveUp(attempt, objection);
+    }
     this.commands.push({ kind: "fail-over", attempt, decision, restarts });
     const regions = [...restarts.keys()].sort((a, b) => a - b).map((id) => this.regions[id]);
     this.restart(regions, decision.delayMs);
+  }
+
+  private giveUp(attempt: Attempt, reason: string): void {
+    const restarts = new Map<number, RestartRule>();
+    this.commands.push({ kind: "fail-over", attempt, decision: { kind: "give-up", reason }, restarts });
+    this.stopJob({ kind: "failed", attempt, reason });
   }
 
   private restart(regions: readonly RegionState[], delayMs: number): void {

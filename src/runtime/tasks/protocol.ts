@@ -1,9 +1,10 @@
 import type { MessagePort } from "node:worker_threads";
 import type { Position } from "../../common/errors.js";
-import type { JobGraph } from "../../planner/job-graph.js";
+import type { AnyJobGraph } from "../../planner/job-graph.js";
 import type { Subtask } from "../../planner/regions.js";
 import type { ResultFile, StoredRows, Subpartition } from "../exchange/result-file.js";
 import type { AttemptId, SlotId } from "../scheduler/events.js";
+import type { StreamCommand, StreamNotice } from "./stream/stream-protocol.js";
 
 /** What a slot's thread is told and what it answers. Everything here survives structured cloning. */
 
@@ -25,7 +26,7 @@ export const NO_ATTEMPT = -1;
 
 export interface JobDescriptor {
   readonly job: number;
-  readonly graph: JobGraph;
+  readonly graph: AnyJobGraph;
   readonly handles: Readonly<Record<string, unknown>>;
   readonly resultDirectory: string;
 }
@@ -62,6 +63,7 @@ export type SlotRequest =
   | { readonly kind: "close-job"; readonly job: number }
   | { readonly kind: "deploy"; readonly deployment: Deployment }
   | { readonly kind: "input-complete"; readonly attempt: AttemptId; readonly input: BlockingInput }
+  | { readonly kind: "stream-command"; readonly attempt: AttemptId; readonly command: StreamCommand }
   /** Makes waiting tasks look at the signals. */
   | { readonly kind: "wake" };
 
@@ -70,6 +72,7 @@ export type SlotReport = { readonly kind: "ready" } | TaskReport;
 
 export type TaskReport =
   | { readonly kind: "warning"; readonly message: string }
+  | { readonly kind: "stream-notice"; readonly attempt: AttemptId; readonly notice: StreamNotice }
   | { readonly kind: "ended"; readonly attempt: AttemptId; readonly end: TaskEnd; readonly metrics?: TaskMetrics };
 
 export type TaskEnd =

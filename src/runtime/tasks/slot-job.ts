@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { assert, required } from "../../common/assert.js";
 import type { Lease } from "../../data/memory.js";
 import type { FunctionContext } from "../../functions/definition.js";
-import type { JobEdge, JobVertex } from "../../planner/job-graph.js";
+import type { AnyJobGraph, AnyVertex, JobEdge } from "../../planner/job-graph.js";
 import type { JobDescriptor, TaskDescriptor } from "./protocol.js";
 
 /** What a task made of a broadcast edge. */
@@ -16,7 +16,8 @@ export interface KeptBuild {
 /** What a slot's thread keeps of a job between its tasks. */
 export class SlotJob {
   readonly context: FunctionContext;
-  private readonly vertices: ReadonlyMap<number, JobVertex>;
+  readonly graph: AnyJobGraph;
+  private readonly vertices: ReadonlyMap<number, AnyVertex>;
   private readonly edges: ReadonlyMap<number, JobEdge>;
   private readonly edgesFrom: ReadonlyMap<number, JobEdge[]>;
   private readonly builds = new Map<number, KeptBuild>();
@@ -25,7 +26,7 @@ export class SlotJob {
     private readonly descriptor: JobDescriptor,
     onWarning: (message: string) => void,
   ) {
-    const { graph } = descriptor;
+    const graph = (this.graph = descriptor.graph);
     this.vertices = new Map(graph.vertices.map((vertex) => [vertex.id, vertex]));
     this.edges = new Map(graph.edges.map((edge) => [edge.id, edge]));
     this.edgesFrom = new Map(graph.vertices.map((vertex) => [vertex.id, []]));
@@ -38,7 +39,7 @@ export class SlotJob {
     this.context = { ...graph.context, warn };
   }
 
-  vertex(id: number): JobVertex {
+  vertex(id: number): AnyVertex {
     return required(this.vertices, id);
   }
 
@@ -46,11 +47,11 @@ export class SlotJob {
     return required(this.edges, id);
   }
 
-  inputsOf({ input }: JobVertex): JobEdge[] {
+  inputsOf({ input }: AnyVertex): JobEdge[] {
     return input.kind === "edges" ? input.edges.map((id) => this.edge(id)) : [];
   }
 
-  outputsOf(vertex: JobVertex): readonly JobEdge[] {
+  outputsOf(vertex: AnyVertex): readonly JobEdge[] {
     return required(this.edgesFrom, vertex.id);
   }
 

@@ -3,4 +3,11 @@ import { loadConnector } from "../../connectors/registry.js";
 import { createChain } from "../operators/chain.js";
 import { serveSlot } from "./slot.js";
 
-serveSlot({ loadConnector, createChain });
+serveSlot({
+  loadConnector,
+  createChain,
+  async createStreamChain(vertex, context) {
+    const { createStreamChain } = await import("../operators/stream/stream-chain.js");
+    return createStreamChain(vertex, context);
+  },
+});

@@ -1,10 +1,13 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { assert, required } from "../../common/assert.js";
 import { MemoryPool } from "../../data/memory.js";
+import { isStreamGraph, isStreamVertex } from "../../planner/job-graph.js";
 import { Switchboard } from "../exchange/switchboard.js";
 import type { AttemptId } from "../scheduler/events.js";
 import type { Deployment, PlacedTask, SlotReport, SlotRequest, SlotThreadData, TaskReport } from "./protocol.js";
 import { SlotJob } from "./slot-job.js";
+import type { StreamNotice } from "./stream/stream-protocol.js";
+import type { StreamTask } from "./stream/stream-task.js";
 import { Task } from "./task.js";
 import { TaskControl, TimeSlice } from "./task-control.js";
 import type { SlotServices } from "./task-environment.js";
@@ -25,7 +28,10 @@ export function serveSlot(services: SlotServices): void {
 
 class Slot {
   private readonly jobs = new Map<number, SlotJob>();
-  private readonly tasks = new Map<AttemptId, Task>();
+  private readonly tasks = new Map<AttemptId, Task | StreamTask>();
+  /** Loaded with the first stream. Requests wait in `deferred` meanwhile. */
+  private streams: { StreamTask: typeof StreamTask } | undefined;
+  private deferred: SlotRequest[] | null = null;
   private readonly timeSlice = new TimeSlice();
   private readonly memory: MemoryPool;
 
@@ -38,10 +44,12 @@ class Slot {
   }
 
   handle(request: SlotRequest): void {
+    if (this.deferred !== null) return void this.deferred.push(request);
     switch (request.kind) {
       case "open-job": {
         const job = new SlotJob(request.descriptor, (message) => this.report({ kind: "warning", message }));
         this.jobs.set(request.descriptor.job, job);
+        if (isStreamGraph(job.graph) && this.streams === undefined) void this.loadStreams();
         return;
       }
       case "close-job":
@@ -50,11 +58,24 @@ class Slot {
         return;
       case "deploy":
         return this.deploy(request.deployment);
-      case "input-complete":
-        return this.tasks.get(request.attempt)?.accept(request.input);
+      case "input-complete": {
+        const task = this.tasks.get(request.attempt);
+        return task instanceof Task ? task.accept(request.input) : undefined;
+      }
+      case "stream-command": {
+        const task = this.tasks.get(request.attempt);
+        return task instanceof Task ? undefined : task?.obey(request.command);
+      }
       case "wake":
         return this.tasks.forEach((task) => task.wake());
     }
+  }
+
+  private async loadStreams(): Promise<void> {
+    const deferred: SlotRequest[] = (this.deferred = []);
+    this.streams = await import("./stream/stream-task.js");
+    this.deferred = null;
+    for (const request of deferred) this.handle(request);
   }
 
   private deploy(deployment: Deployment): void {
@@ -66,13 +87,21 @@ class Slot {
     const shared = { job, switchboard, placement, memory: this.memory, services: this.services };
     for (const task of deployment.tasks) {
       const control = new TaskControl(task.attempt, this.thread.signals, this.timeSlice);
-      this.tasks.set(task.attempt, new Task({ ...shared, task, vertex: job.vertex(task.vertex), control }));
+      const vertex = job.vertex(task.vertex);
+      const notify = (notice: StreamNotice): void =>
+        this.report({ kind: "stream-notice", attempt: task.attempt, notice });
+      this.tasks.set(
+        task.attempt,
+        isStreamVertex(vertex)
+          ? new this.streams!.StreamTask({ ...shared, task, vertex, control, notify })
+          : new Task({ ...shared, task, vertex, control }),
+      );
     }
     this.timeSlice.begin();
     for (const [attempt, task] of this.tasks) void this.run(attempt, task, switchboard);
   }
 
-  private async run(attempt: AttemptId, task: Task, switchboard: Switchboard): Promise<void> {
+  private async run(attempt: AttemptId, task: Task | StreamTask, switchboard: Switchboard): Promise<void> {
     const { end, metrics } = await task.run();
     this.tasks.delete(attempt);
     if (this.tasks.size === 0) switchboard.close();

@@ -1,7 +1,7 @@
 import { CancelledError } from "../../common/errors.js";
 import type { AttemptId } from "../scheduler/events.js";
-import { SIGNAL } from "./protocol.js";
-import { InjectedFault } from "./task-error.js";
+import { SIGNAL, type TaskEnd } from "./protocol.js";
+import { describeError, InjectedFault } from "./task-error.js";
 
 const TIME_SLICE_MS = 4;
 
@@ -57,6 +57,23 @@ export class TaskControl {
     await new Promise<void>((resolve) => this.sleepers.push(resolve));
     if (isFirstSleeper) this.waitedMs[awaited] += performance.now() - startMs;
     this.stopIfCancelled();
+  }
+
+  /** Waits for something outside the engine, but no longer than until the task is cancelled. */
+  async waitFor<T>(awaited: "input" | "credit", promise: Promise<T>): Promise<T> {
+    let isSettled = false;
+    const settle = (): void => {
+      isSettled = true;
+      this.wake();
+    };
+    promise.then(settle, settle);
+    while (!isSettled) await this.sleep(awaited);
+    return promise;
+  }
+
+  /** How a task that has thrown ends. */
+  endFor(error: unknown): TaskEnd {
+    return this.isCancelled ? { kind: "cancelled" } : { kind: "failed", error: describeError(error) };
   }
 
   readonly wake = (): void => {

@@ -3,14 +3,15 @@ import type { Batch } from "../../data/batch.js";
 import { batchOf } from "../../data/builders.js";
 import type { SqlType } from "../../data/types.js";
 import { evaluateConstant } from "../../expr/evaluate.js";
-import type { JobEdge, JobVertex } from "../../planner/job-graph.js";
+import type { Expr } from "../../expr/expr.js";
+import type { AnyVertex, JobEdge, JobVertex } from "../../planner/job-graph.js";
 import { InputGate } from "../exchange/input-gate.js";
 import { readStoredRows, readSubpartition } from "../exchange/result-file.js";
 import { ResultWriter } from "../exchange/result-writer.js";
 import { NO_ROWS } from "../operators/operator.js";
 import type { BlockingInput } from "./protocol.js";
 import type { SlotJob } from "./slot-job.js";
-import { peersOf, slotContextOf, type TaskEnvironment } from "./task-environment.js";
+import { openInputChannels, slotContextOf, type TaskEnvironment } from "./task-environment.js";
 
 /** What a task reads: its share of a source, literal rows, or other tasks' output. */
 export class TaskInput {
@@ -19,14 +20,10 @@ export class TaskInput {
   private spill: { readonly writer: ResultWriter; readonly append: (batch: Batch) => void } | null = null;
 
   constructor(private readonly environment: TaskEnvironment) {
-    const { task, vertex, job, switchboard, control } = environment;
+    const { task, vertex, job } = environment;
     for (const input of task.inputs) this.accept(input);
     const pipelined = job.inputsOf(vertex).filter((edge) => edge.exchange === "pipelined");
-    const channels = pipelined.flatMap((edge) =>
-      peersOf(environment, edge).map(({ subtask, slot }) =>
-        switchboard.openInput({ edge: edge.id, producer: subtask, consumer: task.subtask }, slot, control.wake),
-      ),
-    );
+    const channels = pipelined.flatMap((edge) => openInputChannels(environment, edge));
     const inOrder = pipelined.length === 1 && showsOrder(vertex) && canGatherInOrder(job, pipelined[0]);
     this.gate = new InputGate(channels, inOrder);
   }
@@ -43,11 +40,8 @@ export class TaskInput {
     switch (input.kind) {
       case "edges":
         return this.readEdges();
-      case "values": {
-        if (task.subtask > 0) return [];
-        const rows = input.rows.map((row) => row.map((value) => evaluateConstant(value, job.context)));
-        return [batchOf(this.types(), rows)];
-      }
+      case "values":
+        return task.subtask > 0 ? [] : [batchOfValues(input.rows, vertex, job)];
       case "source": {
         const boundary = (subtask: number): number => Math.floor((subtask * input.splits.length) / vertex.parallelism);
         const splits = input.splits.slice(boundary(task.subtask), boundary(task.subtask + 1));
@@ -109,6 +103,12 @@ export class TaskInput {
   }
 }
 
+export function batchOfValues(rows: readonly (readonly Expr[])[], { inputColumns }: AnyVertex, job: SlotJob): Batch {
+  const types = inputColumns.map((column) => column.type);
+  const values = rows.map((row) => row.map((value) => evaluateConstant(value, job.context)));
+  return batchOf(types, values);
+}
+
 export function* readBlockingInput(input: BlockingInput): Iterable<Batch> {
   for (const file of input.files) yield* readSubpartition(file, input);
 }
@@ -121,7 +121,7 @@ function showsOrder({ operators }: JobVertex): boolean {
 
 /** Gathering in order cannot deadlock if each producer can be kept waiting without holding up any other. */
 function canGatherInOrder(job: SlotJob, gather: JobEdge): boolean {
-  const canWait = (vertex: JobVertex): boolean =>
+  const canWait = (vertex: AnyVertex): boolean =>
     job.outputsOf(vertex).length === 1 && job.inputsOf(vertex).every(isOwn);
   const isOwn = (edge: JobEdge): boolean =>
     edge.exchange === "blocking" || (edge.distribution.kind === "forward" && canWait(job.vertex(edge.from)));

@@ -7,7 +7,7 @@ import { distribute, type Outlets, type Target } from "../exchange/distribute.js
 import { hasOneSubpartition } from "../exchange/result-file.js";
 import { ResultWriter } from "../exchange/result-writer.js";
 import type { TaskOutput } from "./protocol.js";
-import { peersOf, slotContextOf, type TaskEnvironment } from "./task-environment.js";
+import { openOutputChannels, slotContextOf, type TaskEnvironment } from "./task-environment.js";
 
 /** How much of a job's result may travel in its tasks' last messages, and so sit in the client's memory. */
 const INLINE_RESULT_BYTES = 4 * 2 ** 20;
@@ -80,10 +80,7 @@ export class TaskOutputs {
   }
 
   private openChannels(edge: JobEdge): Outlets {
-    const { task, switchboard, control } = this.environment;
-    const channels = peersOf(this.environment, edge).map(({ subtask, slot }) =>
-      switchboard.openOutput({ edge: edge.id, producer: task.subtask, consumer: subtask }, slot, control.wake),
-    );
+    const channels = openOutputChannels(this.environment, edge);
     this.channels.push(...channels);
     return { count: channels.length, send: (index, batch) => channels[index].send({ kind: "batch", batch }) };
   }

@@ -1,10 +1,10 @@
 import type { Batch } from "../../data/batch.js";
 import type { Lease } from "../../data/memory.js";
 import type { Operator } from "../operators/operator.js";
+import { BuildSides } from "./build-sides.js";
 import type { BlockingInput, TaskEnd, TaskMetrics, TaskOutput } from "./protocol.js";
 import type { TaskEnvironment } from "./task-environment.js";
-import { describeError } from "./task-error.js";
-import { readBlockingInput, TaskInput } from "./task-input.js";
+import { TaskInput } from "./task-input.js";
 import { TaskOutputs } from "./task-outputs.js";
 
 /** One attempt: it pulls batches from its input through its chain of operators into its outputs. */
@@ -12,14 +12,15 @@ export class Task {
   private readonly input: TaskInput;
   private readonly outputs: TaskOutputs;
   private readonly memory: Lease;
+  private readonly builds: BuildSides;
   private recordsIn = 0;
-  private keptBytes = 0;
 
   /** Opens the task's channels, so that its peers may send before it runs. */
   constructor(private readonly environment: TaskEnvironment) {
     this.input = new TaskInput(environment);
     this.outputs = new TaskOutputs(environment);
     this.memory = environment.memory.lease();
+    this.builds = new BuildSides(environment, this.memory, (edge) => this.input.blockingInput(edge));
   }
 
   accept(input: BlockingInput): void {
@@ -40,12 +41,12 @@ export class Task {
     this.memory.release();
     const { waitedMs } = this.environment.control;
     const metrics = {
-      recordsIn: this.recordsIn,
+      recordsIn: this.recordsIn + this.builds.records,
       recordsOut: this.outputs.records,
       busyMs: performance.now() - startMs - waitedMs.input - waitedMs.credit,
       backPressuredMs: waitedMs.credit,
       persistedBytes: this.outputs.persistedBytes,
-      peakMemoryBytes: this.memory.peakBytes + this.keptBytes,
+      peakMemoryBytes: this.memory.peakBytes + this.builds.keptBytes,
     };
     return { end, metrics };
   }
@@ -55,7 +56,7 @@ export class Task {
     const chain = await services.createChain(vertex, {
       ...job.context,
       memory: this.memory,
-      buildFrom: (edge, build) => this.buildFrom(edge, build),
+      buildFrom: (edge, build) => this.builds.from(edge, build),
     });
     await this.outputs.open();
     await this.consume(chain);
@@ -85,32 +86,6 @@ export class Task {
     }
   }
 
-  private async buildFrom<T>(edge: number, build: (batches: readonly Batch[], memory: Lease) => T): Promise<T> {
-    const { job, control } = this.environment;
-    const input = await this.input.blockingInput(edge);
-    const version = input.files.map((file) => file.path).join();
-    const kept = job.keptBuild(edge);
-    if (kept?.version === version) return kept.value as T;
-
-    const batches: Batch[] = [];
-    for (const batch of readBlockingInput(input)) {
-      batches.push(batch);
-      this.recordsIn += batch.length;
-      await control.giveWay();
-    }
-    if (job.edge(edge).distribution.kind !== "broadcast") return build(batches, this.memory);
-    const memory = this.environment.memory.lease();
-    try {
-      const value = build(batches, memory);
-      job.keepBuild(edge, { version, value, memory });
-      this.keptBytes += memory.peakBytes;
-      return value;
-    } catch (error) {
-      memory.release();
-      throw error;
-    }
-  }
-
   private async abort(error: unknown): Promise<TaskEnd> {
     try {
       this.input.discard();
@@ -118,8 +93,6 @@ export class Task {
     } catch {
       // The first error is the one to report, and the job's end removes whatever is left.
     }
-    return this.environment.control.isCancelled
-      ? { kind: "cancelled" }
-      : { kind: "failed", error: describeError(error) };
+    return this.environment.control.endFor(error);
   }
 }

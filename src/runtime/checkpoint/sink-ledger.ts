@@ -1,0 +1,47 @@
+import { randomBytes } from "node:crypto";
+import type { Json } from "../../common/json.js";
+import type { WriterId } from "../../connectors/stream-connector.js";
+import type { Ledger, SinkRecord } from "./stored-state.js";
+
+/** The steps of two-phase commit, each as a function from one ledger to the next. Sinks go by their uids. */
+
+export interface SinkSubtask {
+  readonly uid: string;
+  readonly subtask: number;
+}
+
+export interface PreparedValue {
+  readonly uid: string;
+  readonly writer: WriterId;
+  readonly value: Json;
+}
+
+export function emptyLedger(): Ledger {
+  return { writerJob: randomBytes(6).toString("hex"), nextAttempt: 0, sinks: [] };
+}
+
+/** The writers get the attempt `ledger.nextAttempt`. */
+export function withWriters(ledger: Ledger, writers: readonly SinkSubtask[]): Ledger {
+  const fresh = { job: ledger.writerJob, attempt: ledger.nextAttempt, lastPrepared: null };
+  const added = (sink: SinkRecord): SinkRecord["writers"] =>
+    writers.filter(({ uid }) => uid === sink.uid).map(({ subtask }) => ({ ...fresh, subtask }));
+  const sinks = ledger.sinks.map((sink) => ({ ...sink, writers: [...sink.writers, ...added(sink)] }));
+  return { ...ledger, nextAttempt: ledger.nextAttempt + 1, sinks };
+}
+
+/** A checkpoint holds these values, which come oldest first. */
+export function withPrepared(ledger: Ledger, values: readonly PreparedValue[]): Ledger {
+  const sinks = ledger.sinks.map((sink) => {
+    const own = values.filter(({ uid }) => uid === sink.uid);
+    const writers = sink.writers.map((past) => {
+      const last = own.findLast(({ writer }) => writer.subtask === past.subtask && writer.attempt === past.attempt);
+      return last === undefined ? past : { ...past, lastPrepared: last.value };
+    });
+    return { ...sink, prepared: [...sink.prepared, ...own.map(({ value }) => value)], writers };
+  });
+  return { ...ledger, sinks };
+}
+
+export function withChange(ledger: Ledger, uid: string, change: Partial<SinkRecord>): Ledger {
+  return { ...ledger, sinks: ledger.sinks.map((sink) => (sink.uid === uid ? { ...sink, ...change } : sink)) };
+}

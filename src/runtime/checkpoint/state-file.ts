@@ -1,0 +1,119 @@
+import { createReadStream } from "node:fs";
+import { mkdir, open } from "node:fs/promises";
+import { join } from "node:path";
+import { crc32 } from "node:zlib";
+import { assert } from "../../common/assert.js";
+import { ownerOf } from "../../data/key-groups.js";
+import type { Subtask } from "../../planner/regions.js";
+import type { OperatorSnapshot } from "../operators/stream/stream-operator.js";
+import { CorruptCheckpointError, unreadable, writeSynced } from "./durable-files.js";
+import {
+  FORMAT_VERSION,
+  type OperatorState,
+  type StateFile,
+  type StoredKeyGroup,
+  type TaskState,
+} from "./stored-state.js";
+
+/** Small key groups are written together, up to about this size. */
+const WRITE_BYTES = 2 ** 20;
+
+export interface StateOwner extends Subtask {
+  readonly parallelism: number;
+  readonly keyGroups: number;
+}
+
+/** Writes one task's key groups one after another, and tells where each lies. A task without any writes no file. */
+export async function writeOperators(
+  directory: string,
+  { vertex, subtask, parallelism, keyGroups }: StateOwner,
+  snapshots: ReadonlyMap<string, OperatorSnapshot>,
+): Promise<Omit<TaskState, "source">> {
+  const name = `state-${vertex}-${subtask}`;
+  const pieces: Uint8Array[] = [Buffer.from(`weir-state ${FORMAT_VERSION}\n`)];
+  let length = pieces[0].length;
+  const operators = [...snapshots].map(([uid, snapshot]): OperatorState => {
+    const stored = [...snapshot.keyGroups].map(([group, bytes]): StoredKeyGroup => {
+      assert(ownerOf(group, keyGroups, parallelism) === subtask, `'${uid}' has state only for its task's key groups`);
+      pieces.push(bytes);
+      length += bytes.length;
+      return [group, length - bytes.length, bytes.length, crc32(bytes)];
+    });
+    return {
+      uid,
+      watermark: `${snapshot.watermark}`,
+      parts: stored.length === 0 ? [] : [{ file: name, keyGroups: stored }],
+    };
+  });
+  if (pieces.length === 1) return { operators, file: null };
+  await mkdir(directory, { recursive: true });
+  await writeSynced(join(directory, name), joined(pieces));
+  return { operators, file: { name, length, crc: pieces.reduce(extendCrc, 0) } };
+}
+
+export async function readOperators(
+  directory: string,
+  operators: readonly OperatorState[],
+): Promise<Map<string, OperatorSnapshot>> {
+  const snapshots = new Map<string, OperatorSnapshot>();
+  for (const { uid, watermark, parts } of operators) {
+    const keyGroups = new Map<number, Uint8Array>();
+    for (const part of parts) await readKeyGroups(join(directory, part.file), part.keyGroups, keyGroups);
+    snapshots.set(uid, { watermark: Number(watermark), keyGroups });
+  }
+  return snapshots;
+}
+
+export async function verifyStateFile(directory: string, expected: StateFile): Promise<void> {
+  const path = join(directory, expected.name);
+  let [length, crc] = [0, 0];
+  try {
+    for await (const piece of createReadStream(path, { highWaterMark: WRITE_BYTES }) as AsyncIterable<Buffer>) {
+      length += piece.length;
+      crc = extendCrc(crc, piece);
+    }
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+  if (length !== expected.length) {
+    throw new CorruptCheckpointError(path, `it has ${length} bytes instead of ${expected.length}`);
+  }
+  if (crc !== expected.crc) throw new CorruptCheckpointError(path, "its checksum is wrong");
+}
+
+async function readKeyGroups(
+  path: string,
+  stored: readonly StoredKeyGroup[],
+  into: Map<number, Uint8Array>,
+): Promise<void> {
+  const handle = await open(path, "r").catch((error) => Promise.reject(unreadable(path, error)));
+  try {
+    for (const [group, offset, length, crc] of stored) {
+      const bytes = new Uint8Array(length);
+      for (let filled = 0; filled < length;) {
+        const { bytesRead } = await handle.read(bytes, filled, Math.min(length - filled, 2 ** 30), offset + filled);
+        if (bytesRead === 0) throw new CorruptCheckpointError(path, "it is cut short");
+        filled += bytesRead;
+      }
+      if (crc32(bytes) !== crc) throw new CorruptCheckpointError(path, `the checksum of key group ${group} is wrong`);
+      into.set(group, bytes);
+    }
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Given no bytes, zlib may start over. */
+function extendCrc(crc: number, bytes: Uint8Array): number {
+  return bytes.length === 0 ? crc : crc32(bytes, crc);
+}
+
+function* joined(pieces: readonly Uint8Array[]): Iterable<Uint8Array> {
+  let [start, length] = [0, 0];
+  for (const [index, piece] of pieces.entries()) {
+    length += piece.length;
+    if (length < WRITE_BYTES && index < pieces.length - 1) continue;
+    yield start === index ? piece : Buffer.concat(pieces.slice(start, index + 1));
+    [start, length] = [index + 1, 0];
+  }
+}

@@ -1,0 +1,109 @@
+import { escapeControls } from "../../../common/printable.js";
+import type { StreamVertex } from "../../../planner/stream-vertex.js";
+import { NO_WATERMARK } from "../../operators/stream/stream-operator.js";
+import type { Attempt, AttemptId } from "../../scheduler/events.js";
+import type { Task, TaskId } from "../../scheduler/topology.js";
+import type { SourceFigures, TaskFigures } from "../../tasks/stream/stream-protocol.js";
+import type { StreamProgress } from "../report.js";
+import type { StreamLayout } from "./stream-layout.js";
+
+/** How long a silent split may hold the watermark behind other splits' rows before the user is told. */
+const STUCK_MS = 5000;
+
+/** The operators whose output does not wait for a watermark. */
+const TIMELESS = new Set<StreamVertex["operators"][number]["kind"]>([
+  "group-aggregate",
+  "stream-rank",
+  "stream-limit",
+  "deduplicate",
+  "regular-join",
+  "normalise-upserts",
+  "materialise-upserts",
+]);
+
+type Slowest = NonNullable<SourceFigures["slowest"]> & { readonly label: string; readonly idleTimeoutMs: number };
+
+/** Adds up what the tasks report, and notices a watermark that is stuck. */
+export class StreamMonitor {
+  private readonly byAttempt = new Map<AttemptId, TaskFigures>();
+  private readonly sources = new Map<TaskId, SourceFigures>();
+  /** By region: the split that holds its watermark, and since when. */
+  private readonly holds = new Map<number, { readonly what: string; readonly sinceMs: number }>();
+  private readonly waitingRegions: ReadonlySet<number>;
+
+  constructor(private readonly layout: StreamLayout) {
+    const waits = (task: Task): boolean =>
+      layout.vertexOf(task).operators.some((operator) => "identity" in operator && !TIMELESS.has(operator.kind));
+    this.waitingRegions = new Set(layout.tasks.filter(waits).map(({ region }) => region));
+  }
+
+  note({ id, task }: Attempt, figures: TaskFigures): void {
+    this.byAttempt.set(id, figures);
+    if (figures.source !== null) this.sources.set(task.id, figures.source);
+  }
+
+  totals(): Omit<StreamProgress, `${string}Checkpoint${string}`> {
+    const all = [...this.byAttempt.values()];
+    const lags = [...this.sources.values()].flatMap(({ lag }) => lag ?? []);
+    const late = totalsByName(all.flatMap(({ lateRows }) => lateRows));
+    const { tasks } = this.layout;
+    const watermark = this.slowestOf(tasks)?.watermark ?? this.highestOf(tasks);
+    return {
+      recordsIn: sum(all.map(({ recordsRead }) => recordsRead)),
+      recordsOut: sum(all.map(({ recordsWritten }) => recordsWritten)),
+      watermark: watermark === NO_WATERMARK ? null : watermark,
+      lag: lags.length === 0 ? null : sum(lags),
+      lateRows: sum(late.map(([, rows]) => rows)),
+      lateRowsByOperator: late.map(([operator, rows]) => ({ operator, rows })),
+      counters: totalsByName(all.flatMap(({ counters }) => counters)).map(([name, count]) => ({ name, count })),
+    };
+  }
+
+  *stuckWatermarks(nowMs: number): Iterable<string> {
+    for (const region of this.waitingRegions) {
+      const tasks = this.layout.tasksOf(region);
+      const slowest = this.slowestOf(tasks);
+      if (slowest?.isCaughtUp !== true || slowest.watermark >= this.highestOf(tasks)) {
+        this.holds.delete(region);
+        continue;
+      }
+      const what = JSON.stringify(slowest);
+      if (this.holds.get(region)?.what !== what) this.holds.set(region, { what, sinceMs: nowMs });
+      if (nowMs - this.holds.get(region)!.sinceMs >= STUCK_MS + slowest.idleTimeoutMs) yield stuckWarning(slowest);
+    }
+  }
+
+  private slowestOf(tasks: readonly Task[]): Slowest | undefined {
+    let lowest: Slowest | undefined;
+    for (const task of tasks) {
+      const { input } = this.layout.vertexOf(task);
+      const slowest = this.sources.get(task.id)?.slowest;
+      if (!slowest || input.kind !== "stream-source" || input.watermark === null) continue;
+      const { label, idleTimeoutMs } = input.watermark;
+      if (lowest === undefined || slowest.watermark < lowest.watermark) lowest = { ...slowest, label, idleTimeoutMs };
+    }
+    return lowest;
+  }
+
+  private highestOf(tasks: readonly Task[]): number {
+    return Math.max(...tasks.map(({ id }) => this.sources.get(id)?.highestWatermark ?? NO_WATERMARK));
+  }
+}
+
+function stuckWarning({ label, split, watermark }: Slowest): string {
+  return (
+    `The watermark of ${label} is stuck, so results wait: '${escapeControls(split)}' has ` +
+    `${watermark === NO_WATERMARK ? "had no rows" : "no newer rows"}, while others have. ` +
+    `To go on without it while it is silent, SET 'table.exec.source.idle-timeout' = '10 s'.`
+  );
+}
+
+function sum(amounts: readonly number[]): number {
+  return amounts.reduce((total, amount) => total + amount, 0);
+}
+
+function totalsByName(amounts: readonly (readonly [string, number])[]): [string, number][] {
+  const totals = new Map<string, number>();
+  for (const [name, amount] of amounts) totals.set(name, (totals.get(name) ?? 0) + amount);
+  return [...totals];
+}

@@ -1,0 +1,65 @@
+import type { Json } from "../../../common/json.js";
+import type { WriterId } from "../../../connectors/stream-connector.js";
+import type { OperatorState, SourceState, TaskState } from "../../checkpoint/stored-state.js";
+import type { Barrier, Feedback } from "../../exchange/channel.js";
+
+/** From the job manager to one stream task. */
+export type StreamCommand =
+  /** A deployed task waits for this, since former writers must be dealt with first. */
+  | ({ readonly kind: "start" } & TaskStart)
+  /** To sources only. */
+  | Barrier
+  | { readonly kind: "checkpointed"; readonly checkpoint: number }
+  | { readonly kind: "may-write" }
+  /** From the client, about its rows. */
+  | Feedback
+  /** The final checkpoint is done. Only this ends a task, so that one whose input has ended still takes barriers. */
+  | { readonly kind: "close" };
+
+export interface TaskStart {
+  readonly writer: WriterId | null;
+  readonly restored: RestoredTask | null;
+}
+
+export interface RestoredTask {
+  readonly directory: string;
+  readonly source: SourceState | null;
+  /** Cut to the key groups that the task owns. */
+  readonly operators: readonly OperatorState[];
+}
+
+/** From one stream task to the job manager. */
+export type StreamNotice =
+  /** Rows for the client. */
+  | { readonly kind: "rows"; readonly frame: Uint8Array }
+  /** The task has its first rows for a table, and waits for `may-write`. */
+  | { readonly kind: "about-to-write" }
+  /** The task has given all the rows that it ever will. */
+  | { readonly kind: "drained" }
+  | Acknowledgement
+  | { readonly kind: "figures"; readonly figures: TaskFigures };
+
+export interface Acknowledgement {
+  readonly kind: "acknowledged";
+  readonly checkpoint: number;
+  /** What the task's writer prepared, if it has one. */
+  readonly prepared?: Json;
+  /** Or why it could not be stored. */
+  readonly state: TaskState | string;
+}
+
+/** Since the attempt began. */
+export interface TaskFigures {
+  readonly recordsRead: number;
+  readonly recordsWritten: number;
+  readonly lateRows: readonly (readonly [string, number])[];
+  readonly counters: readonly (readonly [string, number])[];
+  readonly source: SourceFigures | null;
+}
+
+export interface SourceFigures {
+  readonly lag: number | null;
+  readonly highestWatermark: number;
+  /** The split with the lowest watermark, among those that are neither idle nor finished. */
+  readonly slowest: { readonly split: string; readonly watermark: number; readonly isCaughtUp: boolean } | null;
+}

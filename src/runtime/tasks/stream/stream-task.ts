@@ -1,0 +1,263 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { assert } from "../../../common/assert.js";
+import { messageOf } from "../../../common/errors.js";
+import type { StreamContext } from "../../../connectors/stream-connector.js";
+import type { Batch } from "../../../data/batch.js";
+import type { Lease } from "../../../data/memory.js";
+import { isStreamGraph } from "../../../planner/job-graph.js";
+import { readOperators, writeOperators } from "../../checkpoint/state-file.js";
+import type { TaskState } from "../../checkpoint/stored-state.js";
+import type { Barrier } from "../../exchange/channel.js";
+import {
+  END_OF_TIME,
+  NO_WATERMARK,
+  type StreamChain,
+  type StreamChainContext,
+} from "../../operators/stream/stream-operator.js";
+import { BuildSides } from "../build-sides.js";
+import type { TaskEnd, TaskMetrics } from "../protocol.js";
+import { openInputChannels, slotContextOf } from "../task-environment.js";
+import { ChannelInput } from "./channel-input.js";
+import { SourceInput } from "./source-input.js";
+import type { InputItem, StreamInput, StreamTaskEnvironment } from "./stream-input.js";
+import { StreamOutputs } from "./stream-outputs.js";
+import type { StreamCommand, TaskStart } from "./stream-protocol.js";
+
+/** How often operators see the clock, splits are checked for idleness, and figures are reported. */
+const TICK_MS = 100;
+/** A connector that takes longer to close is left to it. */
+const CLOSING_MS = 10_000;
+
+const FINISHED: TaskEnd = {
+  kind: "finished",
+  output: { file: null, filled: [], clientRows: null, prepared: undefined },
+};
+
+/** One attempt of a stream vertex. It runs until it is told to close, however early its rows end. */
+export class StreamTask {
+  private readonly input: StreamInput;
+  private readonly source: SourceInput | null = null;
+  private readonly outputs: StreamOutputs;
+  private readonly memory: Lease;
+  private readonly builds: BuildSides;
+  private readonly keyGroups: number;
+  private readonly stopping = new AbortController();
+  private readonly lateRows = new Map<string, number>();
+  private readonly counters = new Map<string, number>();
+  private start: TaskStart | undefined;
+  private chain!: StreamChain;
+  /** Once the task is drained or has met a final barrier, it only takes barriers. */
+  private isSilent = false;
+  private isTickDue = false;
+  private isClosing = false;
+  private sentWatermark = NO_WATERMARK;
+  private recordsIn = 0;
+  private reported = "";
+  /** State is written while the task goes on, but acknowledged in order. */
+  private acknowledging: Promise<void> = Promise.resolve();
+
+  /** Opens the task's channels, so that its peers may send before it runs. */
+  constructor(private readonly environment: StreamTaskEnvironment) {
+    const { task, vertex, job } = environment;
+    assert(isStreamGraph(job.graph), "a stream vertex is part of a stream graph");
+    this.keyGroups = job.graph.keyGroups;
+    if (vertex.input.kind === "stream-edges") {
+      const { inputs } = vertex.input;
+      this.input = new ChannelInput(
+        inputs.map((ids) => ids.flatMap((id) => openInputChannels(environment, job.edge(id)))),
+      );
+    } else {
+      this.input = this.source = new SourceInput(environment, vertex.input);
+    }
+    this.outputs = new StreamOutputs(environment, this.keyGroups);
+    this.memory = environment.memory.lease();
+    this.builds = new BuildSides(environment, this.memory, (edge) => task.inputs.find((input) => input.edge === edge)!);
+  }
+
+  obey(command: StreamCommand): void {
+    if (command.kind === "start") this.start = command;
+    else if (command.kind === "barrier") this.source?.inject(command);
+    else if (command.kind === "checkpointed") this.source?.checkpointed(command.checkpoint);
+    else if (command.kind === "may-write") this.outputs.allowWriting();
+    else if (command.kind === "close") this.isClosing = true;
+    else this.outputs.hearFromClient(command);
+    this.wake();
+  }
+
+  wake(): void {
+    this.environment.control.wake();
+  }
+
+  /** Never rejects. */
+  async run(): Promise<{ end: TaskEnd; metrics: TaskMetrics }> {
+    const { control } = this.environment;
+    const startMs = performance.now();
+    const ticker = setInterval(() => {
+      this.isTickDue = true;
+      this.reportFigures();
+      this.wake();
+    }, TICK_MS);
+    const end = await this.execute().then(
+      () => FINISHED,
+      (error) => control.endFor(error),
+    );
+    clearInterval(ticker);
+    await this.close(end);
+    this.reportFigures();
+    this.memory.release();
+    const metrics = {
+      recordsIn: this.recordsIn + this.builds.records,
+      recordsOut: this.outputs.records,
+      busyMs: performance.now() - startMs - control.waitedMs.input - control.waitedMs.credit,
+      backPressuredMs: control.waitedMs.credit,
+      persistedBytes: 0,
+      peakMemoryBytes: this.memory.peakBytes + this.builds.keptBytes,
+    };
+    return { end, metrics };
+  }
+
+  private async execute(): Promise<void> {
+    const { control } = this.environment;
+    await this.open();
+    while (!this.isClosing) {
+      if (this.chain.satisfied && !this.isSilent) await this.advance(END_OF_TIME);
+      if (this.isTickDue) await this.tick();
+      const item = this.input.poll();
+      if (item !== undefined) await this.take(item);
+      else if (!this.isClosing) await control.sleep("input");
+      await control.giveWay();
+    }
+  }
+
+  private async open(): Promise<void> {
+    const { vertex, services, control } = this.environment;
+    const chainContext = this.chainContext();
+    assert(services.createStreamChain !== undefined, "the slot can run streams");
+    this.chain = await services.createStreamChain(vertex, chainContext);
+    while (this.start === undefined) await control.sleep("input");
+    const { writer, restored } = this.start;
+    if (restored !== null) this.chain.restore(await readOperators(restored.directory, restored.operators));
+    const context: StreamContext = {
+      ...slotContextOf(this.environment),
+      signal: this.stopping.signal,
+      count: (name, amount) => add(this.counters, name, amount),
+    };
+    await this.outputs.open(writer, context);
+    await this.source?.open(restored?.source ?? null, context, chainContext);
+  }
+
+  private chainContext(): StreamChainContext {
+    const { context } = this.environment.job;
+    return {
+      ...context,
+      memory: this.memory,
+      buildFrom: (edge, build) => this.builds.from(edge, build),
+      keyGroups: this.keyGroups,
+      nowMs: Date.now,
+      countLate: (uid, rows) => {
+        if (rows > 0 && !this.lateRows.has(uid)) context.warn(lateRowsWarning(uid));
+        if (rows > 0) add(this.lateRows, uid, rows);
+      },
+    };
+  }
+
+  private async take(item: InputItem): Promise<void> {
+    if (item.kind === "barrier") return this.checkpoint(item);
+    if (this.isSilent) return;
+    if (item.kind === "watermark") return this.advance(item.watermark);
+    if (item.kind === "idleness") {
+      this.outputs.broadcast(item);
+      return this.outputs.drain();
+    }
+    this.recordsIn += item.batch.length;
+    if (item.batch.length > 0) await this.emit(this.chain.process(item.batch, item.input));
+  }
+
+  private async tick(): Promise<void> {
+    this.isTickDue = false;
+    if (this.isSilent) return;
+    this.source?.tick();
+    await this.emit(this.chain.tick());
+    if (this.chain.satisfied) await this.advance(END_OF_TIME);
+  }
+
+  private async advance(watermark: number): Promise<void> {
+    await this.emit(this.chain.advance(watermark));
+    const isEnd = watermark === END_OF_TIME;
+    const leaving = isEnd ? END_OF_TIME : Math.min(watermark, this.chain.outputWatermark);
+    if (leaving > this.sentWatermark) this.outputs.broadcast({ kind: "watermark", watermark: leaving });
+    this.sentWatermark = Math.max(this.sentWatermark, leaving);
+    if (isEnd) {
+      this.fallSilent();
+      this.environment.notify({ kind: "drained" });
+    }
+    await this.outputs.drain();
+  }
+
+  private async emit(batches: Iterable<Batch>): Promise<void> {
+    for (const batch of batches) {
+      if (batch.length > 0) await this.outputs.write(batch);
+      await this.environment.control.giveWay();
+    }
+  }
+
+  private async checkpoint(barrier: Barrier): Promise<void> {
+    const { checkpoint, directory } = barrier;
+    const { task, vertex } = this.environment;
+    this.outputs.broadcast(barrier);
+    if (barrier.isFinal) this.fallSilent();
+    const source = this.source?.snapshot(checkpoint) ?? null;
+    const snapshots = directory === null ? null : this.chain.snapshot();
+    const prepared = await this.outputs.prepare();
+    const store = async (): Promise<TaskState> => {
+      if (directory === null || snapshots === null) return { source, operators: [], file: null };
+      const owner = { ...task, parallelism: vertex.parallelism, keyGroups: this.keyGroups };
+      return { source, ...(await writeOperators(directory, owner, snapshots)) };
+    };
+    await this.environment.control.waitFor("credit", this.acknowledging);
+    this.acknowledging = store()
+      .catch(messageOf)
+      .then((state) => this.environment.notify({ kind: "acknowledged", checkpoint, prepared, state }));
+    await this.outputs.drain();
+  }
+
+  private fallSilent(): void {
+    this.isSilent = true;
+    this.source?.halt();
+  }
+
+  /** Errors are dropped: either the task has failed already, or all that it wrote has been committed. */
+  private async close({ kind }: TaskEnd): Promise<void> {
+    const patience = new AbortController();
+    const timeUp = delay(CLOSING_MS, undefined, { signal: patience.signal }).catch(() => undefined);
+    if (kind === "finished") await Promise.race([this.source?.notified(), timeUp]);
+    this.stopping.abort();
+    await Promise.race([Promise.allSettled([this.outputs.close(), this.source?.close()]), timeUp]);
+    patience.abort();
+    await this.acknowledging;
+  }
+
+  private reportFigures(): void {
+    const figures = {
+      recordsRead: this.source === null ? 0 : this.recordsIn,
+      recordsWritten: this.environment.vertex.sink === null ? 0 : this.outputs.records,
+      lateRows: [...this.lateRows],
+      counters: [...this.counters],
+      source: this.source?.figures() ?? null,
+    };
+    const summary = JSON.stringify(figures);
+    if (summary !== this.reported) this.environment.notify({ kind: "figures", figures });
+    this.reported = summary;
+  }
+}
+
+function add(totals: Map<string, number>, name: string, amount: number): void {
+  totals.set(name, (totals.get(name) ?? 0) + amount);
+}
+
+function lateRowsWarning(uid: string): string {
+  return (
+    `Late rows are being dropped by '${uid}', because the watermark had passed them. ` +
+    `To wait longer for them, give the table's WATERMARK a longer delay.`
+  );
+}
