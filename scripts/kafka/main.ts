@@ -5,6 +5,7 @@ import { Broker, freePort, HOST } from "./broker.js";
 import { isInstalled, KAFKA_VERSION, missingTool } from "./install.js";
 
 const USAGE = "Usage: npm run kafka -- [--port P] [--partitions N]";
+const PARENT = process.ppid;
 
 function readFlags(): { port: number; partitions: number } {
   try {
@@ -30,12 +31,13 @@ async function serve({ port, partitions }: ReturnType<typeof readFlags>): Promis
   if (!isInstalled()) console.error(`Fetching Apache Kafka ${KAFKA_VERSION} from Maven Central`);
   const broker = await Broker.start({ ports: { PLAINTEXT: port }, properties: { "num.partitions": partitions } });
   let stopped = false;
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
-    process.on(signal, () => {
-      stopped = true;
-      void broker.kill();
-    });
-  }
+  const stop = (): void => {
+    stopped = true;
+    void broker.kill();
+  };
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
+  // npm passes a signal on only to the shell between it and us, which then ends without a word.
+  if (process.env.npm_lifecycle_event === "kafka") setInterval(() => process.ppid !== PARENT && stop(), 250).unref();
   console.log(`Kafka ${KAFKA_VERSION} is ready at ${HOST}:${port}. Ctrl-C stops it and deletes its data.`);
   const log = await broker.exited;
   await broker.stop();
