@@ -59,6 +59,8 @@ export const outputsOf: (plan: Plan) => readonly ColumnRef[] = perNode((plan): r
       return outputsOf(plan.input).concat(plan.calls.map(({ output }) => output));
     case "unnest":
       return outputsOf(plan.input).concat(plan.item, plan.ordinality ?? []);
+    case "match-recognize":
+      return plan.partitionBy.concat(plan.measures.map(({ output }) => output));
     case "time-window":
       return outputsOf(plan.input).concat(plan.start, plan.end);
     case "filter":

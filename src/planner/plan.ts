@@ -17,6 +17,7 @@ export type Plan =
   | Over
   | Unnest
   | TimeWindow
+  | MatchRecognize
   | Sort
   | Limit
   | SetOperation
@@ -36,6 +37,7 @@ export interface Expand extends Omit<logical.Expand, "input">, Unary {}
 export interface Over extends Omit<logical.Over, "input">, Unary {}
 export interface Unnest extends Omit<logical.Unnest, "input">, Unary {}
 export interface TimeWindow extends Omit<logical.TimeWindow, "input">, Unary {}
+export interface MatchRecognize extends Omit<logical.MatchRecognize, "input">, Unary {}
 export interface Sort extends Omit<logical.Sort, "input">, Unary {}
 export interface Limit extends Omit<logical.Limit, "input">, Unary {}
 

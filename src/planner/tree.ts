@@ -1,5 +1,6 @@
 import type { AggregateCall, ColumnRef, Expr, FrameBound, SortKey } from "../expr/expr.js";
 import { columnsIn, transform } from "../expr/walk.js";
+import { mapPatternInputs } from "../sql/row-pattern.js";
 import { outputIdsOf, perNode, withoutRepeats } from "./columns.js";
 import type { Apply, Plan } from "./plan.js";
 
@@ -93,6 +94,15 @@ export function mapParts(plan: Plan, mapping: PartMapping): Plan {
       const window = shape.kind === "session" ? { ...shape, partitionBy: shape.partitionBy.map(read) } : shape;
       return { ...plan, time: read(plan.time), window, start: made(plan.start), end: made(plan.end) };
     }
+    case "match-recognize":
+      return {
+        ...plan,
+        partitionBy: plan.partitionBy.map(read),
+        time: read(plan.time),
+        thenBy: plan.thenBy.map(sortKey),
+        pattern: mapPatternInputs(plan.pattern, expr),
+        measures: plan.measures.map((each) => ({ ...each, output: made(each.output) })),
+      };
     case "sort":
       return { ...plan, keys: plan.keys.map(sortKey) };
     case "top-n":

@@ -277,7 +277,8 @@ export interface Hint extends Node {
 
 // FROM
 
-export type TableExpression = NamedTable | FileTable | DerivedTable | UnnestTable | TableFunction | Aliased | Joined;
+export type TableExpression =
+  NamedTable | FileTable | DerivedTable | UnnestTable | TableFunction | MatchTable | Aliased | Joined;
 
 export interface NamedTable extends Node {
   readonly kind: "table";
@@ -295,6 +296,32 @@ export interface DerivedTable extends Node {
   readonly kind: "derived";
   readonly query: Query;
   readonly lateral: boolean;
+}
+
+export interface MatchTable extends Node {
+  readonly kind: "match";
+  readonly table: TableExpression;
+  readonly partitionBy: readonly Expression[];
+  readonly orderBy: readonly OrderItem[];
+  readonly measures: readonly NamedExpression[];
+  readonly afterMatch:
+    | { readonly kind: "past-last-row" | "next-row" }
+    | { readonly kind: "first-of" | "last-of"; readonly variable: Name };
+  readonly terms: readonly MatchTerm[];
+  readonly within: Expression | null;
+  readonly definitions: readonly NamedExpression[];
+}
+
+export interface NamedExpression {
+  readonly name: Name;
+  readonly expression: Expression;
+}
+
+export interface MatchTerm {
+  readonly variable: Name;
+  readonly min: number;
+  readonly max: number | null;
+  readonly reluctant: boolean;
 }
 
 export interface UnnestTable extends Node {

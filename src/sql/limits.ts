@@ -11,6 +11,7 @@ const LIMITS = {
   columns: [2_000_000, "columns, counting those of a table or view each time that it is read"],
   joinedTables: [200, "tables in one FROM clause"],
   clauseSteps: [200, "subqueries and distinct windows in one clause"],
+  patternVariables: [100, "variables in one PATTERN"],
   groupingSets: [4096, "grouping sets"],
 } as const;
 

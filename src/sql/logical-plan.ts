@@ -1,5 +1,6 @@
 import type { ConnectorTable } from "../connectors/connector.js";
 import type { AggregateCall, Assignment, ColumnId, ColumnRef, Expr, SortKey, WindowCall } from "../expr/expr.js";
+import type { RowPattern } from "./row-pattern.js";
 
 /**
  * What the binder makes of a query. Nodes refer to columns by id, never by position, and each column is produced in
@@ -18,6 +19,7 @@ export type LogicalPlan =
   | Over
   | Unnest
   | TimeWindow
+  | MatchRecognize
   | Sort
   | Limit
   | SetOperation;
@@ -166,6 +168,17 @@ export type WindowShape =
   | { readonly kind: "hop"; readonly slideMs: number; readonly sizeMs: number; readonly offsetMs: number }
   | { readonly kind: "cumulate"; readonly stepMs: number; readonly sizeMs: number; readonly offsetMs: number }
   | { readonly kind: "session"; readonly gapMs: number; readonly partitionBy: readonly ColumnRef[] };
+
+/** Gives `partitionBy`, under their own ids, and the measures of each match among rows ordered by `time` and `thenBy`. */
+export interface MatchRecognize {
+  readonly kind: "match-recognize";
+  readonly input: LogicalPlan;
+  readonly partitionBy: readonly ColumnRef[];
+  readonly time: ColumnRef;
+  readonly thenBy: readonly SortKey[];
+  readonly pattern: RowPattern;
+  readonly measures: readonly Assignment[];
+}
 
 export interface Sort {
   readonly kind: "sort";

@@ -45,6 +45,8 @@ export function outputsOf(plan: LogicalPlan): readonly ColumnRef[] {
       return outputsOf(plan.input).concat(plan.calls.map(({ output }) => output));
     case "unnest":
       return outputsOf(plan.input).concat(plan.item, plan.ordinality ?? []);
+    case "match-recognize":
+      return plan.partitionBy.concat(plan.measures.map(({ output }) => output));
     case "time-window":
       return outputsOf(plan.input).concat(plan.start, plan.end);
   }

@@ -42,7 +42,6 @@ describe("syntax", () =>
 describe("unsupported features are named", () =>
   refuses([
     ["SELECT * FROM t JOIN u v ^FOR SYSTEM_TIME AS OF t.ts ON TRUE", "before its alias"],
-    ["SELECT * FROM t ^MATCH_RECOGNIZE (PATTERN (A))", "MATCH_RECOGNIZE is not supported"],
     ["WITH ^RECURSIVE x AS (SELECT 1) SELECT 1", "WITH RECURSIVE is not supported"],
     ["SELECT * FROM t ^SEMI JOIN u ON TRUE", "SEMI JOIN is not supported"],
     ["^DELETE FROM t", "DELETE is not supported"],

@@ -75,6 +75,7 @@ function estimateStep(plan: Extract<Plan, { input: Plan }>, input: Estimate): Es
     case "top-n":
       return giving(Math.min(input.rows, groupCount(plan.partitionBy, input) * plan.count));
     case "over":
+    case "match-recognize":
     case "sort":
     case "apply":
       return giving(input.rows);

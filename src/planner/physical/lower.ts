@@ -1,4 +1,5 @@
 import { assert } from "../../common/assert.js";
+import { SqlError } from "../../common/errors.js";
 import { SINK_GROUP, SINK_PARALLELISM } from "../../connectors/table-options.js";
 import { timestamp } from "../../data/types.js";
 import { cast } from "../../expr/build.js";
@@ -100,6 +101,10 @@ function lowerNode(plan: Plan, lowering: Lowering): Flow {
       return append(groupBy(lower(plan.input), [], estimate(plan).rows, lowering), { kind: "sort", keys: plan.keys });
     case "time-window":
       return lowerTimeWindow(plan, lowering);
+    case "match-recognize":
+      throw new SqlError(
+        "MATCH_RECOGNIZE is not supported in batch mode. Set 'execution.runtime-mode' to 'streaming'.",
+      );
     case "top-n":
       return lowerTopN(plan, lowering);
     case "limit":

@@ -5,6 +5,7 @@ import { outputsOf } from "../columns.js";
 import { type Apply, isSelection, type Plan } from "../plan.js";
 import { inputsOf } from "../tree.js";
 import { counted, scanName } from "./names.js";
+import { printMatch } from "./print-match.js";
 import { printOperator, words } from "./print-operator.js";
 
 /** One line per node, above its indented inputs. Projections that only drop columns are left out. */
@@ -50,6 +51,8 @@ function printNode(plan: Exclude<Plan, { kind: "shared" }>, nameOf: ColumnNamer)
       return `Subquery ${printUse(plan.use, nameOf)}`;
     case "set-operation":
       return words(plan.operator[0].toUpperCase() + plan.operator.slice(1), plan.all ? "all" : "", columns());
+    case "match-recognize":
+      return `MatchRecognize ${printMatch(plan.partitionBy, plan, nameOf)}`;
     case "aggregate":
       return printOperator({ ...plan, partial: false }, nameOf);
     default:

@@ -7,7 +7,16 @@ import { matchesAtMostOnce } from "../properties.js";
 import { exprsOf, mapInputs } from "../tree.js";
 
 /** Nodes whose input may be sent to other tasks, so that it should carry no spare column. */
-const EXCHANGING = new Set<Plan["kind"]>(["join", "aggregate", "over", "time-window", "sort", "limit", "top-n"]);
+const EXCHANGING = new Set<Plan["kind"]>([
+  "join",
+  "aggregate",
+  "over",
+  "time-window",
+  "match-recognize",
+  "sort",
+  "limit",
+  "top-n",
+]);
 
 /** Drops the columns that the plan's outputs do not depend on, and the work that only made those. */
 export const pruneColumns: Rule = (plan) => select(prune(plan, idsOf(outputsOf(plan))), outputsOf(plan));

@@ -67,8 +67,9 @@ function passageThrough(plan: Plan): { columns: ColumnSet; keepsRows: boolean } 
     case "aggregate":
       return plan.keys.length > 0 ? { columns: idsOf(plan.keys), keepsRows: true } : null;
     case "over":
+    case "match-recognize":
     case "top-n":
-      return { columns: idsOf(plan.partitionBy), keepsRows: true };
+      return { columns: idsOf(plan.partitionBy), keepsRows: plan.kind !== "match-recognize" };
     case "sort":
     case "expand":
       return { columns: outputIdsOf(plan.input), keepsRows: true };

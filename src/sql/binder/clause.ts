@@ -5,6 +5,7 @@ import type { LogicalPlan } from "../logical-plan.js";
 import type { Environment } from "./environment.js";
 import type { Grouping } from "./grouping.js";
 import type { Windows } from "./over.js";
+import type { PatternLookups } from "./pattern-lookups.js";
 import { Scope } from "./scope.js";
 import type { SelectList } from "./select-list.js";
 
@@ -18,6 +19,8 @@ export interface Clause {
   readonly grouping?: Grouping;
   /** Set where OVER is allowed. */
   readonly windows?: Windows;
+  /** Set in MEASURES and DEFINE, where some calls look at the rows of a match. */
+  readonly lookups?: PatternLookups;
   /** Set where the names of the select list can be used. */
   readonly aliases?: { readonly list: SelectList; readonly hideColumns: boolean };
   /** What must be added to the plan before the clause's expressions can be evaluated. `null` if nothing may be. */
@@ -38,7 +41,7 @@ export interface Read {
   readonly position: Position;
 }
 
-type Abilities = Partial<Pick<Clause, "grouping" | "windows" | "aliases" | "steps">>;
+type Abilities = Partial<Pick<Clause, "grouping" | "windows" | "lookups" | "aliases" | "steps">>;
 
 export function newClause(name: string, environment: Environment, scope: Scope, abilities: Abilities = {}): Clause {
   return { name, environment, scope, steps: [], reads: [], ...abilities };

@@ -1,6 +1,7 @@
 import type { Aliased, TableExpression } from "../ast.js";
 import type { Environment } from "./environment.js";
 import { bindJoins } from "./join.js";
+import { bindMatch } from "./match-recognize.js";
 import { bindQuery, renamed } from "./query.js";
 import { type Relation, Scope } from "./scope.js";
 import { bindFileTable, bindNamedTable } from "./table.js";
@@ -21,6 +22,8 @@ export function bindFrom(node: TableExpression, environment: Environment): Relat
       return bindUnnest(node, environment);
     case "table-function":
       return bindTableFunction(node, environment);
+    case "match":
+      return bindMatch(node, environment);
     case "aliased":
       return bindAliased(node, environment);
     case "joined":

@@ -37,6 +37,8 @@ export function bindFunctionCall(node: FunctionCall, clause: Clause): Expr {
     if (clause.windows === undefined) throw notAllowed("OVER", clause, position);
     return clause.windows.bind(node, node.over, definition, clause);
   }
+  const lookup = clause.lookups?.bindCall(node, clause);
+  if (lookup !== undefined) return lookup;
   const aggregate = findAggregateFunction(name);
   if (aggregate !== undefined) {
     const grouping = groupingFor(node, clause);

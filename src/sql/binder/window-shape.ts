@@ -37,7 +37,7 @@ export function bindWindowShape(
   return { kind: "cumulate", stepMs, sizeMs, offsetMs: ms("OFFSET") };
 }
 
-function bindLength(node: Expression, name: string, parameter: string, environment: Environment): number {
+export function bindLength(node: Expression, name: string, parameter: string, environment: Environment): number {
   const what = `The ${parameter} of ${name}`;
   const { type, json } = bindFolded(node, `the ${parameter} of ${name}`, environment);
   const isOffset = parameter === "OFFSET";

@@ -5,6 +5,7 @@ import { parseConstant } from "./constant.js";
 import type { Cursor } from "./cursor.js";
 import { atIntervalCount, parseScaledInterval, withIntervalUnits } from "./interval.js";
 import { BARE_FUNCTIONS } from "./keywords.js";
+import { atMatchSemantics } from "./match-recognize.js";
 import { functionCall, nullConstant, operation, stringConstant } from "./nodes.js";
 import { atParenthesizedQuery, parseParenthesizedQuery } from "./query.js";
 import { parseType } from "./type.js";
@@ -182,6 +183,7 @@ function parsePrimary(cursor: Cursor): Expression {
   }
   if (!cursor.atName()) cursor.fail("an expression");
   if (following === "(") return parseCall(cursor);
+  if (atMatchSemantics(cursor)) return functionCall(cursor.next().key, [parseCall(cursor)], position);
   if (BARE_FUNCTIONS.has(key)) return functionCall(cursor.next().key, [], position);
   return { kind: "reference", path: cursor.path(), position };
 }

@@ -10,6 +10,7 @@ import type {
 } from "../ast.js";
 import type { Cursor } from "./cursor.js";
 import { parseExpression, parseExpressions } from "./expression.js";
+import { parseMatch } from "./match-recognize.js";
 import { parseHints } from "./properties.js";
 import { atParenthesizedQuery, parseParenthesizedQuery } from "./query.js";
 import { acceptBy } from "./window.js";
@@ -69,7 +70,8 @@ function parseJoined(cursor: Cursor): Pick<JoinClause, "table" | "asOf"> {
 }
 
 function parseAliased(cursor: Cursor, lateral = false): TableExpression {
-  return parseAlias(cursor, parsePrimary(cursor, cursor.accept("LATERAL") || lateral));
+  const table = parseAlias(cursor, parsePrimary(cursor, cursor.accept("LATERAL") || lateral));
+  return cursor.at("MATCH_RECOGNIZE") ? parseAlias(cursor, parseMatch(cursor, table)) : table;
 }
 
 function parseAlias(cursor: Cursor, table: TableExpression): TableExpression {
@@ -89,7 +91,7 @@ function refuseSuffixes(cursor: Cursor): void {
     );
   }
   const { key } = cursor.peek();
-  if (["MATCH_RECOGNIZE", "TABLESAMPLE", "PIVOT", "UNPIVOT"].includes(key)) cursor.unsupported(key);
+  if (["TABLESAMPLE", "PIVOT", "UNPIVOT"].includes(key)) cursor.unsupported(key);
 }
 
 function parsePrimary(cursor: Cursor, lateral: boolean): TableExpression {

@@ -1,0 +1,23 @@
+import type { ColumnRef } from "../../expr/expr.js";
+import { type ColumnNamer, printList } from "../../expr/print.js";
+import type { MatchRecognize } from "../../sql/logical-plan.js";
+import type { PatternTerm } from "../../sql/row-pattern.js";
+import { words } from "./print-operator.js";
+
+export function printMatch(
+  keys: readonly ColumnRef[],
+  { pattern, measures }: Pick<MatchRecognize, "pattern" | "measures">,
+  nameOf: ColumnNamer,
+): string {
+  return words(
+    `(${pattern.terms.map(printTerm).join(" ")})`,
+    pattern.withinMs === null ? "" : `WITHIN ${pattern.withinMs} ms`,
+    keys.length === 0 ? "" : `PARTITION BY ${printList(keys, nameOf)}`,
+    measures.length === 0 ? "" : `AS ${printList(measures, ({ output }) => nameOf(output))}`,
+  );
+}
+
+function printTerm({ variable, min, max, greedy }: PatternTerm): string {
+  if (min === max) return min === 1 ? variable : `${variable}{${min}}`;
+  return min === 0 && max === 1 ? `${variable}?` : `${variable}{${min},${max ?? ""}}${greedy ? "" : "?"}`;
+}
