@@ -1,7 +1,7 @@
 import type { ColumnRef } from "../../expr/expr.js";
 import { type ColumnNamer, printList } from "../../expr/print.js";
 import type { MatchRecognize } from "../../sql/logical-plan.js";
-import type { PatternTerm } from "../../sql/row-pattern.js";
+import type { PatternTerm, RowPattern } from "../../sql/row-pattern.js";
 import { words } from "./print-operator.js";
 
 export function printMatch(
@@ -10,11 +10,14 @@ export function printMatch(
   nameOf: ColumnNamer,
 ): string {
   return words(
-    `(${pattern.terms.map(printTerm).join(" ")})`,
-    pattern.withinMs === null ? "" : `WITHIN ${pattern.withinMs} ms`,
+    printPattern(pattern),
     keys.length === 0 ? "" : `PARTITION BY ${printList(keys, nameOf)}`,
     measures.length === 0 ? "" : `AS ${printList(measures, ({ output }) => nameOf(output))}`,
   );
+}
+
+export function printPattern({ terms, withinMs }: RowPattern): string {
+  return words(`(${terms.map(printTerm).join(" ")})`, withinMs === null ? "" : `WITHIN ${withinMs} ms`);
 }
 
 function printTerm({ variable, min, max, greedy }: PatternTerm): string {

@@ -6,7 +6,7 @@ import { conjunctsOf, withoutWidening } from "../conditions.js";
 import { type Filter, isSelection, type Limit, type Over } from "../plan.js";
 import type { Ranking, TimeAttribute } from "../stream-operators.js";
 import { attached, rolesOfWindow, timeAttributeOf, windowAmong } from "./facts.js";
-import { extend, newUpdates } from "./flow.js";
+import { extend, keyAfterShuffle, newUpdates } from "./flow.js";
 import { lowerOver } from "./lower-ordered.js";
 import type { Flow, Lowering } from "./lowering.js";
 import { filterRows } from "./row-steps.js";
@@ -108,11 +108,13 @@ export function rankRows(input: Flow, rank: Rank, lowering: Lowering): Flow {
     operator: "a Top-N",
     fix: "rank the rows of a window such as TUMBLE, with window_start and window_end in PARTITION BY",
   };
+  const ownKey = rank.function !== "ROW_NUMBER" ? null : isOneRow ? partitionBy : output && [...partitionBy, output];
+  const uniqueKey = ownKey ?? keyAfterShuffle(flow, partitionBy);
   return addStateful(
     {
       operator: { kind: "stream-rank", ...ranking },
       inputs: [{ flow, keys: partitionBy }],
-      output: { columns, updates: newUpdates(cause, false, lowering) },
+      output: { columns, uniqueKey, updates: newUpdates(cause, false, lowering) },
       shape,
     },
     lowering,

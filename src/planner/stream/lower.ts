@@ -11,6 +11,7 @@ import type { Facts, Role, Windowing } from "./facts.js";
 import { append, narrow, newUpdates, project, startFlow } from "./flow.js";
 import { lowerAggregate } from "./lower-aggregate.js";
 import { lowerJoin } from "./lower-join.js";
+import { lowerMatch } from "./lower-match.js";
 import { lowerOver, lowerSort } from "./lower-ordered.js";
 import { lowerLimit, lowerRanking } from "./lower-rank.js";
 import { lowerTemporalJoin } from "./lower-temporal-join.js";
@@ -47,6 +48,8 @@ function lowerByKind(plan: Plan, lowering: Lowering): Flow {
       return lowerTemporalJoin(plan, lowering);
     case "over":
       return lowerOver(plan, lowering.lower(plan.input), lowering);
+    case "match-recognize":
+      return lowerMatch(plan, lowering);
     case "sort":
       return lowerSort(plan, lowering);
     case "limit":

@@ -1,5 +1,6 @@
 import type { ColumnRef } from "../../expr/expr.js";
 import { type ColumnNamer, printExpr, printList } from "../../expr/print.js";
+import { printMatch } from "../print/print-match.js";
 import { clause, Details, operatorName, printOperator, printWindow, words } from "../print/print-operator.js";
 import type { Ranking, StatefulOperator, StreamJoin, TimeAttribute } from "../stream-operators.js";
 import type { StreamVertex } from "../stream-vertex.js";
@@ -76,11 +77,7 @@ function detailsOf(operator: StatefulOperator, nameOf: ColumnNamer): string[] {
     case "temporal-join":
       return [...join(operator), `AS OF ${time(operator.times[0])}`];
     case "match-recognize":
-      return [
-        `(${operator.pattern.terms.map(({ variable }) => variable).join(" ")})`,
-        by(),
-        `ORDER BY ${time(operator.time)}`,
-      ];
+      return [printMatch(operator.inputs[0].keys, operator, nameOf), `ORDER BY ${time(operator.time)}`];
     case "normalise-upserts":
     case "materialise-upserts":
       return [by()];

@@ -39,6 +39,7 @@ function isLookup(plan: Plan): plan is TemporalJoin & { readonly time: null } {
 export function needsStream({ plan }: Query): boolean {
   return nodesOf(plan).some(
     (node) =>
+      node.kind === "match-recognize" ||
       (node.kind === "temporal-join" && node.time !== null) ||
       exprsOf(node).some((expr) => somePart(expr, (part) => part.kind === "call" && part.name === "CURRENT_WATERMARK")),
   );
