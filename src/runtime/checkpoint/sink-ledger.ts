@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import type { Json } from "../../common/json.js";
 import type { WriterId } from "../../connectors/stream-connector.js";
 import type { Ledger, SinkRecord } from "./stored-state.js";
@@ -20,11 +20,18 @@ export function emptyLedger(): Ledger {
   return { writerJob: randomBytes(6).toString("hex"), nextAttempt: 0, sinks: [] };
 }
 
+/** Each sink has a name of its own, since two of them may write to the same place. */
+export function writerJobOf({ writerJob }: Ledger, uid: string): string {
+  return createHash("sha256").update(`${writerJob} ${uid}`).digest("hex").slice(0, 12);
+}
+
 /** The writers get the attempt `ledger.nextAttempt`. */
 export function withWriters(ledger: Ledger, writers: readonly SinkSubtask[]): Ledger {
-  const fresh = { job: ledger.writerJob, attempt: ledger.nextAttempt, lastPrepared: null };
+  const fresh = { attempt: ledger.nextAttempt, lastPrepared: null };
   const added = (sink: SinkRecord): SinkRecord["writers"] =>
-    writers.filter(({ uid }) => uid === sink.uid).map(({ subtask }) => ({ ...fresh, subtask }));
+    writers
+      .filter(({ uid }) => uid === sink.uid)
+      .map(({ uid, subtask }) => ({ ...fresh, job: writerJobOf(ledger, uid), subtask }));
   const sinks = ledger.sinks.map((sink) => ({ ...sink, writers: [...sink.writers, ...added(sink)] }));
   return { ...ledger, nextAttempt: ledger.nextAttempt + 1, sinks };
 }

@@ -17,7 +17,7 @@ import {
 } from "../../checkpoint/coordinator.js";
 import { fitState } from "../../checkpoint/fit-state.js";
 import { assemble, shareOf, streamVerticesOf } from "../../checkpoint/graph-state.js";
-import type { PreparedValue } from "../../checkpoint/sink-ledger.js";
+import { type PreparedValue, writerJobOf } from "../../checkpoint/sink-ledger.js";
 import type { StoredCheckpoint, TaskState } from "../../checkpoint/stored-state.js";
 import type { Attempt } from "../../scheduler/events.js";
 import type { Task, TaskId } from "../../scheduler/topology.js";
@@ -122,8 +122,8 @@ export class StreamCheckpoints {
       if (!host.isCurrent(attempts[0])) return;
       for (const attempt of attempts) {
         const { task } = attempt;
-        const id = { job: committer.ledger.writerJob, attempt: number, subtask: task.subtask };
-        const writer = this.sinkOf(task).length > 0 ? id : null;
+        const [job] = this.sinkOf(task).map((uid) => writerJobOf(committer.ledger, uid));
+        const writer = job === undefined ? null : { job, attempt: number, subtask: task.subtask };
         const restored = this.latest && shareOf(this.latest, layout.vertexOf(task), task.subtask);
         this.running.set(task.id, { attempt, writer });
         host.send(attempt, { kind: "start", writer, restored });
