@@ -4,11 +4,11 @@ import { optionsOf } from "./kafka-table.js";
 import { sink, streamSink } from "./sink/kafka-sink.js";
 import { write, writeStream } from "./sink/kafka-writer.js";
 import { read, readStream } from "./source/kafka-reader.js";
-import { source, streamSource } from "./source/kafka-source.js";
+import { source, streamNeed, streamSource } from "./source/kafka-source.js";
 
 /** Both `kafka` and `upsert-kafka`: a table's options say which it is. */
 export const connector: Connector & StreamConnector = {
   options: optionsOf,
-  ...{ source, read, streamSource, readStream },
+  ...{ source, read, streamNeed, streamSource, readStream },
   ...{ sink, write, streamSink, writeStream },
 };

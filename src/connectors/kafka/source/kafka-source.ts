@@ -1,7 +1,6 @@
-import { SqlError } from "../../../common/errors.js";
 import type { Json } from "../../../common/json.js";
 import type { ConnectorTable, PlanningContext, ScanRequest, TableSource } from "../../connector.js";
-import type { StreamSource } from "../../stream-connector.js";
+import type { StreamNeed, StreamSource } from "../../stream-connector.js";
 import { CONNECTOR } from "../../table-options.js";
 import { withClient } from "../protocol/client.js";
 import { type ClientSettings, clientSettingsOf } from "../protocol/settings.js";
@@ -43,15 +42,14 @@ export async function streamSource(table: ConnectorTable, context: PlanningConte
   };
 }
 
+export async function streamNeed(table: ConnectorTable): Promise<StreamNeed | undefined> {
+  if ((await kafkaTableOf(table, "read")).changelog !== "insert-only") return { reason: "it holds updates" };
+  if (isBounded(table.options)) return undefined;
+  return { reason: "it never ends", remedy: `set its '${BOUND.mode.key}' to 'latest-offset'` };
+}
+
 export async function source(table: ConnectorTable, context: PlanningContext): Promise<TableSource> {
   const kafka = await kafkaTableOf(table, "read");
-  if (kafka.changelog !== "insert-only")
-    throw new SqlError(`Table ${table.name} holds updates, so it cannot be read as a batch.`);
-  if (!isBounded(table.options)) {
-    throw new SqlError(
-      `Table ${table.name} never ends, so it cannot be read as a batch. Set its '${BOUND.mode.key}' to 'latest-offset'.`,
-    );
-  }
   const planned = await plan(table, kafka, context);
   return {
     statistics: { rows: planned.messages, columns: table.columns.map(() => ({})) },
