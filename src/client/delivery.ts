@@ -17,7 +17,7 @@ export function describeDelivery(
   store: CheckpointStore | null,
 ): string[] {
   const from = store?.resumesFrom;
-  const start = from ? [`Resuming '${graph.name}' from ${from.kind} ${from.id} in ${from.path}`] : [];
+  const start = from ? [`Resuming '${graph.name}' from ${from.kind} ${from.path}`] : [];
   return [`Delivery guarantee: ${describeGuarantee(graph, sinks, store?.directory ?? null)}`, ...start];
 }
 

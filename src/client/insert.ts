@@ -1,9 +1,10 @@
 import { SqlError } from "../common/errors.js";
 import { CONNECTOR } from "../connectors/table-options.js";
 import { checkpointing, stateRecovery } from "../options/runtime-options.js";
+import { tableName } from "../planner/print/names.js";
+import { streamJobName } from "../planner/stream/tables.js";
 import type { BoundInsert } from "../sql/bound-statement.js";
 import { type JobContext, runInserts, runsAsStream } from "./job.js";
-import { jobName, shortName } from "./job-name.js";
 import type { StatementLog } from "./resume/script-log.js";
 
 export interface InsertContext extends JobContext {
@@ -27,15 +28,15 @@ export async function insertOnce(inserts: readonly BoundInsert[], context: Inser
   }
 
   const log = await context.openLog();
-  const job = { name: jobName(inserts, settings), planning: context.planning };
+  const tables = inserts.map(({ sink }) => tableName(sink));
+  const job = { name: streamJobName(tables, settings), settings };
   const isRepeatable = inserts.every(({ overwrite }) => overwrite !== null);
   const outcome = await (streams === null
     ? log.batch(job, isRepeatable, (beforeCommit) => runInserts(inserts, context, beforeCommit))
     : log.stream(job, (checkpoints) => streams.runStreamInserts(inserts, context, checkpoints)));
   if (outcome === "skipped") {
-    const tables = [...new Set(inserts.map(({ sink }) => shortName(sink)))].join(", ");
     context.observer.onNotice?.(
-      `Skipping the INSERT into ${tables}: it already finished in an earlier run. Use --fresh to start over.`,
+      `Skipping the INSERT into ${[...new Set(tables)].join(", ")}: it already finished in an earlier run. Use --fresh to start over.`,
     );
   }
 }
@@ -45,7 +46,7 @@ function fillsMemory(inserts: readonly BoundInsert[]): boolean {
   const inMemory = inserts.filter(({ sink }) => CONNECTOR.read(sink.options) === "memory");
   if (inMemory.length === 0 || inMemory.length === inserts.length) return inMemory.length > 0;
   throw new SqlError(
-    `This STATEMENT SET could not resume: table ${shortName(inMemory[0].sink)} is held in memory, so every run must ` +
+    `This STATEMENT SET could not resume: table ${tableName(inMemory[0].sink)} is held in memory, so every run must ` +
       "fill it again, while the others must be written once. Fill it in a statement of its own.",
   );
 }

@@ -1,9 +1,9 @@
-import { CancelledError, messageOf, SqlError } from "../common/errors.js";
+import { SqlError } from "../common/errors.js";
 import type { ConnectorTable, TableSource } from "../connectors/connector.js";
 import { openSource, openStreamSink, openStreamSource } from "../connectors/registry.js";
 import type { StreamSink, StreamSource } from "../connectors/stream-connector.js";
 import type { Batch } from "../data/batch.js";
-import { checkpointing } from "../options/runtime-options.js";
+import { tableName } from "../planner/print/names.js";
 import { type PlannedStream, planStreamJob, type StreamOutput } from "../planner/stream/plan-stream-job.js";
 import { streamTablesOf } from "../planner/stream/tables.js";
 import type { CheckpointStore } from "../runtime/checkpoint/checkpoint-store.js";
@@ -12,8 +12,8 @@ import type { BoundInsert } from "../sql/bound-statement.js";
 import type { BoundQuery } from "../sql/logical-plan.js";
 import { describeDelivery, QUERY_DELIVERY } from "./delivery.js";
 import { type JobContext, onAbort, plannerInput, throwIfCancelled } from "./job.js";
-import { jobName, shortName } from "./job-name.js";
 import type { ResultSet } from "./outcome.js";
+import { runUntilStopped } from "./stop-stream.js";
 
 interface Planned extends PlannedStream {
   readonly bounded: boolean;
@@ -68,9 +68,9 @@ export function runStreamInserts(
     const job = await submit(planned, { sinks, checkpoints: store }, context);
     try {
       checkpoints?.started();
-      const guarantees = sinks.map(({ guarantee }, at) => ({ table: shortName(inserts[at].sink), guarantee }));
+      const guarantees = sinks.map(({ guarantee }, at) => ({ table: tableName(inserts[at].sink), guarantee }));
       for (const line of describeDelivery(planned.graph, guarantees, store)) context.observer.onNotice?.(line);
-      await runUntilStopped(job, store !== null, context);
+      await runUntilStopped(job, planned.graph.name, (store?.directory ?? null) !== null, context);
     } finally {
       job.cancel();
       await Promise.allSettled([job.result]);
@@ -94,9 +94,7 @@ export async function withPlannedStreamInserts<T>(
       query,
       sink: { kind: "table", table, sink: sinks[at] },
     }));
-    const planned = await plan(outputs, context);
-    const name = jobName(inserts, context.planning.settings);
-    return await use({ ...planned, graph: { ...planned.graph, name } }, sinks);
+    return await use(await plan(outputs, context), sinks);
   } finally {
     await Promise.all(sinks.map((sink) => sink.close()));
   }
@@ -119,35 +117,4 @@ function submit(
 ): Promise<RunningStream> {
   throwIfCancelled(signal);
   return cluster.submitStream(graph, { handles, ...resources, onStreamProgress, onFailure, onWarning });
-}
-
-async function runUntilStopped(job: RunningStream, hasCheckpoints: boolean, context: JobContext): Promise<void> {
-  const { observer, signal, closing, planning } = context;
-  const wantsSavepoint = hasCheckpoints && checkpointing.savepointDirectory.read(planning.settings) !== undefined;
-  let savepoint: string | undefined;
-  const stop = async (): Promise<void> => {
-    if (closing.aborted) return;
-    observer.onStopping?.(() => job.cancel());
-    if (wantsSavepoint) {
-      savepoint = await job.savepoint().catch((error: unknown) => {
-        observer.onWarning?.(`No savepoint was taken: ${messageOf(error)}`);
-        return undefined;
-      });
-    }
-    job.stop();
-  };
-  const listeners = [onAbort(closing, () => job.cancel()), onAbort(signal, () => void stop())];
-  try {
-    const { kind, checkpoint } = await job.result;
-    if (kind === "finished") return;
-    observer.onNotice?.(
-      checkpoint === null
-        ? "Stopped. There are no checkpoints to resume from."
-        : `Stopped at checkpoint ${checkpoint}. Run the script again to resume.`,
-    );
-    if (savepoint !== undefined) observer.onNotice?.(`Savepoint: ${savepoint}`);
-    throw new CancelledError("The stream was stopped.", savepoint);
-  } finally {
-    for (const stopListening of listeners) stopListening();
-  }
 }

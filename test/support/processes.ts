@@ -40,11 +40,11 @@ export class Launched {
     onTestFinished(() => void this.child.kill("SIGKILL"));
   }
 
-  async until(condition: () => boolean): Promise<void> {
+  async until(condition: () => boolean, timeout = 60_000): Promise<void> {
     const check = () => {
       if (!condition()) throw new Error(`Still waiting, after this output:\n${this.stdout}\n${this.stderr}`);
     };
-    await vi.waitFor(check, { timeout: 60_000, interval: 20 });
+    await vi.waitFor(check, { timeout, interval: 20 });
   }
 
   async finish(input = "") {

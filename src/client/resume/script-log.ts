@@ -1,9 +1,9 @@
 import { existsSync, rmSync } from "node:fs";
 import { assert } from "../../common/assert.js";
 import { JobError } from "../../common/errors.js";
-import type { PlanningContext } from "../../connectors/connector.js";
+import type { Settings } from "../../options/option.js";
 import { checkpointing } from "../../options/runtime-options.js";
-import type { CheckpointStore } from "../../runtime/checkpoint/checkpoint-store.js";
+import { CheckpointStore } from "../../runtime/checkpoint/checkpoint-store.js";
 import type { Statement } from "../../sql/ast.js";
 import type { Checkpoints } from "../stream-job.js";
 import { commitMarker, EMPTY_RECORD, type JobRecord, readRecord, writeDurably, writeRecord } from "./job-record.js";
@@ -11,7 +11,7 @@ import { type ScriptStatement, statementIds } from "./statement-ids.js";
 
 export interface NamedJob {
   readonly name: string;
-  readonly planning: PlanningContext;
+  readonly settings: Settings;
 }
 
 type Done = "ran" | "skipped";
@@ -128,6 +128,7 @@ export class ScriptLog {
       folder.update({ finished, stream: null });
       await store.close();
       folder.store = await openStore(job, true);
+      await folder.store.begin(folder.store.ledger);
     }
     folder.isStale = true;
     await run({ store: folder.store, started: () => folder.update({ stream: id }) });
@@ -144,7 +145,7 @@ export class ScriptLog {
   }
 
   private async folderOf(job: NamedJob): Promise<Folder> {
-    const key = JSON.stringify([checkpointing.directory.read(job.planning.settings), job.name]);
+    const key = JSON.stringify([checkpointing.directory.read(job.settings), job.name]);
     let folder = this.folders.get(key);
     if (folder === undefined) {
       this.folders.set(key, (folder = new Folder(await openStore(job, this.fresh))));
@@ -159,9 +160,8 @@ export class ScriptLog {
   }
 }
 
-async function openStore({ name, planning }: NamedJob, fresh: boolean): Promise<CheckpointStore> {
-  const { CheckpointStore } = await import("../../runtime/checkpoint/checkpoint-store.js");
-  const store = await CheckpointStore.open(name, planning.settings, { fresh });
+async function openStore({ name, settings }: NamedJob, fresh: boolean): Promise<CheckpointStore> {
+  const store = await CheckpointStore.open(name, settings, { fresh });
   assert(store !== null, "a job that can resume has a place to resume from");
   return store;
 }

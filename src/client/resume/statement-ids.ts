@@ -18,9 +18,7 @@ export interface ScriptStatement {
 export function statementIds(statements: readonly ScriptStatement[]): string[] {
   const counts = new Map<string, number>();
   return statements.map(({ parsed, parameters }) => {
-    const values = parameters.map((each) =>
-      valueOf(each) === null ? null : portableText(valueOf(each), each.type),
-    );
+    const values = parameters.map((each) => (valueOf(each) === null ? null : portableText(valueOf(each), each.type)));
     const content = JSON.stringify([tokensOf(maskSecrets(parsed.text, () => "")), values]);
     const hash = createHash("sha256").update(content).digest("hex").slice(0, 32);
     counts.set(hash, (counts.get(hash) ?? 0) + 1);

@@ -5,7 +5,7 @@ import type { StreamSink, StreamSource } from "../../connectors/stream-connector
 import { NULL } from "../../data/types.js";
 import type { ColumnId, ColumnRef } from "../../expr/expr.js";
 import { columnsIn } from "../../expr/walk.js";
-import { DEFAULT_PARALLELISM, OPERATOR_CHAINING, PIPELINE_NAME, STATE_TTL } from "../../options/planner-options.js";
+import { DEFAULT_PARALLELISM, OPERATOR_CHAINING, STATE_TTL } from "../../options/planner-options.js";
 import { maxParallelism } from "../../options/runtime-options.js";
 import { outputsOf, perNode } from "../columns.js";
 import { CostModel } from "../estimates/cost-model.js";
@@ -23,7 +23,7 @@ import { returnToClient, writeToTable } from "./lower-sink.js";
 import type { JobLowering, Lowering } from "./lowering.js";
 import { optimiseStream } from "./optimise-stream.js";
 import { Sources } from "./sources.js";
-import { streamedNodesOf } from "./tables.js";
+import { streamedNodesOf, streamJobName } from "./tables.js";
 
 export interface StreamRequest extends Pick<PlanRequest, "settings" | "context" | "cores" | "warn"> {
   /** One query for the client, or the INSERTs of one statement. A table's `index` in the graph is its position here. */
@@ -72,7 +72,7 @@ export function planStreamJob(request: StreamRequest): PlannedStream {
 
   const graph: StreamJobGraph = {
     version: JOB_GRAPH_VERSION,
-    name: PIPELINE_NAME.read(settings) ?? [...new Set(names)].sort().join(","),
+    name: streamJobName(names, settings),
     context: { timeZone: context.timeZone, startMs: context.startMs },
     settings,
     keyGroups: job.keyGroups,

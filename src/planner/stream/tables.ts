@@ -1,5 +1,7 @@
 import type { ConnectorTable } from "../../connectors/connector.js";
 import { somePart } from "../../expr/walk.js";
+import type { Settings } from "../../options/option.js";
+import { PIPELINE_NAME } from "../../options/planner-options.js";
 import type { Plan, Query, TemporalJoin } from "../plan.js";
 import { tablesOf } from "../plan-job.js";
 import { tableKey } from "../tables.js";
@@ -43,6 +45,11 @@ export function needsStream({ plan }: Query): boolean {
       (node.kind === "temporal-join" && node.time !== null) ||
       exprsOf(node).some((expr) => somePart(expr, (part) => part.kind === "call" && part.name === "CURRENT_WATERMARK")),
   );
+}
+
+/** What a job's checkpoints are filed under, so it must never change. */
+export function streamJobName(sinks: readonly string[], settings: Settings): string {
+  return PIPELINE_NAME.read(settings) ?? [...new Set(sinks)].sort().join(",");
 }
 
 function distinct(tables: readonly ConnectorTable[]): ConnectorTable[] {

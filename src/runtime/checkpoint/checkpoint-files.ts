@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -33,6 +33,11 @@ export function folderNameOf(job: string): string {
   const escaped = job.replace(/^\.|\.$|[^\w.,-]/gu, escape);
   if (escaped !== "" && escaped.length <= MAX_FOLDER_NAME) return escaped;
   return `${escaped.slice(0, MAX_FOLDER_NAME)}~${createHash("sha256").update(job).digest("hex").slice(0, 16)}`;
+}
+
+export function newSavepointPath(location: string, job: string): string {
+  const folder = `savepoint-${folderNameOf(job)}-${randomBytes(6).toString("hex")}`;
+  return join(localPath(location, "A savepoint's folder"), folder);
 }
 
 /** Makes a folder whose state files are written into a checkpoint. */

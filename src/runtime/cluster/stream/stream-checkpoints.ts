@@ -1,11 +1,10 @@
-import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { required } from "../../../common/assert.js";
 import { JobError, messageOf, SqlError } from "../../../common/errors.js";
 import type { StreamSink, WriterId } from "../../../connectors/stream-connector.js";
 import { type CheckpointStep, checkpointing } from "../../../options/runtime-options.js";
-import { folderNameOf, localPath, writeSavepoint } from "../../checkpoint/checkpoint-files.js";
+import { newSavepointPath, writeSavepoint } from "../../checkpoint/checkpoint-files.js";
 import type { CheckpointStore } from "../../checkpoint/checkpoint-store.js";
 import { Committer } from "../../checkpoint/committer.js";
 import {
@@ -154,8 +153,7 @@ export class StreamCheckpoints {
     const location = directory ?? checkpointing.savepointDirectory.read(settings);
     if (location === undefined) throw new SqlError(`A savepoint needs a folder. Name one, or set '${key}'.`);
     if (this.isClosed) throw savepointError("the job has ended");
-    const folder = `savepoint-${folderNameOf(name)}-${randomBytes(6).toString("hex")}`;
-    const path = join(localPath(location, "A savepoint's folder"), folder);
+    const path = newSavepointPath(location, name);
     return new Promise((resolve, reject) => {
       this.savepoints.push({ path, resolve, reject });
       this.dispatch({ kind: "savepoint" });
