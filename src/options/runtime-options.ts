@@ -121,7 +121,12 @@ export const checkpointing = {
     text,
     "Turns checkpoints on: a path or file:// URL, in which each stream job has a folder of its name.",
   ),
-  interval: option("execution.checkpointing.interval", durationMs, "3 s", "The time from one checkpoint to the next."),
+  interval: option(
+    "execution.checkpointing.interval",
+    durationMs,
+    "3 s",
+    "The time from one checkpoint to the next. At 0, only the final one is taken.",
+  ),
   minPause: option(
     "execution.checkpointing.min-pause",
     durationMs,

@@ -145,6 +145,11 @@ export class CheckpointStore {
     const token = savepoint?.metadata.token ?? origin!.token;
     if (latest === null || token === latest.metadata.token) {
       this.restored = latest ?? savepoint;
+      if (this.directory === null) {
+        this.warnings.push(
+          `Without '${checkpointing.directory.key}', each run starts from ${path} and repeats the output.`,
+        );
+      }
       this.journal = { ...this.journal, origin: { path, token } };
     } else if (token === origin?.token) {
       this.warnings.push(

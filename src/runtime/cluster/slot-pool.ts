@@ -60,7 +60,7 @@ export class SlotPool implements SlotProvider {
     for (const [job, { next }] of this.waiting) {
       // Waiting for a stream's end may take for ever, so others go ahead.
       if (ofStreams > 0 && ofStreams + next > this.maxSlots) {
-        job.warn?.(`The job waits for a stream to end: streams hold ${ofStreams} of the ${this.maxSlots} slots.`);
+        job.warn?.(`The job waits for a stream to end: streams hold too many of the ${this.maxSlots} slots.`);
         continue;
       }
       const isRunning = [...this.holders.values()].includes(job);

@@ -93,7 +93,7 @@ export class StreamCheckpoints {
       tasks: tasks.length,
       sinkTasks: tasks.filter((task) => layout.vertexOf(task).sink !== null).map(({ id }) => id),
       firstId: (checkpoint?.metadata.id ?? 0) + 1,
-      intervalMs: this.folder === null ? Infinity : checkpointing.interval.read(graph.settings),
+      intervalMs: this.folder === null ? Infinity : checkpointing.interval.read(graph.settings) || Infinity,
       minPauseMs: checkpointing.minPause.read(graph.settings),
       timeoutMs: checkpointing.timeout.read(graph.settings),
     };
@@ -104,6 +104,11 @@ export class StreamCheckpoints {
   begin(): void {
     const { host, committer } = this;
     for (const warning of this.warnings) host.warn(warning);
+    const { interval, directory } = checkpointing;
+    const { settings } = this.layout.graph;
+    if (Object.hasOwn(settings, interval.key) && directory.read(settings) === undefined) {
+      host.warn(`'${interval.key}' is set, but checkpoints are off until '${directory.key}' is.`);
+    }
     this.enqueue(async () => {
       await this.folder?.begin(committer.ledger);
       // Starting over is the way out when output has been lost, so it cannot fail on that.

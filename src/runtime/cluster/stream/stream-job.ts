@@ -87,9 +87,13 @@ export class StreamJob implements RunningStream, StreamSupervisor, CheckpointHos
   }
 
   report(): JobReport {
-    const ofTasks = { ...this.master.report(), error: undefined };
-    delete ofTasks.error;
-    return { ...ofTasks, ...this.ending, slotsNeeded: this.slots.maxSlots, stream: this.progress() };
+    return {
+      ...this.master.report(),
+      error: undefined,
+      ...this.ending,
+      slotsNeeded: this.slots.maxSlots,
+      stream: this.progress(),
+    };
   }
 
   objectionTo(region: number): string | undefined {

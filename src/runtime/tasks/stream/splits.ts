@@ -47,7 +47,8 @@ export class Splits {
   }
 
   figures(): SourceFigures {
-    const { lanes, slowest, highest } = this.valve;
+    const { lanes, highest } = this.valve;
+    const slowest = this.valve.slowest();
     const lags = [...lanes].flatMap(({ lag }) => lag ?? []);
     return {
       lag: lags.length === 0 ? null : lags.reduce((sum, lag) => sum + lag),

@@ -15,10 +15,12 @@ export class WatermarkValve<L extends Lane> {
   private watermark = NO_WATERMARK;
   private isIdle = false;
 
-  get slowest(): L | undefined {
+  /** The search may end at any lane that is no further than `floor`. */
+  slowest(floor = NO_WATERMARK): L | undefined {
     let slowest: L | undefined;
     for (const lane of this.lanes) {
       if (!lane.isIdle && (slowest === undefined || lane.watermark < slowest.watermark)) slowest = lane;
+      if (slowest !== undefined && slowest.watermark <= floor) break;
     }
     return slowest;
   }
@@ -30,7 +32,7 @@ export class WatermarkValve<L extends Lane> {
 
   /** What has changed since the last call. With no lane left it gives the highest, whichever lane went idle last. */
   changes(): StreamEvent[] {
-    const { slowest } = this;
+    const slowest = this.slowest(this.watermark);
     const events: StreamEvent[] = [];
     const watermark = slowest?.watermark ?? this.highest;
     if (watermark > this.watermark) events.push({ kind: "watermark", watermark: (this.watermark = watermark) });
