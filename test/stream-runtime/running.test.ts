@@ -17,7 +17,7 @@ import {
 } from "./support/stream-graphs.js";
 import { cappedCluster, checkpointed, start, until } from "./support/stream-jobs.js";
 
-const literals = (...rows: number[][]) => rows.map((row) => row.map((value) => literal(value, BIGINT)));
+const literals = (...rows: number[][]) => rows.map((row) => row.map((value) => literal(BIGINT, value)));
 const toClient = (parallelism: number, spec: object, settings = {}) =>
   graphOf({ a: { ...source(parallelism, spec), ...client } }, [], settings);
 
