@@ -94,7 +94,7 @@ export interface SessionRows {
   readonly gapMs: number;
 }
 
-/** Gives each row with the calls' results, in order of time. No frame reaches past the current row's peers. */
+/** Gives each row with the calls' results, in order of time. Every frame ends at the current row or its last peer. */
 export interface StreamOver {
   readonly kind: "stream-over";
   readonly time: TimeAttribute;

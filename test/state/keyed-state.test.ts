@@ -195,7 +195,7 @@ test("state of another format or layout is refused", () => {
   const snapshot = sample().state.snapshot();
   const other = create();
   other.keys.number();
-  expect(() => other.state.restore(snapshot)).toThrow("not of the kind that its operator keeps");
+  expect(() => other.state.restore(snapshot)).toThrow("not of the kind that it now keeps");
   for (const bytes of snapshot.values()) bytes[0] = 2;
   expect(() => create().state.restore(snapshot)).toThrow("has format 2");
 });

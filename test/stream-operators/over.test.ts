@@ -6,22 +6,17 @@ import * as calls from "./aggregate-calls.js";
 import { bag, column, stepsOf, Tasks } from "./tasks.js";
 
 const { anyRow, columns, count, int, key, other, resultOf, rowOf, ts } = calls;
-const limits = [column("from", timestamp(3)), column("to", timestamp(3))];
-const [unbounded, current] = [{ kind: "unbounded" }, { kind: "current" }];
+const limit = column("from", timestamp(3));
 
-/** `back` and `upTo` count rows or milliseconds before the current row. */
-function frameOf({ unit, back, upTo }) {
-  const bound = (distance, limit) => (unit === "rows" ? { kind: "offset", rows: -distance } : { kind: "value", limit });
-  return {
-    unit,
-    start: back === null ? unbounded : bound(back, limits[0]),
-    end: upTo ? bound(upTo, limits[1]) : current,
-  };
+/** `back` counts rows or milliseconds before the current row. */
+function frameOf({ unit, back }) {
+  const bounded = unit === "rows" ? { kind: "offset", rows: -back } : { kind: "value", limit };
+  return { unit, start: back === null ? { kind: "unbounded" } : bounded, end: { kind: "current" } };
 }
 
 async function start(calls, window, domain = "event", ttlMs = 0) {
   const framed = calls.map((call) => ({ ...call, frame: frameOf(window) }));
-  const inputs = [{ columns: [...columns, ...limits], keys: [key], rowKind: null }];
+  const inputs = [{ columns: [...columns, limit], keys: [key], rowKind: null }];
   const output = { columns: [...inputs[0].columns, ...calls.map((call) => call.output)], rowKind: null };
   const tasks = await Tasks.start({
     kind: "stream-over",
@@ -31,17 +26,17 @@ async function start(calls, window, domain = "event", ttlMs = 0) {
     output,
     ttlMs,
   });
-  const send = (rows) => tasks.send(rows.map((row) => [...row, row[0] - (window.back ?? 0), row[0] - window.upTo]));
+  const send = (rows) => tasks.send(rows.map((row) => [...row, row[0] - (window.back ?? 0)]));
   return { tasks, send };
 }
 
-const withoutLimits = (rows) => rows.map((row) => row.toSpliced(columns.length, limits.length));
+const withoutLimit = (rows) => rows.map((row) => row.toSpliced(columns.length, 1));
 const results = (rows) => rows.map((row) => row.at(-1));
 
-function framed(partition, at, { unit, back, upTo }, hasPeers) {
+function framed(partition, at, { unit, back }, hasPeers) {
   const distance = (place) => (unit === "rows" ? at - place : partition[at].time - partition[place].time);
   const isInside = (place) =>
-    distance(place) <= (back ?? Infinity) && distance(place) >= upTo && (hasPeers || place <= at);
+    distance(place) <= (back ?? Infinity) && distance(place) >= 0 && (hasPeers || place <= at);
   return partition.filter((_, place) => isInside(place)).map(({ row }) => row);
 }
 
@@ -56,7 +51,7 @@ async function check({ tasks, send }, steps, { isEvent, isBounded }, resultsAt) 
       each.isGiven = true;
       return [...each.row, ...resultsAt(partition, partition.indexOf(each))];
     });
-    expect(bag(withoutLimits(output))).toEqual(bag(expected));
+    expect(bag(withoutLimit(output))).toEqual(bag(expected));
   };
   for (const step of steps) {
     const timed = step.rows.map(([time, ...rest]) => [now + time, ...rest]);
@@ -80,7 +75,6 @@ test("each row comes out when time passes it, with the aggregates of its frame, 
   const windows = fc.record({
     unit: fc.constantFrom("rows", "range"),
     back: fc.option(fc.nat(8), { freq: 3 }),
-    upTo: fc.constantFrom(0, 0, 2),
   });
   const property = fc.asyncProperty(windows, domains, stepsOf(anyRow), async (window, domain, steps) => {
     const isEvent = domain === "event";
@@ -98,7 +92,7 @@ test("each row comes out when time passes it, with the aggregates of its frame, 
 });
 
 const windowCall = (name, args, type) => ({ name, args, distinct: false, filter: null, output: column(name, type) });
-const everything = { unit: "range", back: null, upTo: 0 };
+const everything = { unit: "range", back: null };
 
 test("LAG and the ranks follow each key's rows in order of time, across restores", async () => {
   const lags = [[int], [int, literal(INT, 3), literal(INT, -9)], [int, other]].map((args) =>
@@ -123,7 +117,7 @@ test("LAG and the ranks follow each key's rows in order of time, across restores
 });
 
 test("a bounded frame takes a row behind the watermark unless its key has moved past it", async () => {
-  const { tasks, send } = await start([count], { unit: "rows", back: 5, upTo: 0 });
+  const { tasks, send } = await start([count], { unit: "rows", back: 5 });
   send([rowOf(10)]);
   tasks.advance(20);
   send([rowOf(10), rowOf(11), rowOf(5, "b")]);
@@ -131,7 +125,7 @@ test("a bounded frame takes a row behind the watermark unless its key has moved 
 });
 
 test.each(["event", "processing"])("a key is freed once %s time has emptied its RANGE", async (domain) => {
-  const { tasks, send } = await start([count], { unit: "range", back: 10, upTo: 0 }, domain);
+  const { tasks, send } = await start([count], { unit: "range", back: 10 }, domain);
   const storedAt = (time) => (tasks.advance(time), tasks.tick(time), tasks.storedBytes);
   send([rowOf(0)]);
   expect(storedAt(10)).toBeGreaterThan(0);

@@ -54,15 +54,19 @@ export class KeyedState {
     return groups;
   }
 
-  restore(groups: ReadonlyMap<number, Uint8Array>): void {
+  /** `owner` names the operator in errors. */
+  restore(groups: ReadonlyMap<number, Uint8Array>, owner = "an operator"): void {
     const layout = this.layoutHash();
     for (const bytes of groups.values()) {
       const reader = new ByteReader().open({ bytes, start: 0, end: bytes.length });
       const version = reader.count();
       if (version !== FORMAT_VERSION) {
-        throw new JobError(`The stored state has format ${version}, but this Weir reads format ${FORMAT_VERSION}.`);
+        throw new JobError(
+          `The stored state of ${owner} has format ${version}, but this Weir reads format ${FORMAT_VERSION}.`,
+        );
       }
-      if (reader.count() !== layout) throw new JobError("The stored state is not of the kind that its operator keeps.");
+      if (reader.count() !== layout)
+        throw new JobError(`The stored state of ${owner} is not of the kind that it now keeps.`);
       for (const table of this.tables) table.loadGroup(reader);
     }
   }

@@ -24,7 +24,7 @@ export abstract class KeyedOperator<Spec extends Stateful> implements StreamOper
   }
 
   restore(state: KeyGroupBytes): void {
-    this.state.restore(state);
+    this.state.restore(state, `'${this.spec.identity.uid}'`);
   }
 
   protected countLate(rows: number): void {

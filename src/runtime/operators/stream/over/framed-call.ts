@@ -1,94 +1,64 @@
 import type { Value } from "../../../../data/value.js";
-import type { FrameBound, WindowCall } from "../../../../expr/expr.js";
+import type { WindowCall } from "../../../../expr/expr.js";
 import type { FunctionContext } from "../../../../functions/definition.js";
 import type { Encoded } from "../../../state/bytes.js";
 import type { NumberCell, RowCell } from "../../../state/cells.js";
 import { ItemList } from "../../../state/lists.js";
-import { NONE } from "../../../state/part.js";
 import type { Table } from "../../../state/table.js";
 import type { Aggregator } from "../aggregates/aggregator.js";
 import { createAggregator } from "../aggregates/create-aggregator.js";
 import { typesOf } from "../stream-input.js";
 import type { Place, RunningCall } from "./running-call.js";
 
-/** Arguments in the order of their rows, each with its row's position: a time in a RANGE, and else a row number. */
-class Queue {
-  readonly items: ItemList;
-  readonly args: RowCell;
-  readonly positions: NumberCell;
-
-  constructor(keys: Table, call: WindowCall) {
-    this.items = new ItemList(keys);
-    this.args = this.items.row(typesOf(call.args));
-    this.positions = this.items.number();
-  }
-
-  push(key: number, args: Encoded, position: number): void {
-    const item = this.items.append(key);
-    this.args.set(item, args);
-    this.positions.set(item, position);
-  }
-
-  /** The first item if its position is at most `limit`, or NONE. */
-  headUpTo(key: number, limit: number): number {
-    const item = this.items.first(key);
-    return item !== NONE && this.positions.get(item) <= limit ? item : NONE;
-  }
-}
-
-/** An aggregate over a moving frame: rows are added as they enter it, and retracted as they leave. */
+/** An aggregate over a frame that ends at the current row. Rows are retracted as its start passes them. */
 export class FramedCall implements RunningCall {
   private readonly aggregator: Aggregator;
-  /** Rows that the end of the frame has not reached, and rows that its start has not passed. */
-  private readonly ahead: Queue | null;
-  private readonly inside: Queue | null;
+  /** The rows of a bounded frame. A position is a time in a RANGE, and else a row number. */
+  private readonly inside: ItemList;
+  private readonly args: RowCell;
+  private readonly positions: NumberCell;
+  private readonly isBounded: boolean;
 
   constructor(
     private readonly call: WindowCall,
     keys: Table,
     context: FunctionContext,
   ) {
-    this.ahead = call.frame.end.kind === "current" ? null : new Queue(keys, call);
-    this.inside = call.frame.start.kind === "unbounded" ? null : new Queue(keys, call);
-    this.aggregator = createAggregator(call, keys, this.inside !== null, context);
+    this.isBounded = call.frame.start.kind !== "unbounded";
+    this.inside = new ItemList(keys);
+    this.args = this.inside.row(typesOf(call.args));
+    this.positions = this.inside.number();
+    this.aggregator = createAggregator(call, keys, this.isBounded, context);
   }
 
   meetPeer(key: number, args: Encoded | null, time: number): void {
-    if (this.call.frame.unit === "range") this.meet(key, args, time);
+    if (this.call.frame.unit === "range") this.enter(key, args, time);
   }
 
-  result(key: number, args: Encoded | null, { rowNumber }: Place, startMs: number, endMs: number): Value {
-    const { unit, start, end } = this.call.frame;
-    if (unit === "range") this.move(key, startMs, endMs);
+  result(key: number, args: Encoded | null, { rowNumber, time }: Place, reachMs: number): Value {
+    const { unit, start } = this.call.frame;
+    if (unit === "range") this.leaveBefore(key, time - reachMs);
     else {
-      this.meet(key, args, rowNumber);
-      this.move(key, rowNumber + offsetOf(start), rowNumber + offsetOf(end));
+      this.enter(key, args, rowNumber);
+      this.leaveBefore(key, rowNumber + (start.kind === "offset" ? start.rows : 0));
     }
     return this.aggregator.result(key);
   }
 
-  private meet(key: number, args: Encoded | null, position: number): void {
+  private enter(key: number, args: Encoded | null, position: number): void {
     if (args === null) return;
-    if (this.ahead === null) this.enter(key, args, position);
-    else this.ahead.push(key, args, position);
-  }
-
-  private enter(key: number, args: Encoded, position: number): void {
     this.aggregator.add(key, args, 1);
-    this.inside?.push(key, args, position);
+    if (!this.isBounded) return;
+    const item = this.inside.append(key);
+    this.args.set(item, args);
+    this.positions.set(item, position);
   }
 
-  private move(key: number, first: number, last: number): void {
-    const { ahead, inside } = this;
-    for (let item; ahead !== null && (item = ahead.headUpTo(key, last)) !== NONE; ahead.items.remove(item)) {
-      this.enter(key, ahead.args.get(item), ahead.positions.get(item));
-    }
-    for (let item; inside !== null && (item = inside.headUpTo(key, first - 1)) !== NONE; inside.items.remove(item)) {
-      this.aggregator.add(key, inside.args.get(item), -1);
+  private leaveBefore(key: number, position: number): void {
+    const { inside } = this;
+    while (inside.count(key) > 0 && this.positions.get(inside.first(key)) < position) {
+      this.aggregator.add(key, this.args.get(inside.first(key)), -1);
+      inside.remove(inside.first(key));
     }
   }
-}
-
-function offsetOf(bound: FrameBound): number {
-  return bound.kind === "offset" ? bound.rows : 0;
 }

@@ -17,8 +17,6 @@ export class Lag implements RunningCall {
   private readonly history: TimedItems;
   private readonly values: RowCell;
   private readonly depth: number;
-  /** A LEAD looks back if its offset is negative. */
-  private readonly direction: number;
 
   constructor(
     private readonly call: WindowCall,
@@ -27,9 +25,8 @@ export class Lag implements RunningCall {
     this.codec = new RowCodec(typesOf(call.args));
     this.history = new TimedItems(keys);
     this.values = this.history.row([call.args[0].type]);
-    this.direction = call.name === "LAG" ? 1 : -1;
     const offset = call.args.length > 1 ? constantOf(call.args[1]) : 1;
-    this.depth = offset === undefined ? Infinity : Math.abs(Number(offset));
+    this.depth = offset === undefined ? Infinity : Number(offset);
   }
 
   result(key: number, args: Encoded, { rowNumber }: Place): Value {
@@ -40,8 +37,8 @@ export class Lag implements RunningCall {
     const { length } = this.call.args;
     const offset = length > 1 ? codec.valueAt(args, 1) : 1;
     if (offset === null) return null;
-    const rowsBack = this.direction * Number(offset);
-    if (rowsBack < 0) throw new DataError(`In a stream, ${this.call.name} cannot look at a later row.`);
+    const rowsBack = Number(offset);
+    if (rowsBack < 0) throw new DataError("In a stream, LAG cannot have a negative offset: that row has not come yet.");
     const item = history.find(key, rowNumber - rowsBack);
     if (item !== NONE) return this.values.codec.valueAt(this.values.get(item), 0);
     return length > 2 ? codec.valueAt(args, 2) : null;

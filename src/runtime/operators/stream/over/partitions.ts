@@ -52,7 +52,6 @@ function runningCall(call: WindowCall, keys: KeyTable, context: FunctionContext)
     case "DENSE_RANK":
       return { result: (_key, _args, place) => place.denseRank };
     case "LAG":
-    case "LEAD":
       return new Lag(call, keys);
     default:
       throw new SqlError(`${call.name} needs all the rows of its partition, so a stream cannot have it.`);

@@ -14,6 +14,6 @@ export interface Place {
 export interface RunningCall {
   /** Sees all the rows of one time before `result` sees the first of them. */
   meetPeer?(key: number, args: Encoded | null, time: number): void;
-  /** `startMs` and `endMs` are the bounds of the row's frame, if that is a RANGE. */
-  result(key: number, args: Encoded | null, place: Place, startMs: number, endMs: number): Value;
+  /** `reachMs` is the length of the row's frame, if that is a bounded RANGE. */
+  result(key: number, args: Encoded | null, place: Place, reachMs: number): Value;
 }

@@ -110,15 +110,14 @@ export class OverAggregation extends KeyedOperator<Stateful & StreamOver> {
     output.encoded(this.rows.get(item));
     for (let at = 0; at < calls.length; at++) {
       const call = calls[at];
-      const startMs = place.time - call.start.of(item);
-      output.value(partitions.calls[at].result(key, call.argsOf(item), place, startMs, place.time - call.end.of(item)));
+      output.value(partitions.calls[at].result(key, call.argsOf(item), place, call.reaches.get(item)));
     }
     output.endRow();
     this.waiting.remove(item);
   }
 
   private longestReach(item: number): number {
-    return this.calls.reduce((longest, call) => Math.max(longest, call.start.of(item)), 0);
+    return this.calls.reduce((longest, call) => Math.max(longest, call.reaches.get(item)), 0);
   }
 
   private forgetFaded(time: number): void {
