@@ -1,5 +1,3 @@
-SET 'execution.runtime-mode' = 'streaming';
-
 CREATE TABLE t (
   k STRING, v INT, big BIGINT, ts TIMESTAMP(3),
   pt AS PROCTIME(),
@@ -12,6 +10,8 @@ INSERT INTO t VALUES
   ('a', 2, 9007199254740993, '2024-01-01 00:00:03'),
   ('b', NULL, 5, '2024-01-01 00:00:03'),
   ('a', 2, NULL, '2024-01-01 00:00:03');
+
+SET 'execution.runtime-mode' = 'streaming';
 
 -- Exact beyond a double, with literals and filters as arguments.
 SELECT k, SUM(big), MAX(big), SUM(2), COUNT(DISTINCT v) FILTER (WHERE v > 1), LISTAGG(CAST(v AS STRING), '+')
