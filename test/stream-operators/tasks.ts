@@ -48,8 +48,8 @@ export class Tasks {
   }
 
   /** These three return the rows that came out. */
-  send(rows) {
-    const [input] = this.spec.inputs;
+  send(rows, side = 0) {
+    const input = this.spec.inputs[side];
     const form = this.batches++;
     const batchOf = (rows) => ({
       length: rows.length,
@@ -69,7 +69,7 @@ export class Tasks {
     );
     return this.collect((chain, task) => {
       const own = rows.filter((_, row) => this.ownerOf(keyGroupOf(hashes[row], KEY_GROUPS)) === task);
-      return chain.process(batchOf(own), 0);
+      return chain.process(batchOf(own), side);
     });
   }
 
