@@ -123,7 +123,7 @@ export interface WindowRank extends Ranking {
   readonly window: AttachedWindow;
 }
 
-/** Gives the first or last row of each key. Only the first by processing time needs no updates. */
+/** Gives the first or last row of each key. The first needs no updates: in event time it waits for the watermark. */
 export interface Deduplicate {
   readonly kind: "deduplicate";
   readonly time: TimeAttribute;

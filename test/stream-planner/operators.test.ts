@@ -111,6 +111,12 @@ describe("ranks", () => {
     `);
   });
 
+  test("hide from an upsert sink that they change a row by deleting it", async () => {
+    const sql = `INSERT INTO totals SELECT bidder, id FROM bids
+      QUALIFY ROW_NUMBER() OVER (PARTITION BY bidder ORDER BY price) = 1`;
+    expect(await operators(sql)).toContain("MaterialiseUpserts BY k");
+  });
+
   test("rank the rows of a window once", async () => {
     const sql = `SELECT id, r FROM (
       SELECT *, ROW_NUMBER() OVER (PARTITION BY window_start, window_end ORDER BY price) AS r FROM ${TUMBLE}) WHERE 3 > r`;

@@ -24,6 +24,10 @@ test.each([
   ["SELECT LEAD(price) OVER (ORDER BY ts) FROM bids", /LEAD is not supported in a stream/],
   ["SELECT SUM(id) OVER (ORDER BY ts ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING) FROM bids", /must end at CURRENT ROW/],
   ["SELECT SUM(stock) OVER (ORDER BY PROCTIME()) FROM products", /OVER cannot take updates.*changelog of 'products'/],
+  [
+    "SELECT * FROM people MATCH_RECOGNIZE (ORDER BY born MEASURES A.city AS c PATTERN (A) DEFINE A AS TRUE)",
+    /'born' is not one/,
+  ],
   ["SELECT CURRENT_WATERMARK(pt) FROM bids", /CURRENT_WATERMARK needs an event-time attribute/],
   ["SELECT id FROM products WHERE RAND() < 0.5", /reads the clock or chance/],
   ["SELECT MAX(r) FROM (SELECT RAND() AS r FROM products)", /takes a row back, 'r' does not have the value/],

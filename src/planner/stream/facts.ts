@@ -28,6 +28,8 @@ export interface Updates {
   readonly mode: "retract" | "upsert";
   /** Whether each UPDATE_BEFORE is followed by an UPDATE_AFTER with the same unique key. */
   readonly paired: boolean;
+  /** Set if a row that changes is deleted and inserted again, which a reader of upserts should not get to see. */
+  readonly deletesFirst?: true;
   readonly cause: Cause;
 }
 

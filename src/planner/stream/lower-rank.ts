@@ -114,7 +114,7 @@ export function rankRows(input: Flow, rank: Rank, lowering: Lowering): Flow {
     {
       operator: { kind: "stream-rank", ...ranking },
       inputs: [{ flow, keys: partitionBy }],
-      output: { columns, uniqueKey, updates: newUpdates(cause, false, lowering) },
+      output: { columns, uniqueKey, updates: { ...newUpdates(cause, false, lowering), deletesFirst: true } },
       shape,
     },
     lowering,
@@ -131,10 +131,10 @@ function deduplicate(
   const { columns, roles } = flow;
   const keep = orderBy[0].descending ? "last" : "first";
   const cause = {
-    operator: `keeping the ${keep} row of each key by ${time.domain} time`,
-    fix: "keep the first row by a PROCTIME() column, or deduplicate within a window",
+    operator: "keeping the last row of each key",
+    fix: "keep the first row, or the last one of each window",
   };
-  const updates = keep === "first" && time.domain === "processing" ? null : newUpdates(cause, true, lowering);
+  const updates = keep === "first" ? null : newUpdates(cause, true, lowering);
   const kept = addStateful(
     {
       operator: { kind: "deduplicate", time, keep },

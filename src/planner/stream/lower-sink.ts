@@ -96,7 +96,11 @@ function byPrimaryKey(input: Flow, { table, columns }: TableOutput, lowering: Jo
   const { updates, uniqueKey } = input;
   if (updates === null) return shuffle(input, keys, lowering, parallelism);
   const keyIds = idsOf(keys);
-  if (uniqueKey?.every(({ id }) => keyIds.has(id)) && !keys.some(({ id }) => input.unstable.has(id))) {
+  if (
+    !updates.deletesFirst &&
+    uniqueKey?.every(({ id }) => keyIds.has(id)) &&
+    !keys.some(({ id }) => input.unstable.has(id))
+  ) {
     const isReplaced = updates.paired && idsOf(uniqueKey).size === keyIds.size;
     return shuffle(asUpserts(input, isReplaced, lowering), keys, lowering, parallelism);
   }

@@ -4,7 +4,7 @@ import { isTimestamp, TINYINT } from "../../data/types.js";
 import type { ColumnId } from "../../expr/expr.js";
 import { literal } from "../../expr/literal.js";
 import { isSafe } from "../../expr/safety.js";
-import { outputsOf } from "../columns.js";
+import { idsOf, outputsOf } from "../columns.js";
 import { conjunctsOf } from "../conditions.js";
 import type { Filter, Plan, SetOperation, Values } from "../plan.js";
 import type { Facts, Role, Windowing } from "./facts.js";
@@ -19,9 +19,14 @@ import { lowerTimeWindow } from "./lower-time-window.js";
 import type { Flow, Lowering } from "./lowering.js";
 import { addRowStep, filterRows } from "./row-steps.js";
 
-/** Gives a flow with exactly the plan's columns. */
+/** Gives a flow with the plan's columns, but for a rank that nothing reads. */
 export function lowerNode(plan: Plan, lowering: Lowering): Flow {
-  return narrow(lowerByKind(plan, lowering), outputsOf(plan));
+  const flow = lowerByKind(plan, lowering);
+  const present = idsOf(flow.columns);
+  return narrow(
+    flow,
+    outputsOf(plan).filter(({ id }) => present.has(id)),
+  );
 }
 
 function lowerByKind(plan: Plan, lowering: Lowering): Flow {

@@ -11,6 +11,7 @@ import { rewriteSetOperations } from "../rules/rewrite-set-operations.js";
 import { simplifyExpressions } from "../rules/simplify-expressions.js";
 import { strengthenOuterJoins } from "../rules/strengthen-outer-joins.js";
 import { rewrite } from "../tree.js";
+import { dropInnerSorts } from "./rules/drop-inner-sorts.js";
 import { readClockPerRow } from "./rules/read-clock-per-row.js";
 import { scanComputedTimes } from "./rules/scan-computed-times.js";
 import { seedGlobalAggregates } from "./rules/seed-global-aggregates.js";
@@ -18,6 +19,7 @@ import { seedGlobalAggregates } from "./rules/seed-global-aggregates.js";
 const NORMALISING: readonly Rule[] = [
   scanComputedTimes,
   readClockPerRow,
+  dropInnerSorts,
   simplifyExpressions,
   mirrorRightJoins,
   rewriteSetOperations,

@@ -1,5 +1,6 @@
 import type { StatefulOperator } from "../../../planner/stream-operators.js";
 import { Deduplication } from "./deduplicate.js";
+import { FirstByEventTime } from "./first-by-event-time.js";
 import { GroupAggregation } from "./group-aggregate.js";
 import { IntervalJoining } from "./joins/interval-join.js";
 import { RegularJoining } from "./joins/regular-join.js";
@@ -31,7 +32,10 @@ const factories: { readonly [K in Kind]: Factory<Extract<StatefulOperator, { kin
   "temporal-join": (spec, context) => new TemporalJoining(spec, context),
   "stream-rank": (spec, context) => new StreamRanking(spec, context),
   "window-rank": (spec, context) => new WindowRanking(spec, context),
-  deduplicate: (spec, context) => new Deduplication(spec, context),
+  deduplicate: (spec, context) =>
+    spec.time.domain === "event" && spec.output.rowKind === null
+      ? new FirstByEventTime(spec, context)
+      : new Deduplication(spec, context),
   "time-sort": (spec, context) => new TimeSorting(spec, context),
   "stream-limit": (spec, context) => new StreamLimiting(spec, context),
   "match-recognize": (spec, context) => new MatchRecognition(spec, context),
