@@ -123,6 +123,12 @@ describe("watermarks", () => {
     expect((await done).at(-1)).toEqual([0, 18]);
   });
 
+  test("go on without an idle split whose reader is never short of rows", async () => {
+    const run = await start(showing(1, { splits: 2 }, { idleTimeoutMs: 1 }), { available: [2 ** 30, 0] });
+    const { rows } = run.read();
+    await until(() => rows.length > 0);
+  });
+
   test.each([
     ["0 ms", [5, 9, 9, 12], 2],
     ["200 ms", [5, 9, 7, 9, 12, 11], 0],

@@ -24,6 +24,7 @@ export class SourceInput implements StreamInput {
   /** What is left of the last event. */
   private items: Iterator<InputItem> | undefined;
   private isAsking = false;
+  private isTickDue = false;
   private answer: PromiseSettledResult<IteratorResult<SourceEvent>> | undefined;
   /** A checkpoint before the first `assigned` would forget where the splits were to start. */
   private phase: "unassigned" | "reading" | "halted" | "ended" = "unassigned";
@@ -64,8 +65,9 @@ export class SourceInput implements StreamInput {
       this.items = undefined;
       if (this.phase !== "unassigned" && this.barriers.length > 0) return this.barriers.shift();
       if (this.phase === "halted" || this.phase === "ended") return undefined;
-      if (this.answer === undefined) return void this.ask();
-      this.take(this.answer);
+      if (this.answer !== undefined) this.take(this.answer);
+      else if (this.isTickDue && this.phase === "reading") this.findIdle();
+      else return void this.ask();
     }
   }
 
@@ -74,7 +76,7 @@ export class SourceInput implements StreamInput {
   }
 
   tick(): void {
-    if (this.phase === "reading") this.items ??= this.splits?.findIdle().values();
+    this.isTickDue = true;
   }
 
   /** Reads no more. */
@@ -106,6 +108,11 @@ export class SourceInput implements StreamInput {
 
   async close(): Promise<void> {
     await this.events?.return?.();
+  }
+
+  private findIdle(): void {
+    this.isTickDue = false;
+    this.items = this.splits!.findIdle().values();
   }
 
   private ask(): void {
