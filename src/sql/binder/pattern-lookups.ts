@@ -13,6 +13,7 @@ import { bindPendingCall, callKey } from "./function-call.js";
 import { Scope, type ScopeColumn } from "./scope.js";
 
 const UNSUPPORTED = ["PREV", "NEXT", "CLASSIFIER", "MATCH_NUMBER"];
+const OWN_FUNCTIONS = ["FIRST", "LAST", "RUNNING", "FINAL", "MATCH_ROWTIME"];
 
 /** Binds MEASURES and DEFINE, and collects what they look up in the rows of a match. */
 export class PatternLookups {
@@ -41,11 +42,11 @@ export class PatternLookups {
   }
 
   bindMeasure(node: Expression): Expr {
-    return this.ofLastRows(bindExpression(node, this.clause("MEASURES", this)));
+    return this.ofLastRows(bindExpression(node, this.clause("MEASURES")));
   }
 
   bindCondition(node: Expression): Expr {
-    return this.ofLastRows(bindCondition(node, this.clause("DEFINE", this)));
+    return this.ofLastRows(bindCondition(node, this.clause("DEFINE")));
   }
 
   /** Gives nothing for a call that is the same here as anywhere. */
@@ -56,7 +57,9 @@ export class PatternLookups {
       throw new SqlError(`${name} is not supported.${advice}`, position);
     }
     const aggregate = findAggregateFunction(name);
-    if (aggregate !== undefined && name !== "FIRST" && name !== "LAST") return this.bindAggregate(node, aggregate);
+    const isNested = clause.name !== "MEASURES" && clause.name !== "DEFINE";
+    if (isNested && (aggregate !== undefined || OWN_FUNCTIONS.includes(name))) throw notAllowed(name, clause, position);
+    if (aggregate !== undefined) return this.bindAggregate(node, aggregate);
     if (node.distinct || node.filter !== null || node.nulls !== null) return undefined;
     if (name === "FIRST" || name === "LAST") return this.bindNavigation(node);
     if (clause.name === "DEFINE" && ["FINAL", "MATCH_ROWTIME"].includes(name)) throw notAllowed(name, clause, position);
@@ -66,8 +69,8 @@ export class PatternLookups {
     return name === "MATCH_ROWTIME" ? this.bindTime(node) : undefined;
   }
 
-  private clause(name: string, lookups?: PatternLookups): Clause {
-    return newClause(name, this.environment, this.scope, { steps: null, lookups });
+  private clause(name: string): Clause {
+    return newClause(name, this.environment, this.scope, { steps: null, lookups: this });
   }
 
   private bindNavigation(node: FunctionCall): Expr {
@@ -80,7 +83,7 @@ export class PatternLookups {
   }
 
   private bindAggregate(node: FunctionCall, definition: AggregateFunction): Expr {
-    const { type, ...bound } = bindPendingCall(node, definition, this.clause("another aggregate function"));
+    const { type, ...bound } = bindPendingCall(node, definition, this.clause("an aggregate function"));
     const variable = this.variableOf(bound.args.concat(bound.filter ?? []), node);
     const args = bound.args.map((arg) => this.ofInput(arg));
     const call = { ...bound, args, filter: bound.filter && this.ofInput(bound.filter) };
