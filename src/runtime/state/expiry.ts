@@ -26,7 +26,7 @@ export class Expiry implements Part {
 
   touch(entry: number, nowMs: number): void {
     this.written.set(entry, nowMs);
-    if (this.ttlMs > 0 && !this.timers.has(entry)) this.timers.set(entry, nowMs + this.ttlMs);
+    if (this.ttlMs > 0) this.timers.setIfSooner(entry, nowMs + this.ttlMs);
   }
 
   /** `beforeRemoval` sees each entry that is about to go. */
