@@ -1,8 +1,8 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { maskSecrets } from "../client/script.js";
 import { messageOf } from "../common/errors.js";
+import { maskSecrets } from "../sql/catalog/secrets.js";
 import { printNote } from "./terminal.js";
 
 export const HISTORY_SIZE = 1000;

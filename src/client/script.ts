@@ -1,4 +1,5 @@
 import { DataError, SqlError } from "../common/errors.js";
+import { maskSecrets } from "../sql/catalog/secrets.js";
 import { renderError } from "../sql/render-error.js";
 
 export interface Script {
@@ -12,14 +13,4 @@ export function locateError(error: unknown, { text, name }: Script): unknown {
   if (!(error instanceof SqlError || error instanceof DataError) || error.position === undefined) return error;
   const message = renderError(error, maskSecrets(text), name);
   return new (error instanceof SqlError ? SqlError : DataError)(message, error.position);
-}
-
-const OPTION_ASSIGNMENT = /('([\w.-]+)'\s*=\s*')([^']*(?:''[^']*)*)/g;
-const SECRET_KEY = /password|secret|token|credential|jaas|(api|access|private)[-._]?key/i;
-
-/** Stars out the values of options such as 'password', and keeps every position. */
-export function maskSecrets(text: string): string {
-  return text.replace(OPTION_ASSIGNMENT, (assignment, start: string, key: string, value: string) =>
-    SECRET_KEY.test(key) ? start + value.replace(/./gu, "*") : assignment,
-  );
 }

@@ -2,10 +2,26 @@ const SECRET_KEY =
   /password|passwd|secret|token|credential|api[-_.]?key|access[-_.]?key|service-key|auth-params|basic-auth|jaas\.config|http-headers|(keystore|private|account)[-_.]?key/i;
 const MASK = "******";
 
+const URL_PASSWORD = /(:\/\/[^/:@\s]*:)([^/\s]*)(?=@)/g;
+const URL_PARAMETER = /([?&;](?:password|pwd|secret|token|sig|signature)=)((?:[^&;\s']|'+(?=\w))*)/gi;
+/** A key, quoted or not, and the string that it is given, which may lack its end. */
+const QUOTED_VALUE = /(?<![\w.-])(([\w.-]+)['"`]?\s*=\s*')([^']*(?:''[^']*)*)/g;
+const BARE_VALUE = /(\bSET\s+'?([\w.-]+)'?\s*=\s*)([^\s';]+)/gi;
+
 /** An option's value as it may be shown: hidden if the key suggests a secret, and without the password of any URL. */
 export function maskedValue(key: string, value: string): string {
-  if (SECRET_KEY.test(key)) return MASK;
-  return value
-    .replace(/(:\/\/[^/:@\s]*:)[^/\s]*@/g, `$1${MASK}@`)
-    .replace(/([?&;](?:password|pwd|secret|token|sig|signature)=)[^&;\s]*/gi, `$1${MASK}`);
+  return SECRET_KEY.test(key) ? MASK : maskUrls(value, () => MASK);
+}
+
+/** Stars the same secrets out of SQL text, which need not parse, and keeps every position. */
+export function maskSecrets(text: string): string {
+  const stars = (secret: string): string => secret.replace(/./gu, "*");
+  const maskOption = (assignment: string, start: string, key: string, value: string): string =>
+    SECRET_KEY.test(key) ? start + stars(value) : assignment;
+  return maskUrls(text.replace(QUOTED_VALUE, maskOption).replace(BARE_VALUE, maskOption), stars);
+}
+
+function maskUrls(text: string, mask: (secret: string) => string): string {
+  const hide = (_: string, start: string, secret: string): string => start + mask(secret);
+  return text.replace(URL_PASSWORD, hide).replace(URL_PARAMETER, hide);
 }
