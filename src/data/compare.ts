@@ -1,3 +1,4 @@
+import { itemTypeOf, type SqlType } from "./types.js";
 import type { Value } from "./value.js";
 
 /**
@@ -14,6 +15,26 @@ export function compareValues(a: Value, b: Value): number {
   if ((a as number) < (b as number)) return -1;
   if ((a as number) > (b as number)) return 1;
   return Number(a !== a) - Number(b !== b);
+}
+
+/** `compareValues` for a type that may hold maps, the order of whose entries means nothing. */
+export function comparerOf(type: SqlType): (a: Value, b: Value) => number {
+  return hasEntries(type) ? (a, b) => compareValues(inKeyOrder(a, type), inKeyOrder(b, type)) : compareValues;
+}
+
+/** The value with the entries of each map or multiset sorted, so that equal values look alike. */
+export function inKeyOrder(value: Value, type: SqlType): Value {
+  if (value === null || !hasEntries(type)) return value;
+  const parts = value as readonly Value[];
+  if (type.kind === "ROW") return parts.map((field, index) => inKeyOrder(field, type.fields[index].type));
+  const itemType = itemTypeOf(type);
+  const items = parts.map((item) => inKeyOrder(item, itemType));
+  return type.kind === "ARRAY" ? items : items.sort(compareValues);
+}
+
+export function hasEntries(type: SqlType): boolean {
+  if (type.kind === "ROW") return type.fields.some((field) => hasEntries(field.type));
+  return type.kind === "ARRAY" ? hasEntries(type.element) : type.kind === "MAP" || type.kind === "MULTISET";
 }
 
 export function compareText(a: string, b: string): number {

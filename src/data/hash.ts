@@ -70,7 +70,9 @@ export function foldValue(value: Value, type: SqlType): number {
     }
     case "list": {
       const itemType = itemTypeOf(type);
-      return (value as readonly Value[]).reduce<number>((hash, item) => mix(hash, foldValue(item, itemType)), 1);
+      // A sum, for the entries of a map, is the same in any order.
+      const combine = type.kind === "ARRAY" ? mix : (hash: number, fold: number) => (hash + scramble(fold)) | 0;
+      return (value as readonly Value[]).reduce<number>((hash, item) => combine(hash, foldValue(item, itemType)), 1);
     }
     case "struct": {
       const { fields } = type as RowType;

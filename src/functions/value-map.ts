@@ -1,10 +1,16 @@
+import { inKeyOrder } from "../data/compare.js";
+import type { SqlType } from "../data/types.js";
 import type { Value } from "../data/value.js";
 
 export type Entry = readonly [key: Value, value: Value];
 
-/** A stand-in that `Map` and `Set` treat as equal exactly when two values of one type are not distinct. */
-export function keyOf(value: Value): unknown {
-  return typeof value === "object" && value !== null ? spell(value) : value;
+/**
+ * A stand-in that `Map` and `Set` treat as equal exactly when two values of one type are not distinct. A value that
+ * holds a map needs its `type` for that.
+ */
+export function keyOf(value: Value, type?: SqlType): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  return spell(type === undefined ? value : inKeyOrder(value, type));
 }
 
 function spell(value: Value): string {
@@ -13,8 +19,8 @@ function spell(value: Value): string {
   return typeof value === "object" && value !== null ? `[${value.map(spell).join()}]` : String(value);
 }
 
-export function distinctValues(values: readonly Value[]): Value[] {
-  return [...new Map(values.map((value) => [keyOf(value), value])).values()];
+export function distinctValues(values: readonly Value[], type: SqlType): Value[] {
+  return [...new Map(values.map((value) => [keyOf(value, type), value])).values()];
 }
 
 /** One entry per key, where the key first appears. Unless `merge` says otherwise, the last value wins. */

@@ -1,4 +1,5 @@
 /** Code that hashes, matches and orders keys. It agrees with `data/hash.ts` and `compareValues`. */
+import { hasEntries } from "../../data/compare.js";
 import { NULL_FOLD } from "../../data/hash.js";
 import { storageOf } from "../../data/types.js";
 import type { FunctionWriter } from "./function-writer.js";
@@ -8,6 +9,11 @@ export function hashKeys(writer: FunctionWriter, keys: readonly Operand[]): stri
   const mixIn = (hash: string, key: Operand): string =>
     writer.constant(`mix(${hash}, ${unlessNull(key.isNull, fold(writer, key), String(NULL_FOLD))})`, "hash");
   return keys.reduce(mixIn, "0");
+}
+
+/** A key in the form that `equalKeys` and `order` need: with the entries of any map in it sorted. */
+export function asKey(writer: FunctionWriter, key: Operand): Operand {
+  return hasEntries(key.type) ? { ...key, value: `inKeyOrder(${key.value}, ${writer.bind(key.type, "type")})` } : key;
 }
 
 /** Equality as grouping sees it: NULL equals NULL, and NaN equals NaN. */

@@ -1,6 +1,6 @@
 import { DataError, type Position, SqlError } from "../../common/errors.js";
 import { countBits, lowestBit } from "../../data/bits.js";
-import { compareBytes, compareValues, equalBytes } from "../../data/compare.js";
+import { compareBytes, compareValues, equalBytes, inKeyOrder } from "../../data/compare.js";
 import { foldBytes, foldDictionary, foldDouble, foldExact, foldValue, mix } from "../../data/hash.js";
 import { readValue, readWide } from "../../data/read.js";
 import { decodeUtf8, encodeUtf8 } from "../../data/utf8.js";
@@ -18,6 +18,7 @@ export const support = {
   foldDouble,
   foldExact,
   foldValue,
+  inKeyOrder,
   located,
   lowestBit,
   mix,

@@ -1,4 +1,4 @@
-import { arrayOf, BIGINT, STRING } from "../../data/types.js";
+import { arrayOf, BIGINT, type SqlType, STRING } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import { aggregate } from "../define.js";
 import type { Accumulator, AggregateFunction } from "../definition.js";
@@ -32,9 +32,11 @@ class ListAgg implements Accumulator {
 class Collect implements Accumulator {
   private readonly counts = new Map<unknown, Entry>();
 
+  constructor(private readonly type: SqlType) {}
+
   add(value: Value): void {
     if (value === null) return;
-    const key = keyOf(value);
+    const key = keyOf(value, this.type);
     this.counts.set(key, [value, ((this.counts.get(key)?.[1] ?? 0) as number) + 1]);
   }
 
@@ -46,8 +48,10 @@ class Collect implements Accumulator {
 class DistinctCount implements Accumulator {
   private readonly seen = new Set<unknown>();
 
+  constructor(private readonly type: SqlType) {}
+
   add(value: Value): void {
-    if (value !== null) this.seen.add(keyOf(value));
+    if (value !== null) this.seen.add(keyOf(value, this.type));
   }
 
   result(): Value {
@@ -67,7 +71,7 @@ export const collecting: readonly AggregateFunction[] = [
     "COLLECT",
     [anything],
     ([element]) => ({ kind: "MULTISET", element }),
-    () => () => new Collect(),
+    (call) => () => new Collect(call.args[0].type),
   ),
-  aggregate("APPROX_COUNT_DISTINCT", [anything], BIGINT, () => () => new DistinctCount()),
+  aggregate("APPROX_COUNT_DISTINCT", [anything], BIGINT, (call) => () => new DistinctCount(call.args[0].type)),
 ];

@@ -1,5 +1,5 @@
 import { DataError } from "../../common/errors.js";
-import { compareValues } from "../../data/compare.js";
+import { comparerOf, compareValues } from "../../data/compare.js";
 import {
   arrayOf,
   type ArrayType,
@@ -14,8 +14,8 @@ import {
 } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import { commonType } from "../coercion.js";
-import { form, overloaded, scalar } from "../define.js";
-import type { ScalarFunction, Signature } from "../definition.js";
+import { form, overloaded, type Prepared, prepared, scalar } from "../define.js";
+import type { Implementation, ScalarFunction, Signature } from "../definition.js";
 import {
   anything,
   array,
@@ -43,13 +43,20 @@ function withElement(result?: SqlType): Returns {
   };
 }
 
+/** An implementation that has to know the type of the elements to compare them. */
+function comparing(implement: (type: SqlType) => Implementation): Prepared {
+  return prepared(({ args }) => implement(elementOf([args[0].type])));
+}
+
+type OfElement = (items: Value[], element: Value, type: SqlType) => Value;
+
 /** The element may be NULL, and then stands for the array's NULLs. */
-function ofElement(name: string, returns: Returns, run: (items: Value[], element: Value) => Value): ScalarFunction {
+function ofElement(name: string, returns: Returns, run: OfElement): ScalarFunction {
   return scalar(
     name,
     [array, anything],
     returns,
-    (items: Value[] | null, element: Value) => items && run(items, element),
+    comparing((type) => (items: Value[] | null, element: Value) => items && run(items, element, type)),
     {
       acceptsNulls: true,
       usage: `${name}(array, element)`,
@@ -57,8 +64,14 @@ function ofElement(name: string, returns: Returns, run: (items: Value[], element
   );
 }
 
-function indexOf(items: Value[], element: Value): number {
-  return items.findIndex((item) => compareValues(item, element) === 0);
+function indexOf(items: Value[], element: Value, type: SqlType): number {
+  const compare = comparerOf(type);
+  return items.findIndex((item) => compare(item, element) === 0);
+}
+
+function remove(items: Value[], element: Value, type: SqlType): Value[] {
+  const compare = comparerOf(type);
+  return items.filter((item) => compare(item, element) !== 0);
 }
 
 /** Both ends are included. They count from 1, or from the end if negative. */
@@ -80,11 +93,19 @@ function extreme(name: string, sign: number): ScalarFunction {
 }
 
 function sifting(name: string, keepsShared: boolean): ScalarFunction {
-  return scalar(name, [array, array], allAlike, (items: Value[], others: Value[]) => {
-    const shared = new Set(others.map(keyOf));
-    return distinctValues(items.filter((item) => shared.has(keyOf(item)) === keepsShared));
+  const sift = comparing((type) => (items: Value[], others: Value[]) => {
+    const shared = new Set(others.map((other) => keyOf(other, type)));
+    const kept = items.filter((item) => shared.has(keyOf(item, type)) === keepsShared);
+    return distinctValues(kept, type);
   });
+  return scalar(name, [array, array], allAlike, sift);
 }
+
+const union = comparing(
+  (type) =>
+    (a: Value[], b: Value[] = []) =>
+      distinctValues([...a, ...b], type),
+);
 
 const printedArray: Parameter = {
   label: "array",
@@ -117,17 +138,17 @@ export const collections: readonly ScalarFunction[] = [
   ),
   ofElement("ARRAY_APPEND", withElement(), (items, element) => [...items, element]),
   ofElement("ARRAY_PREPEND", withElement(), (items, element) => [element, ...items]),
-  ofElement("ARRAY_REMOVE", withElement(), (items, element) => items.filter((item) => compareValues(item, element))),
-  ofElement("ARRAY_CONTAINS", withElement(BOOLEAN), (items, element) => indexOf(items, element) >= 0),
-  ofElement("ARRAY_POSITION", withElement(INT), (items, element) =>
-    element === null ? null : indexOf(items, element) + 1,
+  ofElement("ARRAY_REMOVE", withElement(), remove),
+  ofElement("ARRAY_CONTAINS", withElement(BOOLEAN), (items, element, type) => indexOf(items, element, type) >= 0),
+  ofElement("ARRAY_POSITION", withElement(INT), (items, element, type) =>
+    element === null ? null : indexOf(items, element, type) + 1,
   ),
-  scalar("ARRAY_DISTINCT", [array], likeFirst, distinctValues),
+  scalar("ARRAY_DISTINCT", [array], likeFirst, union),
   scalar("ARRAY_REVERSE", [array], likeFirst, (items: Value[]) => items.toReversed()),
   scalar("ARRAY_SLICE", [array, count, optional(count)], likeFirst, slice),
   scalar("ARRAY_SORT", [array, optional(condition), optional(condition)], likeFirst, sort),
   scalar("ARRAY_CONCAT", [array, repeated(array)], allAlike, (...lists: Value[][]) => lists.flatMap((items) => items)),
-  scalar("ARRAY_UNION", [array, array], allAlike, (a: Value[], b: Value[]) => distinctValues([...a, ...b])),
+  scalar("ARRAY_UNION", [array, array], allAlike, union),
   sifting("ARRAY_INTERSECT", true),
   sifting("ARRAY_EXCEPT", false),
   extreme("ARRAY_MAX", 1),

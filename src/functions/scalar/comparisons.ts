@@ -1,4 +1,4 @@
-import { compareValues } from "../../data/compare.js";
+import { comparerOf, compareValues, hasEntries } from "../../data/compare.js";
 import { rescale } from "../../data/decimal.js";
 import type { Exact } from "../../data/exact.js";
 import {
@@ -11,14 +11,13 @@ import {
   isNumeric,
   isText,
   isTimestamp,
-  itemTypeOf,
   MAX_PRECISION,
   scaleOf,
   type SqlType,
   ticksPerMs,
 } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
-import { commonType, partsOf } from "../coercion.js";
+import { commonType } from "../coercion.js";
 import { prepared, scalar } from "../define.js";
 import type { Argument, FunctionContext, Implementation, ScalarFunction, Signature, TypedCall } from "../definition.js";
 import { anything, isDateOrTime, repeated } from "../parameters.js";
@@ -70,24 +69,11 @@ type Order = (a: Value, b: Value) => number;
 /** Negative, zero or positive; and NaN beside a floating NaN, which is then neither less, equal nor greater. */
 function orderOf(left: SqlType, right: SqlType): Order {
   if (isFloating(left)) return (a, b) => (a === b ? 0 : (a as number) - (b as number));
-  if (hasEntries(left)) return (a, b) => compareValues(inKeyOrder(a, left), inKeyOrder(b, right));
+  if (hasEntries(left)) return comparerOf(left);
   const [leftScale, rightScale] = [scaleOf(left), scaleOf(right)];
   if (leftScale === rightScale) return compareValues;
   const scale = Math.max(leftScale, rightScale);
   return (a, b) => compareValues(rescale(a as Exact, leftScale, scale), rescale(b as Exact, rightScale, scale));
-}
-
-function hasEntries(type: SqlType): boolean {
-  return type.kind === "MAP" || type.kind === "MULTISET" || (partsOf(type)?.some(hasEntries) ?? false);
-}
-
-/** The order of a map's entries means nothing, so they are sorted for comparing. */
-function inKeyOrder(value: Value, type: SqlType): Value {
-  if (value === null || !hasEntries(type)) return value;
-  const parts = value as readonly Value[];
-  if (type.kind === "ROW") return parts.map((field, index) => inKeyOrder(field, type.fields[index].type));
-  const items = parts.map((item) => inKeyOrder(item, itemTypeOf(type)));
-  return type.kind === "ARRAY" ? items : items.sort(compareValues);
 }
 
 const usage = "values of comparable types";

@@ -1,7 +1,7 @@
 import type { Batch } from "../../data/batch.js";
 import { columnOperand } from "../../expr/code/column-operand.js";
 import { FunctionWriter } from "../../expr/code/function-writer.js";
-import { order } from "../../expr/code/key-code.js";
+import { asKey, order } from "../../expr/code/key-code.js";
 import { anyNull } from "../../expr/code/operand.js";
 import type { ColumnRef, SortKey } from "../../expr/expr.js";
 
@@ -54,8 +54,8 @@ export function writeComparison(
   writer.escapable((decided) => {
     for (const { column, descending, nullsFirst } of keys) {
       const index = columns.findIndex(({ id }) => id === column.id);
-      const a = columnOperand(writer, `left.columns[${index}]`, left.columns[index], column.type, "a");
-      const b = columnOperand(writer, `right.columns[${index}]`, right.columns[index], column.type, "b");
+      const a = asKey(writer, columnOperand(writer, `left.columns[${index}]`, left.columns[index], column.type, "a"));
+      const b = asKey(writer, columnOperand(writer, `right.columns[${index}]`, right.columns[index], column.type, "b"));
       const byNulls = `(${a.isNull} === ${b.isNull} ? 0 : ${nullsFirst ? a.isNull : b.isNull} ? -1 : 1)`;
       const byValues = descending ? order(b, a) : order(a, b);
       writer.line(`if ((${result} = ${anyNull([a, b])} ? ${byNulls} : ${byValues}) !== 0) ${decided}`);

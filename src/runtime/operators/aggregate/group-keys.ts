@@ -1,6 +1,7 @@
 import { narrowed } from "../../../data/arrays.js";
 import type { Column } from "../../../data/batch.js";
 import { BytesBuilder, columnOf, NumberBuilder } from "../../../data/builders.js";
+import { comparerOf } from "../../../data/compare.js";
 import { type SqlType, storageOf } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
 import { spanOperand } from "../../../expr/code/column-operand.js";
@@ -121,7 +122,8 @@ class BoxedKeys implements KeyStore {
   constructor(private readonly type: SqlType) {}
 
   equalsCode(writer: FunctionWriter, group: string, key: Operand): string {
-    return `(compareValues(${writer.bind(this.values, "keys")}[${group}], ${boxed(key)}) === 0)`;
+    const compare = writer.bind(comparerOf(this.type), "compare");
+    return `(${compare}(${writer.bind(this.values, "keys")}[${group}], ${boxed(key)}) === 0)`;
   }
 
   writeStore(writer: FunctionWriter, _group: string, key: Operand): void {

@@ -1,7 +1,7 @@
 import { DataError } from "../../../common/errors.js";
 import { BOOLEAN, isFloating } from "../../../data/types.js";
 import type { FunctionWriter } from "../../../expr/code/function-writer.js";
-import { equalKeys, hashKeys } from "../../../expr/code/key-code.js";
+import { asKey, equalKeys, hashKeys } from "../../../expr/code/key-code.js";
 import { anyNull, NEVER, type Operand, operand } from "../../../expr/code/operand.js";
 import type { HashJoinOperator } from "../../../planner/operators.js";
 import type { Step } from "../../codegen/pipeline.js";
@@ -141,7 +141,7 @@ export class Probe implements Step {
     this.addBuildRow(row, match);
     this.join.keys.forEach(({ build, nullsEqual }, key) => {
       if (index.kind === "range" && index.key === key) return;
-      const sides = [keys[key], compiler.compile(build)];
+      const sides = [keys[key], compiler.compile(build)].map((side) => asKey(writer, side));
       const [ours, theirs] = nullsEqual ? sides : sides.map((side) => ({ ...side, isNull: NEVER }));
       // `=` does not hold between NaNs, though grouping puts them together.
       const equal =

@@ -1,5 +1,5 @@
 import { foldValue } from "../../../data/hash.js";
-import { compareValues } from "../../../data/compare.js";
+import { comparerOf } from "../../../data/compare.js";
 import { rowOf } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
 import { argumentOf } from "../../../expr/build.js";
@@ -60,12 +60,13 @@ export function framedAggregate(
 
 function distinct(accumulator: Accumulator, call: WindowCall): Accumulator {
   const type = rowOf(call.args.map((arg) => ({ name: "", type: arg.type })));
+  const compare = comparerOf(type);
   const seenByHash = new Map<number, Value[]>();
   return {
     add(...values) {
       const hash = foldValue(values, type);
       const seen = seenByHash.get(hash) ?? [];
-      if (seen.some((earlier) => compareValues(earlier, values) === 0)) return;
+      if (seen.some((earlier) => compare(earlier, values) === 0)) return;
       seenByHash.set(hash, [...seen, values]);
       accumulator.add(...values);
     },
