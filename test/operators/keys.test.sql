@@ -41,3 +41,8 @@ SELECT ARRAY_POSITION(ms, m), CARDINALITY(ARRAY_REMOVE(ms, m)), CARDINALITY(ARRA
 FROM t, (SELECT ARRAY[MAP['a', 1, 'b', 2]] AS ms) WHERE id = 2;
 ----
 1 | 0 | 1 | 0 | 1
+
+-- Half of a surrogate pair still equals itself.
+SELECT COUNT(*) FROM t GROUP BY JSON_VALUE('["\ud83d", ' || CAST(id AS STRING) || ']', '$[0]');
+----
+3

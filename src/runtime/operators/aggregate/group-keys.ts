@@ -102,7 +102,12 @@ class BytesKeys implements KeyStore {
       start: `${builder}.offsets[${group}]`,
       end: `${builder}.offsets[${group} + 1]`,
     };
-    return equalKeys(key, spanOperand(key.type, `(${this.table.cellCode(writer, group, this.nullCell)} === 1)`, span));
+    // A lone surrogate is stored as U+FFFD.
+    const sought = storageOf(key.type) === "text" ? { ...key, value: `${key.value}.toWellFormed()` } : key;
+    return equalKeys(
+      sought,
+      spanOperand(key.type, `(${this.table.cellCode(writer, group, this.nullCell)} === 1)`, span),
+    );
   }
 
   writeStore(writer: FunctionWriter, group: string, key: Operand): void {
