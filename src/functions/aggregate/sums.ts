@@ -104,6 +104,9 @@ export const sums: readonly AggregateFunction[] = [
   ),
 ];
 
+/** What `$SUM` gives for a sum of more than 38 digits. Were it NULL, the next stage would skip it and add up the rest. */
+export const OVERFLOWED_SUM = 10n ** BigInt(MAX_PRECISION);
+
 /** The planner splits SUM and AVG into `$SUM` and COUNT, which can be added up in stages, and one of these. */
 export const sumFinishers: readonly ScalarFunction[] = [
   scalar(
@@ -122,7 +125,8 @@ export const sumFinishers: readonly ScalarFunction[] = [
     (types) => types[2],
     prepared(({ args, result }, context) => {
       const finish = finishAverage(scaleOf(args[0].type), result, context);
-      return (sum: Exact | null, count: number | null) => (sum === null || !count ? null : finish(sum, count));
+      return (sum: Exact | null, count: number | null) =>
+        sum === null || sum === OVERFLOWED_SUM || !count ? null : finish(sum, count);
     }),
     { acceptsNulls: true },
   ),

@@ -1,12 +1,13 @@
 import { narrowed } from "../../../data/arrays.js";
 import type { Column } from "../../../data/batch.js";
 import { createBuilder, NumberBuilder } from "../../../data/builders.js";
-import { absolute, add, type Exact, exact, MAX_SAFE, multiply, powerOfTen } from "../../../data/exact.js";
-import { isFloating, MAX_PRECISION, type SqlType, storageOf } from "../../../data/types.js";
+import { absolute, add, type Exact, exact, MAX_SAFE, multiply } from "../../../data/exact.js";
+import { isFloating, type SqlType, storageOf } from "../../../data/types.js";
 import { argumentOf } from "../../../expr/build.js";
 import type { FunctionWriter } from "../../../expr/code/function-writer.js";
 import { anyNull, boxed, isSafe, type Operand } from "../../../expr/code/operand.js";
 import type { AggregateCall } from "../../../expr/expr.js";
+import { OVERFLOWED_SUM } from "../../../functions/aggregate/sums.js";
 import type { Accumulator, FunctionContext } from "../../../functions/definition.js";
 import { aggregateFunction } from "../../../functions/registry.js";
 import type { GroupTable } from "./group-table.js";
@@ -52,20 +53,26 @@ function floatingSum(table: GroupTable): AggregateState {
 }
 
 const CARRY = 2 ** 52;
+/** More than any number of other terms can take away again. */
+const BEYOND_RETURN = 2n ** 256n;
 
 /** The sum is `low + high * CARRY + big`: one addition per row, and a carry when `low` would lose a digit. */
 function exactSum(table: GroupTable): AggregateState {
   const low = table.addCells(2);
   const high = low + 1;
   const big: (bigint | undefined)[] = [];
+  const addBig = (group: number, value: bigint): void => {
+    big[group] = (big[group] ?? 0n) + (value === OVERFLOWED_SUM ? BEYOND_RETURN : value);
+  };
   return {
     writeUpdate(writer, group, [arg]) {
       const [lowCell, highCell] = [table.cellCode(writer, group, low), table.cellCode(writer, group, high)];
       writer.block(`if (!${arg.isNull})`, () => {
         const value = writer.constant(arg.value);
         if (!isSafe(arg)) {
-          const aside = `${writer.bind(big, "big")}[${group}]`;
-          writer.line(`if (typeof ${value} === "bigint") { ${aside} = (${aside} ?? 0n) + ${value}; ${lowCell} += 0; }`);
+          writer.line(
+            `if (typeof ${value} === "bigint") { ${writer.bind(addBig)}(${group}, ${value}); ${lowCell} += 0; }`,
+          );
           writer.open("else");
         }
         const before = writer.constant(lowCell, "before");
@@ -87,7 +94,7 @@ function exactSum(table: GroupTable): AggregateState {
         if (Object.is(sum, -0)) return builder.appendNull();
         if (table.cell(group, high) === 0 && big.length === 0) return builder.appendNumber(sum);
         const total = add(add(sum, multiply(table.cell(group, high), CARRY)), exact(big[group] ?? 0n));
-        builder.append(absolute(total) < powerOfTen(MAX_PRECISION) ? total : null);
+        builder.append(absolute(total) < OVERFLOWED_SUM ? total : OVERFLOWED_SUM);
       });
       big.length = 0;
       return column;
