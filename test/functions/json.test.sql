@@ -237,3 +237,15 @@ SELECT
 ---- types
 STRING | STRING
 {"b":true,"d":1.0,"r":{"EXPR$0":1,"EXPR$1":"a"},"t":"2024-01-02T10:11:12.12"} | ["[1]",1.10,[1,null]]
+
+SELECT JSON_ARRAYAGG(DISTINCT x), JSON_ARRAYAGG(ALL x), JSON_OBJECTAGG(DISTINCT 'k' VALUE x) FROM (VALUES (1), (1)) AS v (x);
+----
+[1] | [1,1] | {"k":1}
+
+SELECT JSON_ARRAYAGG(x ORDER BY x) FROM (VALUES (1)) AS v (x);
+---- error
+ORDER BY inside JSON_ARRAYAGG is not supported
+
+SELECT PARSE_JSON('1');
+---- error
+PARSE_JSON is not supported

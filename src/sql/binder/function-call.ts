@@ -135,6 +135,12 @@ function misused(node: FunctionCall, feature: string): SqlError {
 }
 
 function unknownFunction({ name, position }: Node & { name: string }): SqlError {
+  if (name === "PARSE_JSON" || name === "TRY_PARSE_JSON") {
+    return new SqlError(
+      `${name} is not supported, since there is no VARIANT type. Use JSON_VALUE or JSON_QUERY.`,
+      position,
+    );
+  }
   return new SqlError(
     `Unknown function '${name}'.${didYouMean(name, [...functionNames(), ...GROUPING_FUNCTIONS])}`,
     position,

@@ -81,11 +81,14 @@ function parseBehaviours(cursor: Cursor, choices: readonly string[]): [onEmpty: 
 
 function builder(parseEntry: (cursor: Cursor) => Expression[], usualOnNull: string): CallForm {
   return (cursor, name, position) => {
+    const quantifier = name.endsWith("AGG") ? cursor.acceptOneOf("DISTINCT", "ALL") : undefined;
     const isEmpty = cursor.at(")") || cursor.peek(1).key === "ON";
     const entries = isEmpty ? [] : cursor.list(() => parseEntry(cursor)).flat();
     const onNull = cursor.acceptOneOf("NULL", "ABSENT");
     if (onNull !== undefined) cursor.expect("ON", "NULL");
-    return functionCall(name, [stringConstant(onNull ?? usualOnNull, position), ...entries], position);
+    if (cursor.at("ORDER", "BY")) cursor.unsupported(`ORDER BY inside ${name}`);
+    const args = [stringConstant(onNull ?? usualOnNull, position), ...entries];
+    return { ...functionCall(name, args, position), distinct: quantifier === "DISTINCT" };
   };
 }
 
