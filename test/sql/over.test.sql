@@ -94,3 +94,11 @@ di
 ann
 bob
 ed
+
+-- A frame does not wrap around at midnight.
+SELECT at_time, COUNT(*) OVER (ORDER BY at_time RANGE BETWEEN INTERVAL '2' HOUR PRECEDING AND INTERVAL '1' HOUR FOLLOWING)
+FROM (VALUES (TIME '00:10:00'), (TIME '01:30:00'), (TIME '23:30:00')) AS v (at_time);
+----
+00:10:00 | 1
+01:30:00 | 2
+23:30:00 | 1

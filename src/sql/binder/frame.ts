@@ -27,6 +27,7 @@ export function bindFrame(
     return { frame: { unit: "range", bounds: [{ kind: "unbounded" }, { kind: end }] }, orderBy };
   }
   checkSides(node);
+  if (node.unit === "range" && (node.start.distance ?? node.end.distance) !== null) orderBy = orderBy.map(unwrapped);
   const bounds = [node.start, node.end].map((bound): PendingFrame["bounds"][number] => {
     if (bound.distance === null) return { kind: bound.side === "current" ? "current" : "unbounded" };
     if (node.unit === "range") return { kind: "value", limit: bindLimit(bound, bound.distance, orderBy, environment) };
@@ -42,6 +43,12 @@ export function bindFrame(
     bound.kind === "value" ? { ...bound, limit: cast(bound.limit, type) } : bound,
   );
   return { frame: { unit: "range", bounds: converted }, orderBy: [{ ...key, expr: cast(key.expr, type) }] };
+}
+
+/** Arithmetic on a TIME wraps around at midnight, so distances are measured on the first day of 1970. */
+function unwrapped(ordering: Ordering): Ordering {
+  const { expr } = ordering;
+  return expr.type.kind === "TIME" ? { ...ordering, expr: cast(expr, { kind: "TIMESTAMP", precision: 3 }) } : ordering;
 }
 
 function checkSides({ start, end, position }: WindowFrame): void {
