@@ -53,6 +53,8 @@ export interface ScalarFunction {
 export interface Accumulator {
   /** Sees every row, NULLs included. */
   add(...values: never[]): void;
+  /** Takes back a row that was added. Only where that gives exactly the result of the other rows. */
+  remove?(...values: never[]): void;
   /** May be called between rows, and must not share mutable state with what it returns. */
   result(): Value;
 }
@@ -62,6 +64,8 @@ export interface AggregateFunction {
   readonly aliases?: readonly string[];
   resolve(args: readonly Argument[]): Signature;
   implement(call: TypedCall, context: FunctionContext): () => Accumulator;
+  /** For a function that picks one of the values that are not NULL: whether a later one wins over an earlier one. */
+  readonly replaces?: (value: Value, kept: Value) => boolean;
 }
 
 /** One sorted partition of an OVER window. Rows count from 0. */

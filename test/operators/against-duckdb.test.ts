@@ -49,6 +49,8 @@ const queries = [
   `SELECT n, RANK() OVER (PARTITION BY tag ORDER BY dense ${nullsLowest}), LAG(name, 2) OVER (PARTITION BY kind ORDER BY n) FROM t`,
   ...[
     "ORDER BY n ROWS BETWEEN 3 PRECEDING AND 2 FOLLOWING",
+    "ORDER BY n ROWS BETWEEN 9 PRECEDING AND 4 PRECEDING",
+    "ORDER BY n RANGE BETWEEN 100 FOLLOWING AND 150 FOLLOWING",
     "ORDER BY n ROWS BETWEEN 2 FOLLOWING AND UNBOUNDED FOLLOWING",
     "ORDER BY n ROWS BETWEEN UNBOUNDED PRECEDING AND 2 PRECEDING",
     `ORDER BY dense ${nullsLowest}`,
@@ -57,7 +59,9 @@ const queries = [
     "ORDER BY dense ASC NULLS LAST RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING",
   ].map(
     (frame) =>
-      `SELECT n, SUM(price) OVER w, COUNT(DISTINCT tag) OVER w FROM u WINDOW w AS (PARTITION BY kind ${frame})`,
+      `SELECT n, SUM(price) OVER w, COUNT(DISTINCT tag) OVER w, COUNT(tag) FILTER (WHERE dense > 300) OVER w,
+        MIN(tag) OVER w, MAX(huge) FILTER (WHERE dense > 300) OVER w, SUM(ratio) OVER w
+      FROM u WINDOW w AS (PARTITION BY kind ${frame})`,
   ),
   `SELECT n FROM (SELECT n, RANK() OVER (PARTITION BY tag ORDER BY dense ${nullsLowest}) AS r FROM t) AS ranked WHERE r <= 6`,
   "SELECT n FROM (SELECT n, RANK() OVER (ORDER BY price DESC) AS r FROM t) AS ranked WHERE r <= 20",

@@ -102,3 +102,15 @@ FROM (VALUES (TIME '00:10:00'), (TIME '01:30:00'), (TIME '23:30:00')) AS v (at_t
 00:10:00 | 1
 01:30:00 | 2
 23:30:00 | 1
+
+-- Filling gaps from the next value, and from the last one that is at most a row away.
+SELECT id, FIRST_VALUE(x) OVER (ORDER BY id ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING),
+  LAST_VALUE(x) OVER (ORDER BY id ROWS 1 PRECEDING)
+FROM (VALUES (1, 10), (2, NULL), (3, NULL), (4, 40), (5, 50), (6, NULL)) AS v (id, x);
+----
+1 | 10 | 10
+2 | 40 | 10
+3 | 40 | NULL
+4 | 40 | 40
+5 | 50 | 50
+6 | NULL | 50

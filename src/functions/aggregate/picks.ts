@@ -22,7 +22,7 @@ class Pick implements Accumulator {
 }
 
 function picking(name: string, replaces: (value: Value, kept: Value) => boolean): AggregateFunction {
-  return aggregate(name, [anything], likeFirst, () => () => new Pick(replaces));
+  return { ...aggregate(name, [anything], likeFirst, () => () => new Pick(replaces)), replaces };
 }
 
 class SingleValue implements Accumulator {

@@ -1,4 +1,4 @@
-import { add, divideRounding, divideTruncating, type Exact, remainder, wrap } from "../../data/exact.js";
+import { add, divideRounding, divideTruncating, type Exact, remainder, subtract, wrap } from "../../data/exact.js";
 import { rescale } from "../../data/decimal.js";
 import { bitsOf } from "../../data/text/numbers.js";
 import { BIGINT, decimal, DOUBLE, isFloating, MAX_PRECISION, scaleOf, type SqlType } from "../../data/types.js";
@@ -46,8 +46,8 @@ function finishAverage(sumScale: number, type: SqlType, context: FunctionContext
 }
 
 class Sum implements Accumulator {
-  private sum: Exact = 0;
-  private count = 0;
+  protected sum: Exact = 0;
+  protected count = 0;
 
   constructor(
     private readonly floating: boolean,
@@ -66,9 +66,17 @@ class Sum implements Accumulator {
   }
 }
 
+class ExactSum extends Sum {
+  remove(value: Exact | null): void {
+    if (value === null) return;
+    this.sum = subtract(this.sum, value);
+    this.count--;
+  }
+}
+
 function summing(call: TypedCall, finish: Finish, ofNothing: Value = null): () => Accumulator {
   const floating = isFloating(call.result);
-  return () => new Sum(floating, finish, ofNothing);
+  return () => new (floating ? Sum : ExactSum)(floating, finish, ofNothing);
 }
 
 class Count implements Accumulator {
@@ -76,6 +84,10 @@ class Count implements Accumulator {
 
   add(...values: Value[]): void {
     if (!values.includes(null)) this.count++;
+  }
+
+  remove(...values: Value[]): void {
+    if (!values.includes(null)) this.count--;
   }
 
   result(): Value {

@@ -13,7 +13,7 @@ const COMMUTATIVE = new Set(["COUNT", "SUM", "AVG", "MIN", "MAX"]);
 
 /**
  * An aggregate over each row's frame, for the partition's rows in order. A frame that only grows keeps its accumulator.
- * One that loses rows starts afresh, so a sliding frame costs its width for every row.
+ * One that loses rows takes them back if it can. Otherwise it starts afresh, which costs its width for every row.
  */
 export function framedAggregate(
   call: WindowCall,
@@ -21,14 +21,21 @@ export function framedAggregate(
   context: FunctionContext,
 ): () => (row: number) => Value {
   const typed = { args: call.args.map(argumentOf), result: call.output.type };
-  const plain = aggregateFunction(call.name).implement(typed, context);
+  const definition = aggregateFunction(call.name);
+  const plain = definition.implement(typed, context);
   const create = call.distinct ? () => distinct(plain(), call) : plain;
   const args = call.args.map((arg) => partition.reader(arg));
   const filter = call.filter && partition.reader(call.filter);
+  const counts = (row: number): boolean => filter === null || filter(row) === true;
+  const valuesOf = (row: number): never[] => args.map((arg) => arg(row)) as never[];
   const add = (accumulator: Accumulator, row: number): void => {
-    if (filter === null || filter(row) === true) accumulator.add(...(args.map((arg) => arg(row)) as never[]));
+    if (counts(row)) accumulator.add(...valuesOf(row));
   };
   const [startOf, endOf] = [partition.edge(call.frame, "start"), partition.edge(call.frame, "end")];
+  const { replaces } = definition;
+  if (replaces !== undefined && !call.distinct && call.frame.start.kind !== "unbounded") {
+    return () => slidingPick((row) => (counts(row) ? args[0](row) : null), replaces, startOf, endOf);
+  }
 
   const forwards = (): ((row: number) => Value) => {
     let accumulator = create();
@@ -36,6 +43,9 @@ export function framedAggregate(
     let result: Value | undefined;
     return (row) => {
       const [wantedStart, wantedEnd] = [startOf(row), endOf(row)];
+      for (; accumulator.remove && start < Math.min(wantedStart, end); start++, result = undefined) {
+        if (counts(start)) accumulator.remove(...valuesOf(start));
+      }
       if (wantedStart !== start) [accumulator, start, end, result] = [create(), wantedStart, wantedStart, undefined];
       for (; end < wantedEnd; result = undefined) add(accumulator, end++);
       if (result === undefined) result = accumulator.result();
@@ -56,6 +66,27 @@ export function framedAggregate(
 
   const shrinks = call.frame.start.kind !== "unbounded" && call.frame.end.kind === "unbounded";
   return shrinks && COMMUTATIVE.has(call.name) ? backwards : forwards;
+}
+
+/** Queues the rows of the frame that no later row wins over, so the first of them holds the result. */
+function slidingPick(
+  valueOf: (row: number) => Value,
+  replaces: (value: Value, kept: Value) => boolean,
+  startOf: (row: number) => number,
+  endOf: (row: number) => number,
+): (row: number) => Value {
+  const queue: number[] = [];
+  let [head, end] = [0, 0];
+  return (row) => {
+    for (const wanted = endOf(row); end < wanted; end++) {
+      const value = valueOf(end);
+      if (value === null) continue;
+      while (queue.length > head && replaces(value, valueOf(queue[queue.length - 1]))) queue.pop();
+      queue.push(end);
+    }
+    for (const start = startOf(row); head < queue.length && queue[head] < start;) head++;
+    return head < queue.length ? valueOf(queue[head]) : null;
+  };
 }
 
 function distinct(accumulator: Accumulator, call: WindowCall): Accumulator {
