@@ -297,6 +297,12 @@ describe("large queries", () => {
     expect((await plan(sql)).graph.vertices.length).toBeLessThan(300);
   });
 
+  test("nested grouping sets do not double the estimate, and the tasks, at each level", async () => {
+    const levels = times(40, () => "SELECT zip, MAX(country) AS country FROM");
+    const sql = levels.reduce((inner, level) => `${level} (${inner}) GROUP BY ROLLUP (zip)`, "TABLE cities");
+    expect(new Set((await plan(sql)).graph.vertices.map((vertex) => vertex.parallelism))).toEqual(new Set([1]));
+  });
+
   test("a union of constants is one task", async () => {
     const sql = times(500, (index) => `SELECT ${index}`).join(" UNION ALL ");
     expect(await stages(sql)).toBe("\n0: 1 x Values\n");

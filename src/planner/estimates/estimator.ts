@@ -1,6 +1,7 @@
 import { required } from "../../common/assert.js";
 import type { ConnectorTable, TableStatistics } from "../../connectors/connector.js";
 import type { ColumnRef, Expr } from "../../expr/expr.js";
+import { exprKey } from "../../expr/walk.js";
 import { outputsOf, pairUp, perNode } from "../columns.js";
 import { conjunctsOf } from "../conditions.js";
 import type { Plan, SetOperation, TimeWindow } from "../plan.js";
@@ -63,7 +64,7 @@ function estimateStep(plan: Extract<Plan, { input: Plan }>, input: Estimate): Es
     case "aggregate":
       return giving(groupCount(plan.keys, input));
     case "expand":
-      return giving(input.rows * plan.variants.length);
+      return estimateExpand(plan, input);
     case "unnest":
       return giving(input.rows * ITEMS_PER_COLLECTION);
     case "time-window":
@@ -86,6 +87,19 @@ function withRows(plan: Plan, rows: number, known: Estimate["columns"]): Estimat
     rows,
     outputsOf(plan).map(({ id, type }) => [id, known.get(id) ?? columnEstimate(type, origin)]),
   );
+}
+
+/** An added column has the values of its variants, so grouping sets do not multiply the estimate of the groups. */
+function estimateExpand(plan: Extract<Plan, { kind: "expand" }>, input: Estimate): Estimate {
+  const origin = { rows: input.rows * plan.variants.length };
+  const added = plan.columns.map(({ type }, index): ColumnEstimate => {
+    const exprs = [...new Map(plan.variants.map((variant) => [exprKey(variant[index]), variant[index]])).values()];
+    const parts = exprs.map((expr) => exprEstimate(expr, input));
+    const distinct = parts.reduce((total, part) => total + part.distinct, 0);
+    const measured = parts.every((part, at) => part.measured || exprs[at].kind === "literal");
+    return { ...columnEstimate(type, origin, { distinct }), measured };
+  });
+  return withRows(plan, origin.rows, new Map([...input.columns, ...pairUp(plan.columns, added)]));
 }
 
 function windowsPerRow({ window }: TimeWindow): number {
