@@ -4,7 +4,7 @@ import { valueOf } from "../../expr/literal.js";
 import { Lexer } from "../../sql/parser/lexer.js";
 import type { ParsedStatement } from "../../sql/parser/script.js";
 import { portableText } from "../portable-text.js";
-import { maskSecrets } from "../script.js";
+import { maskSecrets } from "../../sql/catalog/secrets.js";
 
 export interface ScriptStatement {
   readonly parsed: ParsedStatement;

@@ -1,4 +1,4 @@
-import { add, divideRounding, divideTruncating, type Exact, remainder, wrap } from "../../data/exact.js";
+import { add, divideRounding, divideTruncating, type Exact, remainder, subtract, wrap } from "../../data/exact.js";
 import { rescale } from "../../data/decimal.js";
 import { bitsOf } from "../../data/text/numbers.js";
 import { BIGINT, decimal, DOUBLE, isFloating, MAX_PRECISION, scaleOf, type SqlType } from "../../data/types.js";
@@ -46,8 +46,8 @@ export function finishAverage(sumScale: number, type: SqlType, context: Function
 }
 
 class Sum implements Accumulator {
-  private sum: Exact = 0;
-  private count = 0;
+  protected sum: Exact = 0;
+  protected count = 0;
 
   constructor(
     private readonly floating: boolean,
@@ -66,9 +66,17 @@ class Sum implements Accumulator {
   }
 }
 
+class ExactSum extends Sum {
+  remove(value: Exact | null): void {
+    if (value === null) return;
+    this.sum = subtract(this.sum, value);
+    this.count--;
+  }
+}
+
 function summing(call: TypedCall, finish: Finish, ofNothing: Value = null): () => Accumulator {
   const floating = isFloating(call.result);
-  return () => new Sum(floating, finish, ofNothing);
+  return () => new (floating ? Sum : ExactSum)(floating, finish, ofNothing);
 }
 
 class Count implements Accumulator {
@@ -76,6 +84,10 @@ class Count implements Accumulator {
 
   add(...values: Value[]): void {
     if (!values.includes(null)) this.count++;
+  }
+
+  remove(...values: Value[]): void {
+    if (!values.includes(null)) this.count--;
   }
 
   result(): Value {
@@ -104,6 +116,9 @@ export const sums: readonly AggregateFunction[] = [
   ),
 ];
 
+/** What `$SUM` gives for a sum of more than 38 digits. Were it NULL, the next stage would skip it and add up the rest. */
+export const OVERFLOWED_SUM = 10n ** BigInt(MAX_PRECISION);
+
 /** The planner splits SUM and AVG into `$SUM` and COUNT, which can be added up in stages, and one of these. */
 export const sumFinishers: readonly ScalarFunction[] = [
   scalar(
@@ -122,7 +137,8 @@ export const sumFinishers: readonly ScalarFunction[] = [
     (types) => types[2],
     prepared(({ args, result }, context) => {
       const finish = finishAverage(scaleOf(args[0].type), result, context);
-      return (sum: Exact | null, count: number | null) => (sum === null || !count ? null : finish(sum, count));
+      return (sum: Exact | null, count: number | null) =>
+        sum === null || sum === OVERFLOWED_SUM || !count ? null : finish(sum, count);
     }),
     { acceptsNulls: true },
   ),
