@@ -46,3 +46,10 @@ FROM t, (SELECT ARRAY[MAP['a', 1, 'b', 2]] AS ms) WHERE id = 2;
 SELECT COUNT(*) FROM t GROUP BY JSON_VALUE('["\ud83d", ' || CAST(id AS STRING) || ']', '$[0]');
 ----
 3
+
+RESET;
+
+SELECT COUNT(*) FROM t a JOIN t b
+ON JSON_VALUE('["\ud83d", ' || CAST(a.id AS STRING) || ']', '$[0]') = JSON_VALUE('["\ud83d", ' || CAST(b.id AS STRING) || ']', '$[0]');
+----
+9

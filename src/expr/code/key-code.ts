@@ -11,8 +11,12 @@ export function hashKeys(writer: FunctionWriter, keys: readonly Operand[]): stri
   return keys.reduce(mixIn, "0");
 }
 
-/** A key in the form that `equalKeys` and `order` need: with the entries of any map in it sorted. */
+/**
+ * A key in the form that `equalKeys` and `order` need: with the entries of any map in it sorted, and with U+FFFD for a
+ * lone surrogate, as in stored text.
+ */
 export function asKey(writer: FunctionWriter, key: Operand): Operand {
+  if (storageOf(key.type) === "text" && !key.span) return { ...key, value: `${key.value}.toWellFormed()` };
   return hasEntries(key.type) ? { ...key, value: `inKeyOrder(${key.value}, ${writer.bind(key.type, "type")})` } : key;
 }
 

@@ -6,7 +6,7 @@ import { type SqlType, storageOf } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
 import { spanOperand } from "../../../expr/code/column-operand.js";
 import type { FunctionWriter } from "../../../expr/code/function-writer.js";
-import { equalKeys } from "../../../expr/code/key-code.js";
+import { asKey, equalKeys } from "../../../expr/code/key-code.js";
 import { boxed, isSafe, type Operand, unlessNull } from "../../../expr/code/operand.js";
 import { writeAppend } from "../../codegen/emit.js";
 import type { GroupTable } from "./group-table.js";
@@ -102,8 +102,7 @@ class BytesKeys implements KeyStore {
       start: `${builder}.offsets[${group}]`,
       end: `${builder}.offsets[${group} + 1]`,
     };
-    // A lone surrogate is stored as U+FFFD.
-    const sought = storageOf(key.type) === "text" ? { ...key, value: `${key.value}.toWellFormed()` } : key;
+    const sought = asKey(writer, key);
     return equalKeys(
       sought,
       spanOperand(key.type, `(${this.table.cellCode(writer, group, this.nullCell)} === 1)`, span),
