@@ -82,3 +82,9 @@ b | 1
 SELECT LAG(v, 1 - v) OVER (ORDER BY ts) FROM t;
 ---- error
 LAG cannot have a negative offset
+
+-- The order of a map's entries means nothing.
+SELECT COUNT(*) FROM (VALUES (MAP['a', 1, 'b', 2]), (MAP['b', 2, 'a', 1]), (MAP['a', 2, 'b', 1])) AS t (m) GROUP BY m;
+----
+1
+2

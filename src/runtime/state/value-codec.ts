@@ -1,6 +1,6 @@
 import { type BytesColumn, type Column, isValid } from "../../data/batch.js";
 import type { BytesBuilder, ColumnBuilder } from "../../data/builders.js";
-import { compareBytes, compareValues } from "../../data/compare.js";
+import { compareBytes, comparerOf, hasEntries, inKeyOrder } from "../../data/compare.js";
 import type { Exact } from "../../data/exact.js";
 import { foldBytes, foldValue } from "../../data/hash.js";
 import { readValue } from "../../data/read.js";
@@ -9,7 +9,10 @@ import { decodeUtf8, encodeUtf8 } from "../../data/utf8.js";
 import type { Value } from "../../data/value.js";
 import type { ByteReader, ByteWriter } from "./bytes.js";
 
-/** `equal` stores -0.0 as 0.0, so that values which SQL groups together have the same bytes. `identical` keeps it. */
+/**
+ * `equal` stores -0.0 as 0.0 and a map's entries in order, so that values which SQL groups together have the same bytes.
+ * `identical` keeps both as they are.
+ */
 export type Sameness = "equal" | "identical";
 
 /** The stored form of the values of one type. It depends on the value alone, never on a column's encoding. */
@@ -17,6 +20,7 @@ export class ValueCodec {
   readonly storage: Storage;
   private readonly isBytes: boolean;
   private readonly keepsSign: boolean;
+  private readonly sortsEntries: boolean;
   private readonly parts: readonly ValueCodec[] = [];
 
   constructor(
@@ -26,6 +30,7 @@ export class ValueCodec {
     this.storage = storageOf(type);
     this.isBytes = this.storage === "text" || this.storage === "binary";
     this.keepsSign = this.storage === "floating" && sameness === "identical";
+    this.sortsEntries = sameness === "equal" && this.storage === "list" && hasEntries(type);
     if (this.storage === "list") this.parts = [new ValueCodec(itemTypeOf(type), sameness)];
     if (this.storage === "struct") this.parts = (type as RowType).fields.map((f) => new ValueCodec(f.type, sameness));
   }
@@ -45,7 +50,8 @@ export class ValueCodec {
     if (value instanceof Uint8Array) return writer.sized(value, 0, value.length);
     if (typeof value !== "object") return this.keepsSign ? writer.number(value as number) : writer.exact(value);
     writer.count(value.length + 1);
-    value.forEach((item, index) => this.partAt(index).write(writer, item));
+    const items = this.sortsEntries ? (inKeyOrder(value, this.type) as readonly Value[]) : value;
+    items.forEach((item, index) => this.partAt(index).write(writer, item));
   }
 
   read(reader: ByteReader): Value {
@@ -79,7 +85,7 @@ export class ValueCodec {
   /** Reads a value from each, neither of them NULL. */
   compare(a: ByteReader, b: ByteReader): number {
     if (this.isBytes) return compareBytes(a.bytes, a.skipSized(), a.at, b.bytes, b.skipSized(), b.at);
-    if (this.storage !== "exact") return compareValues(this.read(a), this.read(b));
+    if (this.storage !== "exact") return comparerOf(this.type)(this.read(a), this.read(b));
     const left: Exact = a.exact();
     const right: Exact = b.exact();
     return left < right ? -1 : left > right ? 1 : 0;
