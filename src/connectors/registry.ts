@@ -7,6 +7,7 @@ import { CONNECTOR, TABLE_OPTIONS } from "./table-options.js";
 
 const CONNECTORS = new Map<string, () => Promise<{ connector: Connector & StreamConnector }>>([
   ["blackhole", () => import("./blackhole/blackhole-connector.js")],
+  ["datagen", () => import("./datagen/datagen-connector.js")],
   ["filesystem", () => import("./filesystem/filesystem-connector.js")],
   ["kafka", () => import("./kafka/kafka-connector.js")],
   ["memory", () => import("./memory/memory-connector.js")],

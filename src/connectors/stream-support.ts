@@ -13,7 +13,7 @@ export const NOTHING_TO_COMMIT: Pick<StreamSink, "commit" | "discard" | "close">
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Rejects when the signal is aborted, so that a task that was stopped is never taken for one that reached its end. */
-export function pause(ms: number, signal: AbortSignal): Promise<void> {
+export function pause(ms: number, signal?: AbortSignal): Promise<void> {
   return setTimeout(Math.min(ms, MAX_TIMER_MS), undefined, { signal });
 }
 

@@ -133,7 +133,7 @@ describe.each([
     expect((await strict.decode(good)).rows).toEqual([row]);
     const lenient = await messageCodec(name, FIELDS, { [`${name}.ignore-parse-errors`]: "true" });
     expect(await lenient.decode(good, message, good)).toEqual({ rows: [row, row], origins: [0, 2] });
-    expect(lenient.counts).toEqual({ skippedMessages: 1 });
+    expect(lenient.counts).toEqual({ "messages skipped": 1 });
   });
 
   test("with a bad value or bad UTF-8 is blamed", async () => {

@@ -65,6 +65,10 @@ export function requiredOption(table: ConnectorTable, wanted: Option<string | un
   throw new SqlError(`Table ${table.name} needs the option '${wanted.key}'. ${wanted.description}`);
 }
 
+export function extensionOf(table: ConnectorTable): string {
+  return requiredOption(table, FORMAT).replace("debezium-", "");
+}
+
 export function resolvePath(path: string, directory: string): string {
   if (path.includes("\0")) throw new SqlError("A path cannot contain a NUL character.");
   const scheme = /^([a-z][a-z0-9+.-]+):\/\//i.exec(path)?.[1] ?? /^(file):\//i.exec(path)?.[1];

@@ -5,8 +5,8 @@ import { dirname, join } from "node:path";
 import { JobError, messageOf, SqlError } from "../../common/errors.js";
 import type { Json } from "../../common/json.js";
 import type { ConnectorTable, Overwrite, PlanningContext, TableSink } from "../connector.js";
-import { FORMAT, NULL_PARTITION, PATH, requiredOption, resolvePath } from "./file-options.js";
-import { fileTableOf } from "./file-table.js";
+import { extensionOf, NULL_PARTITION, PATH, requiredOption, resolvePath } from "./file-options.js";
+import { type FileTable, fileTableOf } from "./file-table.js";
 import type { SinkSpec, StagedFile } from "./file-writer.js";
 import { isHidden } from "./list-files.js";
 import { folderNamer } from "./partitions.js";
@@ -18,13 +18,7 @@ export async function fileSink(
   context: PlanningContext,
   overwrite: Overwrite,
 ): Promise<TableSink> {
-  const { schema } = await fileTableOf(table);
-  if (schema.fields.length === 0) throw new SqlError(`Table ${table.name} needs a column that is not a partition key.`);
-  const root = resolvePath(requiredOption(table, PATH), context.directory);
-  const existing = firstExisting(root);
-  if (!statSync(existing).isDirectory()) {
-    throw new SqlError(`Cannot write table ${table.name}: it needs a directory, but ${existing} is a file.`);
-  }
+  const { root, existing } = await writableTable(table, context);
   // Names sort by statement, then by subtask, so reading the files in order gives the rows in order.
   lastWriteMs = Math.max(Date.now(), lastWriteMs + 1);
   const id = `${lastWriteMs}-${String(randomInt(1e9)).padStart(9, "0")}`;
@@ -38,7 +32,7 @@ export async function fileSink(
       const files = worthPublishing((prepared as StagedFile[][]).flat(), staging);
       const replaced = overwrite === null ? [] : replacedPartitions(table, overwrite, files);
       const nameOf = (index: number): string =>
-        `part-${id}-${String(index).padStart(5, "0")}.${FORMAT.read(table.options)}`;
+        `part-${id}-${String(index).padStart(5, "0")}.${extensionOf(table)}`;
       mkdirSync(staging, { recursive: true });
       moveAll([
         ...replaced.flatMap((partition) => visibleEntries(join(root, partition))).map(setAside(staging)),
@@ -55,6 +49,21 @@ export async function fileSink(
       if (!published) removeEmptyFolders(root, existing);
     },
   };
+}
+
+/** `existing` is the table's directory, or else the nearest one above it. */
+export async function writableTable(
+  table: ConnectorTable,
+  context: PlanningContext,
+): Promise<{ fileTable: FileTable; root: string; existing: string }> {
+  const fileTable = await fileTableOf(table);
+  if (fileTable.schema.fields.length === 0) throw new SqlError(`Table ${table.name} needs a column that is not a partition key.`);
+  const root = resolvePath(requiredOption(table, PATH), context.directory);
+  const existing = firstExisting(root);
+  if (!statSync(existing).isDirectory()) {
+    throw new SqlError(`Cannot write table ${table.name}: it needs a directory, but ${existing} is a file.`);
+  }
+  return { fileTable, root, existing };
 }
 
 interface Move {

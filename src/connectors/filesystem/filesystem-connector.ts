@@ -11,6 +11,7 @@ import { fileTableOf } from "./file-table.js";
 import { FileWriter, type SinkSpec } from "./file-writer.js";
 import type { FileSplit } from "./splits.js";
 import type { StreamScanSpec } from "./stream-reader.js";
+import type { StreamSinkSpec } from "./stream-sink.js";
 
 export const connector: Connector & StreamConnector = {
   options: async (table) => [...FILE_OPTIONS, ...(await loadFormat(requiredOption(table, FORMAT))).options],
@@ -36,4 +37,7 @@ export const connector: Connector & StreamConnector = {
       yield* (await import("./stream-reader.js")).readFileStream(spec as unknown as StreamScanSpec, context);
     })(),
   }),
+  streamSink: async (table, context) => (await import("./stream-sink.js")).fileStreamSink(table, context),
+  writeStream: async (spec, { writer }) =>
+    (await import("./rolling-writer.js")).rollingWriter(spec as unknown as StreamSinkSpec, writer),
 };

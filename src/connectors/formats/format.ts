@@ -56,4 +56,6 @@ export type RangeReader = (range: FileRange) => AsyncIterable<Batch>;
 export interface FileEncoder {
   encode(batch: Batch): Iterable<Uint8Array>;
   finish(): Iterable<Uint8Array>;
+  /** About how many bytes the rows that it holds back will take, if it can tell. */
+  readonly heldBytes?: () => number;
 }

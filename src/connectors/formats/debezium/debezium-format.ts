@@ -30,7 +30,7 @@ export const format: FileFormat = {
       length,
       columns: columns.length > fields.length ? columns : [...columns, constantColumn(TINYINT, INSERT, length)],
     });
-    return { encode: (batch) => lines.encode(complete(batch)), finish: () => lines.finish() };
+    return { ...lines, encode: (batch) => lines.encode(complete(batch)) };
   },
 };
 

@@ -26,5 +26,6 @@ export function lineEncoder(fields: readonly Field[], lineOf: (row: Value[]) => 
       }
     },
     finish: () => [take()],
+    heldBytes: () => text.length,
   };
 }

@@ -95,7 +95,7 @@ function decodeLines(
 }
 
 function reportSkipped(count: number, context: MessageContext): void {
-  context.count("skippedMessages", count);
+  context.count("messages skipped", count);
   context.warn("Malformed messages were skipped, as 'ignore-parse-errors' asks.");
 }
 
