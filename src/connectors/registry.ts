@@ -9,6 +9,7 @@ const CONNECTORS = new Map<string, () => Promise<{ connector: Connector & Stream
   ["blackhole", () => import("./blackhole/blackhole-connector.js")],
   ["datagen", () => import("./datagen/datagen-connector.js")],
   ["filesystem", () => import("./filesystem/filesystem-connector.js")],
+  ["iterable", () => import("./iterable/iterable-connector.js")],
   ["kafka", () => import("./kafka/kafka-connector.js")],
   ["memory", () => import("./memory/memory-connector.js")],
   ["print", () => import("./print/print-connector.js")],

@@ -27,6 +27,8 @@ export interface StreamSource {
   /** What must stay the same for stored positions to mean anything, such as the topic. No secrets. */
   readonly identity: Readonly<Record<string, string>>;
   scan(request: Pick<ScanRequest, "columns" | "filters">): StreamScan;
+  /** Starts what the planning thread does for the readers, just before the job. Returns what stops it, just after. */
+  serve?(): () => void;
 }
 
 export interface StreamScan {
@@ -57,6 +59,8 @@ export interface ReaderContext extends StreamContext {
 export interface StreamReader {
   /** Ends when the source does. Nothing is asked for while the task is back-pressured. */
   readonly events: AsyncIterable<SourceEvent>;
+  /** Names what is to come when splits come and go. While there is none, this stands in for a caught-up one. */
+  readonly awaits?: string;
   /** These positions are now part of a complete checkpoint. Must not throw. */
   checkpointed?(positions: ReadonlyMap<string, Json>): Promise<void>;
 }
@@ -90,6 +94,8 @@ export interface StreamSink {
   /** Unless it is `insert-only`, each batch ends with a column of row kinds. */
   readonly accepts: ChangelogMode;
   readonly guarantee: DeliveryGuarantee;
+  /** What is prepared keeps for any time, so a job that ends needs no checkpoints to write exactly once. */
+  readonly canCommitAtEnd?: boolean;
   /**
    * Publishes what writers prepared, oldest first, once a checkpoint that holds it is durable, or when the job ends.
    * After a restart the same values come again, perhaps in another process. It rejects with a `DataError` if the data is

@@ -36,6 +36,7 @@ export const connector: Connector & StreamConnector = {
     events: (async function* () {
       yield* (await import("./stream-reader.js")).readFileStream(spec as unknown as StreamScanSpec, context);
     })(),
+    awaits: (spec as unknown as StreamScanSpec).intervalMs === undefined ? undefined : "new files",
   }),
   streamSink: async (table, context) => (await import("./stream-sink.js")).fileStreamSink(table, context),
   writeStream: async (spec, { writer }) =>

@@ -24,6 +24,7 @@ export async function fileStreamSink(table: ConnectorTable, context: PlanningCon
     spec: spec as unknown as Json,
     accepts: fileTable.format.changelog ? "retract" : "insert-only",
     guarantee: "exactly-once",
+    canCommitAtEnd: true,
     async commit(prepared) {
       const files = (prepared as PendingFile[][]).flat();
       for (const file of files) await publish(file);

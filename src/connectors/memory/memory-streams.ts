@@ -58,6 +58,7 @@ export function memorySink(target: MemoryTable): StreamSink {
     spec: target.types as unknown as Json,
     accepts: "insert-only",
     guarantee: "exactly-once",
+    canCommitAtEnd: true,
     commit(prepared) {
       const fresh = (prepared as Prepared[]).filter(({ id }) => !committed.has(id));
       const added = fresh
