@@ -17,6 +17,7 @@ import { runUntilStopped } from "./stop-stream.js";
 
 interface Planned extends PlannedStream {
   readonly bounded: boolean;
+  readonly sources: readonly StreamSource[];
 }
 
 /** Where a stream keeps its checkpoints, and whom to tell once they are its own. */
@@ -107,14 +108,25 @@ async function plan(outputs: readonly StreamOutput[], context: JobContext): Prom
   for (const table of streamed) sources.set(table, await openStreamSource(table, context.planning));
   for (const table of lookedUp) lookups.set(table, await openSource(table, context.planning));
   const planned = planStreamJob({ outputs, sources, lookups, ...plannerInput(context) });
-  return { ...planned, bounded: [...sources.values()].every(({ bounded }) => bounded) };
+  const opened = [...sources.values()];
+  return { ...planned, sources: opened, bounded: opened.every(({ bounded }) => bounded) };
 }
 
-function submit(
-  { graph, handles }: Planned,
+async function submit(
+  { graph, handles, sources }: Planned,
   resources: Pick<StreamSubmission, "sinks" | "checkpoints">,
   { cluster, observer: { onStreamProgress, onFailure, onWarning }, signal }: JobContext,
 ): Promise<RunningStream> {
   throwIfCancelled(signal);
-  return cluster.submitStream(graph, { handles, ...resources, onStreamProgress, onFailure, onWarning });
+  const served: ((() => void) | undefined)[] = [];
+  const stopServing = (): void => served.forEach((stop) => stop?.());
+  try {
+    for (const source of sources) served.push(source.serve?.());
+    const job = await cluster.submitStream(graph, { handles, ...resources, onStreamProgress, onFailure, onWarning });
+    job.result.then(stopServing, stopServing);
+    return job;
+  } catch (error) {
+    stopServing();
+    throw error;
+  }
 }

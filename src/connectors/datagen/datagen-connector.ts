@@ -28,7 +28,9 @@ export const connector: Connector & StreamConnector = {
     return Promise.resolve({
       statistics: { rows: total, columns: table.columns.map(() => ({})) },
       scan(request) {
-        const count = isPaced(table) ? 1 : Math.max(1, Math.min(request.wantedSplits, Math.floor(total / MIN_TASK_ROWS)));
+        const count = isPaced(table)
+          ? 1
+          : Math.max(1, Math.min(request.wantedSplits, Math.floor(total / MIN_TASK_ROWS)));
         const edge = (index: number): number => (index === count ? total : Math.floor(total / count) * index);
         const splits = Array.from({ length: count }, (_, index): RowRange => [edge(index), edge(index + 1)]);
         return { connector: "datagen", spec: specOf(table, request), splits };

@@ -32,7 +32,8 @@ export function partsOf({ name, type }: Field): Field[] {
 /** Only those that mean something for the field's type and kind, so that any other is refused. */
 export function optionsOfField(field: Field, options: Settings): Option<unknown>[] {
   const { type } = field;
-  if (kindOf(field).read(options) === "sequence") return [kindOf(field), boundOf(field, "start"), boundOf(field, "end")];
+  if (kindOf(field).read(options) === "sequence")
+    return [kindOf(field), boundOf(field, "start"), boundOf(field, "end")];
   const isString = isText(type) || isBinary(type);
   return [
     kindOf(field),

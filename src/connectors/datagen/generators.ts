@@ -134,8 +134,17 @@ function readBound(bound: Option<string | undefined>, options: Settings, type: S
   const text = bound.read(options)?.trim();
   if (text === undefined) return undefined;
   const value =
-    type.kind === "DECIMAL" ? parseDecimal(text, type) : isFloating(type) ? parseDouble(text) : parseInteger(text, type);
-  if (value !== undefined && value !== null && Math.abs(Number(value)) <= (type.kind === "FLOAT" ? MAX_FLOAT : Number.MAX_VALUE)) return value;
+    type.kind === "DECIMAL"
+      ? parseDecimal(text, type)
+      : isFloating(type)
+        ? parseDouble(text)
+        : parseInteger(text, type);
+  if (
+    value !== undefined &&
+    value !== null &&
+    Math.abs(Number(value)) <= (type.kind === "FLOAT" ? MAX_FLOAT : Number.MAX_VALUE)
+  )
+    return value;
   throw refusal(bound, options, `expected a value of ${typeName(type)}`);
 }
 
@@ -153,7 +162,9 @@ function randomString(field: Field, type: StringType, options: Settings): Genera
     valueAt() {
       const size = nextLength();
       const start = source.take(size);
-      return isText(type) ? source.pool.toString("latin1", start, start + size) : source.pool.subarray(start, start + size);
+      return isText(type)
+        ? source.pool.toString("latin1", start, start + size)
+        : source.pool.subarray(start, start + size);
     },
     appendTo(builder) {
       const size = nextLength();

@@ -22,14 +22,16 @@ export class RowMaker {
   ) {
     this.generators = table.columns.map((column) => {
       const name = quoteName(column.name);
-      if (column.metadataKey !== undefined) throw new SqlError(`Column ${name} is METADATA, of which datagen has none.`);
+      if (column.metadataKey !== undefined)
+        throw new SqlError(`Column ${name} is METADATA, of which datagen has none.`);
       if (!column.nullable && nullRateOf(column).read(table.options) > 0) {
         throw new SqlError(`Column ${name} is NOT NULL, so it cannot have '${nullRateOf(column).key}'.`);
       }
       return generatorOf(column, table.options, timeZone);
     });
     const { width, count = Infinity } = together(this.generators);
-    if (width > MAX_ROW_BYTES) throw new SqlError(`The rows of table ${table.name} are larger than the limit of 16 MB.`);
+    if (width > MAX_ROW_BYTES)
+      throw new SqlError(`The rows of table ${table.name} are larger than the limit of 16 MB.`);
     this.total = Math.min(count, NUMBER_OF_ROWS.read(table.options) ?? Infinity);
     this.batchRows = Math.min(BATCH_ROWS, Math.ceil(BATCH_BYTES / width));
   }

@@ -31,8 +31,7 @@ export async function fileSink(
     commit(prepared) {
       const files = worthPublishing((prepared as StagedFile[][]).flat(), staging);
       const replaced = overwrite === null ? [] : replacedPartitions(table, overwrite, files);
-      const nameOf = (index: number): string =>
-        `part-${id}-${String(index).padStart(5, "0")}.${extensionOf(table)}`;
+      const nameOf = (index: number): string => `part-${id}-${String(index).padStart(5, "0")}.${extensionOf(table)}`;
       mkdirSync(staging, { recursive: true });
       moveAll([
         ...replaced.flatMap((partition) => visibleEntries(join(root, partition))).map(setAside(staging)),
@@ -57,7 +56,8 @@ export async function writableTable(
   context: PlanningContext,
 ): Promise<{ fileTable: FileTable; root: string; existing: string }> {
   const fileTable = await fileTableOf(table);
-  if (fileTable.schema.fields.length === 0) throw new SqlError(`Table ${table.name} needs a column that is not a partition key.`);
+  if (fileTable.schema.fields.length === 0)
+    throw new SqlError(`Table ${table.name} needs a column that is not a partition key.`);
   const root = resolvePath(requiredOption(table, PATH), context.directory);
   const existing = firstExisting(root);
   if (!statSync(existing).isDirectory()) {

@@ -36,6 +36,7 @@ export function partitioner(table: ConnectorTable, { origins }: FileTable): Part
     const columns = batch.columns.filter((_, index) => index >= origins.length || origins[index].kind === "field");
     const fields = { length: batch.length, columns };
     if (keys.length === 0) return yield ["", fields];
-    for (const [partition, rows] of rowsByPartition(batch)) yield [partition, gatherBatch(fields, Int32Array.from(rows))];
+    for (const [partition, rows] of rowsByPartition(batch))
+      yield [partition, gatherBatch(fields, Int32Array.from(rows))];
   };
 }

@@ -40,7 +40,9 @@ export const connector: Connector & StreamConnector = {
   streamSource(table, context) {
     const feed = feedsOf(context).get(table.name);
     if (feed?.signature !== signatureOf(table)) {
-      throw new SqlError(`Table ${table.name} has no iterable. Only a program can give it one, through its connection.`);
+      throw new SqlError(
+        `Table ${table.name} has no iterable. Only a program can give it one, through its connection.`,
+      );
     }
     const spec: Spec = { channel: `weir-iterable-${randomUUID()}`, table: table.name };
     let columns: readonly number[] = [];
@@ -82,7 +84,8 @@ async function* receive({ channel, table }: Spec, { subtask, signal }: ReaderCon
     for (mailbox.send(WINDOW); ; mailbox.send(1)) {
       if (mailbox.isEmpty) yield { kind: "caught-up", split: SPLIT };
       const delivery = await unlessAborted(mailbox.receive(), signal);
-      if (delivery.kind === "failure") throw new DataError(`The iterable of table ${table} failed: ${delivery.message}`);
+      if (delivery.kind === "failure")
+        throw new DataError(`The iterable of table ${table} failed: ${delivery.message}`);
       if (delivery.kind === "end") return yield { kind: "finished", split: SPLIT, position: null };
       yield { kind: "rows", split: SPLIT, batch: delivery.batch, position: null };
     }

@@ -54,7 +54,7 @@ export function writeToTable(input: Flow, output: TableOutput, lowering: JobLowe
   });
 }
 
-function checkSink({ updates }: Flow, { table, sink }: TableOutput, { settings }: JobLowering): void {
+function checkSink({ updates }: Flow, { table, sink }: TableOutput, { settings, bounded }: JobLowering): void {
   const name = tableName(table);
   if (updates !== null && sink.accepts === "insert-only") {
     const { operator, fix } = updates.cause;
@@ -63,6 +63,7 @@ function checkSink({ updates }: Flow, { table, sink }: TableOutput, { settings }
         `table that takes updates, such as 'upsert-kafka' with a PRIMARY KEY${fix ? `, or ${fix}` : ""}.`,
     );
   }
+  if (bounded && sink.canCommitAtEnd) return;
   if (sink.guarantee === "exactly-once" && checkpointing.directory.read(settings) === undefined) {
     throw new SqlError(
       `The table '${name}' is written exactly once, which needs checkpoints. ` +

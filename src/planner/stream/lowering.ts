@@ -19,6 +19,8 @@ export interface JobLowering extends PlannerContext {
   readonly parallelism: number;
   readonly keyGroups: number;
   readonly chains: boolean;
+  /** Every source ends by itself. */
+  readonly bounded: boolean;
   readonly ttlMs: number;
   /** Starts the uid of each stateful operator. */
   readonly uidPrefix: string;

@@ -82,7 +82,7 @@ export function planStreamJob(request: StreamRequest): PlannedStream {
   return { graph, handles: sources.handles, updating, explain: () => explainStream(plans, graph, job.graph.modes) };
 }
 
-function startJob({ outputs, settings, context, cores, warn }: StreamRequest): JobLowering {
+function startJob({ outputs, sources, settings, context, cores, warn }: StreamRequest): JobLowering {
   const keyGroups = maxParallelism.read(settings);
   const chosen = DEFAULT_PARALLELISM.read(settings);
   if (chosen !== undefined && chosen > keyGroups) {
@@ -105,6 +105,7 @@ function startJob({ outputs, settings, context, cores, warn }: StreamRequest): J
     parallelism: chosen ?? Math.min(cores, keyGroups),
     keyGroups,
     chains: OPERATOR_CHAINING.read(settings),
+    bounded: [...sources.values()].every(({ bounded }) => bounded),
     ttlMs: STATE_TTL.read(settings),
     uidPrefix: "",
   };

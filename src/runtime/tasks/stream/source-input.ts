@@ -51,10 +51,10 @@ export class SourceInput implements StreamInput {
       idleTimeoutMs: watermark?.idleTimeoutMs ?? 0,
       clockMs: () => performance.now() - control.waitedMs.credit,
     };
-    this.splits = new Splits(rules, restored?.splits ?? []);
     const connector = await services.loadConnector(source.connector);
     assert(connector.readStream !== undefined, "a stream source's connector can read streams");
     this.reader = connector.readStream(source.spec, { ...context, restored: restored && positionsOf(restored.splits) });
+    this.splits = new Splits(rules, restored?.splits ?? [], this.reader.awaits);
     this.events = this.reader.events[Symbol.asyncIterator]();
   }
 

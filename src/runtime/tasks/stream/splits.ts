@@ -29,11 +29,14 @@ interface Split extends Lane {
 export class Splits {
   private readonly splits = new Map<string, Split>();
   private readonly valve = new WatermarkValve<Split>();
+  private standIn: Split | undefined;
   private readonly restoredWatermarks: ReadonlyMap<string, number>;
 
   constructor(
     private readonly rules: SplitRules,
     restored: readonly SplitState[],
+    /** What the reader waits for while it has no split, if it does. */
+    private readonly awaits?: string,
   ) {
     this.restoredWatermarks = new Map(restored.map(({ id, watermark }) => [id, Number(watermark)]));
   }
@@ -63,6 +66,7 @@ export class Splits {
   *accept(event: SourceEvent): Iterator<InputItem> {
     if (event.kind === "assigned") {
       for (const [id, position] of event.positions) this.assign(id, position);
+      this.holdForMore();
       return yield* this.valve.changes();
     }
     const split = required(this.splits, event.split);
@@ -74,6 +78,7 @@ export class Splits {
     split.position = event.position;
     if (event.kind === "finished") {
       this.valve.lanes.delete(split);
+      this.holdForMore();
     } else {
       split.lag = event.lag;
       if (event.batch.length > 0) yield* this.read(split, event.batch);
@@ -95,6 +100,16 @@ export class Splits {
     this.splits.set(id, split);
     this.valve.lanes.add(split);
     this.valve.raise(split, this.restoredWatermarks.get(id) ?? NO_WATERMARK);
+  }
+
+  /** Without a lane the reader would be idle at once, and other inputs would make its next split late. */
+  private holdForMore(): void {
+    const { valve, awaits: id } = this;
+    if (this.standIn !== undefined) valve.lanes.delete(this.standIn);
+    if (id === undefined || valve.lanes.size > 0) return;
+    const caughtUpMs = this.rules.clockMs();
+    this.standIn = { id, position: null, watermark: valve.highest, isIdle: false, lag: undefined, caughtUpMs };
+    valve.lanes.add(this.standIn);
   }
 
   private *read(split: Split, batch: Batch): Iterable<InputItem> {
