@@ -18,7 +18,7 @@ export async function present(result: ResultSet, format: FormatName, progress: P
   const waitsForEnd = format !== "jsonl" && (format !== "csv" || stream?.updating === true);
   if (waitsForEnd && stream?.bounded === false) {
     printNote(
-      `The input has no end, and --format ${format} waits for the final table. ` +
+      `The input may never end, and --format ${format} waits for the final table. ` +
         "Use --format jsonl to see rows as they are produced.",
     );
   }

@@ -58,7 +58,8 @@ export function* inBatches(types: readonly SqlType[], rows: readonly Value[][]):
   for (let at = 0; at < rows.length; at += BATCH_ROWS) yield batchOf(types, rows.slice(at, at + BATCH_ROWS));
 }
 
-function keyOf(value: Value): string {
+/** Equal for equal values of one type. */
+export function keyOf(value: Value): string {
   if (typeof value === "string") return JSON.stringify(value);
   if (value instanceof Uint8Array) return `x${Buffer.from(value).toString("hex")}`;
   return typeof value === "object" && value !== null ? `[${value.map(keyOf).join()}]` : String(value);

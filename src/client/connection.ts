@@ -48,6 +48,11 @@ export interface Connection {
   query(sql: string, options?: readonly Parameter[] | StatementOptions): Promise<Table>;
   /** Gives the rows of the last statement one by one. Nothing runs before the first is asked for. */
   stream(sql: string, options?: readonly Parameter[] | StatementOptions): AsyncIterableIterator<Change>;
+  /**
+   * Makes a temporary table whose rows one stream job takes from `rows`, as fast as it can handle them. `columns` is what
+   * CREATE TABLE has in parentheses.
+   */
+  registerIterable(name: string, columns: string, rows: AsyncIterable<object>): Promise<void>;
   /** Cancels what still runs, and frees the in-memory tables and the threads. */
   close(): Promise<void>;
 }
@@ -79,7 +84,9 @@ export async function connect(given: ConnectOptions = {}): Promise<Connection> {
     async query(sql, options) {
       const result = await lastResult(sql, statementOptions(options));
       if (result.stream?.bounded === false) {
-        onNotice("The input has no end, and `query` waits for the final table. Use `stream` to get rows as they come.");
+        onNotice(
+          "The input may never end, and `query` waits for the final table. Use `stream` to get rows as they come.",
+        );
       }
       return toTable(finalTable(result));
     },
@@ -87,6 +94,7 @@ export async function connect(given: ConnectOptions = {}): Promise<Connection> {
       const checked = statementOptions(options);
       yield* toChanges(await lastResult(sql, checked), checked.signal);
     },
+    registerIterable: (name, columns, rows) => session.registerIterable({ name, columns, rows }),
     close: () => session.close(),
   };
 }

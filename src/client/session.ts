@@ -9,6 +9,7 @@ import { type ParsedStatement, parseScript } from "../sql/parser/script.js";
 import { executeStatement, type StatementContext } from "./execute-statement.js";
 import { type JobObserver, throwIfCancelled } from "./job.js";
 import type { Outcome } from "./outcome.js";
+import type { IterableTable } from "./register-iterable.js";
 import type { ScriptStatement } from "./resume/statement-ids.js";
 import { locateError, type Script } from "./script.js";
 import { ScriptRun } from "./script-run.js";
@@ -79,6 +80,14 @@ export class Session {
         return result && { ...result, batches: this.whileWanted(result.batches, options.signal, fail) };
       },
     }));
+  }
+
+  async registerIterable(table: IterableTable): Promise<void> {
+    const { createIterableTable } = await import("./register-iterable.js");
+    await createIterableTable(table, this.catalog, this.planningContext(), async (text) => {
+      const statements = this.prepare({ text });
+      if (statements.length === 1) await statements[0].execute({});
+    });
   }
 
   /** Cancels the running statements, and waits until they have cleaned up. */
