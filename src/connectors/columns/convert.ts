@@ -68,7 +68,7 @@ export function holdsAsItIs(from: SqlType, to: SqlType): boolean {
 
 type ValueConverter = (value: Exact) => Value | undefined;
 
-function valueConverter(from: SqlType, to: SqlType): ValueConverter | undefined {
+export function valueConverter(from: SqlType, to: SqlType): ValueConverter | undefined {
   if (isExactNumeric(from) && isExactNumeric(to)) return exactConverter(scaleOf(from), to);
   if (isFloating(to) && (isExactNumeric(from) || isFloating(from))) {
     const round = to.kind === "FLOAT" ? Math.fround : Number;

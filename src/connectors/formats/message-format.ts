@@ -26,7 +26,7 @@ type Awaitable<T> = T | Promise<T>;
 
 export interface MessageSchema {
   /** What the messages themselves hold: no metadata. */
-  readonly fields: readonly Field[];
+  readonly fields: readonly (Field & { readonly nullable?: boolean })[];
   readonly options: Settings;
   /** What a schema registry files them under by default, such as `orders-value`. Unset with several topics. */
   readonly subject?: string;
@@ -77,6 +77,8 @@ export class MessageError extends DataError {
 
 /** In the order in which inference tries them. */
 const FORMATS = new Map<string, () => Promise<{ format: MessageFormat }>>([
+  ["avro", () => import("./avro/avro-format.js")],
+  ["avro-confluent", () => import("./avro/confluent-format.js")],
   ["debezium-json", () => import("./debezium/debezium-messages.js")],
   ["json", () => import("./json/json-messages.js")],
   ["csv", () => import("./csv/csv-messages.js")],
