@@ -265,3 +265,10 @@ describe("a temporal join", () => {
     expect(tasks.storedBytes).toBe(0);
   });
 });
+
+test("a semi join copes with one key that has all the rows", async () => {
+  const tasks = await Tasks.start(specOf("regular-join", "semi", [newInput(true), newInput(true)]));
+  const changes = (kind) => Array.from({ length: 30_000 }, (_, at) => ["a", at, 0, kind]);
+  expect(tasks.send(changes(INSERT))).toEqual([]);
+  for (const kind of [INSERT, DELETE]) expect(tasks.send(changes(kind), 1)).toHaveLength(30_000);
+});

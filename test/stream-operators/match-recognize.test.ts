@@ -8,7 +8,9 @@ import { bag, stepsOf, Tasks } from "./tasks.js";
 const TABLE = "CREATE TABLE t (k STRING, v INT, ts TIMESTAMP(3), id INT);";
 
 async function start(clauses, domain = "event") {
-  let { plan } = await bindQuery(`${TABLE} SELECT * FROM t MATCH_RECOGNIZE (PARTITION BY k ORDER BY ts, id ${clauses})`);
+  let { plan } = await bindQuery(
+    `${TABLE} SELECT * FROM t MATCH_RECOGNIZE (PARTITION BY k ORDER BY ts, id ${clauses})`,
+  );
   while (plan.kind !== "match-recognize") [plan] = inputsOf(plan);
   const inputs = [{ columns: outputsOf(plan.input), keys: plan.partitionBy, rowKind: null }];
   const output = { columns: outputsOf(plan), rowKind: null };
@@ -72,7 +74,8 @@ function* waysOf(terms, values, counts = [], at = 0, seen = 0) {
   const term = terms[counts.length];
   if (term === undefined) return yield { counts, length: at, seen };
   let most = 0;
-  const accepts = (end) => end <= values.length && CONDITIONS[term.condition](values.slice(at, end), values.slice(0, end));
+  const accepts = (end) =>
+    end <= values.length && CONDITIONS[term.condition](values.slice(at, end), values.slice(0, end));
   while (most < term.max && accepts(at + most + 1)) most++;
   const choices = term.greedy ? [most] : Array.from({ length: most + 1 }, (_, count) => count);
   for (const count of term.max === 1 ? choices.reverse() : choices) {
@@ -112,7 +115,12 @@ test("matches are those that a search of each key's sorted rows finds, across re
         if (parallelism) await tasks.rescale(parallelism);
       }
       kept.sort((a, b) => a[2] - b[2]);
-      const expected = ["a", null].flatMap((key) => modelMatches(pattern, kept.filter((row) => row[0] === key)));
+      const expected = ["a", null].flatMap((key) =>
+        modelMatches(
+          pattern,
+          kept.filter((row) => row[0] === key),
+        ),
+      );
       expect(bag(given)).toEqual(bag(expected));
       expect([tasks.late, tasks.storedBytes]).toEqual([id - kept.length, 0]);
     }),
@@ -169,9 +177,9 @@ test("a long run needs few partial matches if its conditions read only their own
 });
 
 test("too many partial matches fail", () =>
-  expect(
-    matchesIn(Array(50).fill(0), "PATTERN (A*? B*? C*? D*? E) DEFINE E AS v > FIRST(v)"),
-  ).rejects.toThrow("more than 10,000 partial matches"));
+  expect(matchesIn(Array(50).fill(0), "PATTERN (A*? B*? C*? D*? E) DEFINE E AS v > FIRST(v)")).rejects.toThrow(
+    "more than 10,000 partial matches",
+  ));
 
 describe("refuses", () => {
   test.each([

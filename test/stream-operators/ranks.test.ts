@@ -100,3 +100,11 @@ test.each(FUNCTIONS)("a window Top-N by %s gives each window when it closes, and
     60,
   ),
 );
+
+test.each(FUNCTIONS)("a Top-N by %s copes with one key whose rows all tie", async (name) => {
+  const tasks = await start("stream-rank", name, newInput(true), { first: 1, last: 3, givesRank: true });
+  const rows = Array.from({ length: 20_000 }, (_, at) => ["a", 1, at]);
+  const kept = name === "ROW_NUMBER" ? 3 : rows.length;
+  expect(tasks.send(rows.map((row) => [...row, INSERT]))).toHaveLength(kept);
+  expect(tasks.send(rows.toReversed().map((row) => [...row, DELETE]))).toHaveLength(kept);
+});

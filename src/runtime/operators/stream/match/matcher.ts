@@ -2,7 +2,8 @@ import { DataError } from "../../../../common/errors.js";
 import { columnsIn } from "../../../../expr/walk.js";
 import { lookupOutput, type RowPattern } from "../../../../sql/row-pattern.js";
 
-export const MAX_PARTIAL_MATCHES = 10_000;
+/** Matches that are held count too. */
+const MAX_PARTIAL_MATCHES = 10_000;
 
 /** A match or the beginning of one. A key's rows are numbered in order, and a match has no gaps. */
 export interface Run {
@@ -67,7 +68,7 @@ export class Matcher {
     for (const run of runs) this.advance(run, going, ended, outcome);
     this.settle(progress, going, ended, timeMs, outcome);
     if (this.isMemoryless && progress.partial.length > 1) this.dropRedundant(progress);
-    if (progress.partial.length > MAX_PARTIAL_MATCHES) {
+    if (progress.partial.length + progress.held.length > MAX_PARTIAL_MATCHES) {
       throw new DataError(
         `MATCH_RECOGNIZE has more than ${MAX_PARTIAL_MATCHES.toLocaleString("en")} partial matches for one key. ` +
           "Add WITHIN, or stricter conditions.",
