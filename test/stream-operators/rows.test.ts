@@ -34,6 +34,14 @@ test.each([
   ),
 );
 
+test("rows that deduplication drops do not keep their key alive", async () => {
+  const input = newInput();
+  const time = { column: input.time, domain: "processing" };
+  const tasks = await start({ kind: "deduplicate", keep: "first", time, ttlMs: 10 }, input, false);
+  const sendAt = (nowMs) => [...tasks.tick(nowMs), ...tasks.send([["a", nowMs, 0]])];
+  expect([0, 9, 10].flatMap(sendAt).map((row) => row[1])).toEqual([0, 10]);
+});
+
 test("normalised upserts fold to the latest row of each key", () =>
   check(
     fc.asyncProperty(stepsOf(anyRow), async (steps) => {
@@ -116,7 +124,13 @@ test("a limit counts across batches and restores", () =>
   ));
 
 test("a limit is satisfied once it has its rows, also after a restore", () => {
-  const spec = { kind: "stream-limit", offset: 1, count: 2, output: { columns: [], rowKind: null } };
+  const spec = {
+    kind: "stream-limit",
+    identity: { uid: "it" },
+    offset: 1,
+    count: 2,
+    output: { columns: [], rowKind: null },
+  };
   const [limit, restored] = [0, 1].map(() => createStatefulOperator(spec, contextOf()));
   limit.process({ length: 2, columns: [] });
   expect(limit.satisfied).toBe(false);

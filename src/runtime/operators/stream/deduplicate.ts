@@ -18,8 +18,10 @@ export class Deduplication extends RowPerKeyOperator<Stateful & Deduplicate> {
       if (!Number.isNaN(kept) && isEarlier !== (keep === "first")) continue;
       this.times.set(key, times[row]);
       const encoded = this.given.codec.encode(batch.columns, row);
-      if (keep === "first" && time.domain === "processing") this.output.encoded(encoded).endRow();
-      else this.replace(key, encoded, true);
+      if (keep === "first" && time.domain === "processing") {
+        this.keepAlive(key);
+        this.output.encoded(encoded).endRow();
+      } else this.replace(key, encoded, true);
       if (this.output.full) yield* this.output.take();
     }
     yield* this.output.take();

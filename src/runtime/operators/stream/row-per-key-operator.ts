@@ -13,28 +13,29 @@ export abstract class RowPerKeyOperator<Spec extends Stateful> extends KeyedOper
   protected readonly given = this.keys.row(typesOf(this.input.columns));
   private readonly keyColumnsOf = columnPicker(this.input, this.input.keys);
   private readonly expiry = new Expiry(this.keys, this.spec.ttlMs);
+  private batchMs = 0;
 
   onClock(): Batch[] {
     this.expiry.expire(this.context.nowMs());
     return [];
   }
 
-  /** Gives a function from a row to its key's entry, which it makes if need be, and keeps alive. */
+  /** Gives a function from a row to its key's entry, which it makes if need be. */
   protected entriesOf(batch: Batch): (row: number) => number {
-    const { keys, expiry } = this;
+    const { keys } = this;
     const keyColumns = this.keyColumnsOf(batch);
-    const nowMs = this.context.nowMs();
-    expiry.expire(nowMs);
-    return (row) => {
-      const key = keys.add(keys.codec.encode(keyColumns, row));
-      expiry.touch(key, nowMs);
-      return key;
-    };
+    this.expiry.expire((this.batchMs = this.context.nowMs()));
+    return (row) => keys.add(keys.codec.encode(keyColumns, row));
+  }
+
+  protected keepAlive(key: number): void {
+    this.expiry.touch(key, this.batchMs);
   }
 
   /** Under a TTL a row is given even if it is the same as before, which keeps later operators' state alive too. */
   protected replace(key: number, row: Encoded, retracts: boolean): void {
     const { given, output } = this;
+    this.keepAlive(key);
     if (this.spec.ttlMs === 0 && given.holds(key, row)) return;
     if (retracts && given.has(key)) output.encoded(given.get(key)).endRow(UPDATE_BEFORE);
     output.encoded(row).endRow(given.has(key) ? UPDATE_AFTER : INSERT);
