@@ -1,9 +1,11 @@
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { MemoryPool } from "../../src/data/memory.js";
 import { CheckpointCoordinator } from "../../src/runtime/checkpoint/coordinator.js";
 import { SlotPool } from "../../src/runtime/cluster/slot-pool.js";
 import { StreamLayout } from "../../src/runtime/cluster/stream/stream-layout.js";
 import { StreamMonitor } from "../../src/runtime/cluster/stream/stream-monitor.js";
+import { TaskManager } from "../../src/runtime/cluster/task-manager.js";
 import { InputChannel, OutputChannel } from "../../src/runtime/exchange/channel.js";
 import { OUTAGE_MS, rideOutOutages } from "../../src/runtime/scheduler/restart-strategy.js";
 import { ChannelInput } from "../../src/runtime/tasks/stream/channel-input.js";
@@ -179,4 +181,18 @@ test("a silent split that holds the watermark behind the others is named", () =>
   ]);
   note(1, 50, true);
   expect(warningsAt(67_000, 99_000)).toEqual([]);
+});
+
+test("a stream that ends without starting leaves no timer to end the threads of a later job", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const entry = new URL("data:text/javascript,") as never;
+  const manager = new TaskManager({ entry, memory: new MemoryPool(), warmSlots: 0 }, () => {});
+  onTestFinished(() => manager.close());
+  const open = (job: number) => manager.handle({ kind: "open-job", descriptor: { job } as never });
+  manager.start(0);
+  open(0);
+  for (const job of [0, 1]) manager.handle({ kind: "close-job", job });
+  open(2);
+  expect(vi.getTimerCount()).toBe(0);
 });

@@ -104,7 +104,8 @@ export class TaskManager {
   }
 
   private closeJob(job: number): void {
-    this.jobs.delete(job);
+    // A stream may end before it is opened.
+    if (!this.jobs.delete(job)) return;
     for (const worker of this.workerOfSlot.values()) worker.closeJob(job);
     const { warmSlots } = this.options;
     if (this.jobs.size > 0 || this.workerOfSlot.size <= warmSlots) return;

@@ -1,5 +1,4 @@
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
 import { required } from "../../../common/assert.js";
 import { JobError, messageOf, SqlError } from "../../../common/errors.js";
 import type { StreamSink, WriterId } from "../../../connectors/stream-connector.js";
