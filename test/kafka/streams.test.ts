@@ -140,7 +140,7 @@ describeKafka("SQL on topics", () => {
       { ms: null, o: 3 },
       { ms: 4, o: 4 },
     ]);
-    expect(reportIn(cwd).counters).toContainEqual({ name: "skippedMessages", count: 2 });
+    expect(reportIn(cwd).counters).toContainEqual({ name: "messages skipped", count: 2 });
   });
 
   test("situation 6: a tombstone is skipped by a JSON table, and deletes from an upsert table", async () => {

@@ -190,7 +190,7 @@ export class Fetcher {
       throw new DataError(`${loss} To go on regardless, set '${OFFSET_RESET.key}' to 'earliest' or 'latest'.`);
     const resumed = this.reset === "earliest" ? first : last;
     this.context.warn(`${loss} Going on from offset ${resumed}, as '${OFFSET_RESET.key}' says.`);
-    this.context.count("lostOffsets", Math.max(0, Math.min(resumed, end) - offset));
+    this.context.count("offsets lost", Math.max(0, Math.min(resumed, end) - offset));
     return resumed;
   }
 
