@@ -6,6 +6,8 @@ export interface Script {
   readonly text: string;
   /** Where the text came from, such as a file's path. */
   readonly name?: string;
+  /** Starts over, instead of resuming an earlier run. */
+  readonly fresh?: boolean;
 }
 
 /** Adds the place to the message of an error that has one: line, column, the text there and a caret. */
