@@ -48,6 +48,25 @@ describe("avro", () => {
     expect(deriveSchema(fields, false)).toContain('"local-timestamp-millis"');
   });
 
+  test("writes and reads the bytes that Flink 2.1 writes", async () => {
+    const points = sql.arrayOf(sql.rowOf(fieldsOf({ y: sql.FLOAT })));
+    const fields = [
+      { name: "id", type: sql.SMALLINT, nullable: false },
+      ...fieldsOf({ d: sql.decimal(38, 2), dt: sql.DATE, tm: sql.time(3), ts: sql.timestamp(3), s: sql.STRING }),
+      ...fieldsOf({ b: sql.BIGINT, m: sql.mapOf(sql.STRING, sql.INT), r: sql.rowOf(fieldsOf({ x: points })) }),
+      ...fieldsOf({ ms: { kind: "MULTISET", element: sql.STRING } }),
+    ];
+    const scalars = [-3, -12345678901234567890123456789012n, 19000, 1001, -5, "x", -(2n ** 63n)];
+    const row = [...scalars, [["k", 1]], [[[1.5], null]], [["k", 2]]];
+    const bytes = Buffer.from(
+      "05021cff642cf5c39ba6bc22e96f5fc5ec02f0a80202d20f020902027802ffffffffffffffffff01" +
+        "0202026b02020002020402020000c03f00000202026b020400",
+      "hex",
+    );
+    const avro = await messageCodec("avro", fields);
+    expect([await avro.encode(row), (await avro.decode(bytes)).rows]).toEqual([[bytes], [row]]);
+  });
+
   test("writes and reads every type as avsc does", async () => {
     const fields = fieldsOf({
       flag: sql.BOOLEAN,

@@ -31,7 +31,7 @@ export function partitioner(table: ConnectorTable, { origins }: FileTable): Part
     return groups;
   }
 
-  return function* (batch) {
+  return function* (batch): Generator<[string, Batch], void, void> {
     if (batch.length === 0) return;
     const columns = batch.columns.filter((_, index) => index >= origins.length || origins[index].kind === "field");
     const fields = { length: batch.length, columns };

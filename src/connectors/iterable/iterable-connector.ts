@@ -86,9 +86,10 @@ async function* receive({ channel, table }: Spec, { subtask, signal }: ReaderCon
       const delivery = await unlessAborted(mailbox.receive(), signal);
       if (delivery.kind === "failure")
         throw new DataError(`The iterable of table ${table} failed: ${delivery.message}`);
-      if (delivery.kind === "end") return yield { kind: "finished", split: SPLIT, position: null };
+      if (delivery.kind === "end") break;
       yield { kind: "rows", split: SPLIT, batch: delivery.batch, position: null };
     }
+    yield { kind: "finished", split: SPLIT, position: null };
   } finally {
     mailbox.close();
   }

@@ -1,4 +1,5 @@
 /** The caller's thread and a slot's talk over a BroadcastChannel, since its name, unlike a port, fits in a job graph. */
+import { BroadcastChannel } from "node:worker_threads";
 import type { Batch } from "../../data/batch.js";
 
 /** Allows so many more batches to be sent. */
@@ -20,8 +21,8 @@ export class Mailbox<Incoming, Outgoing> {
 
   constructor(name: string) {
     this.channel = new BroadcastChannel(name);
-    this.channel.onmessage = ({ data }) => {
-      this.waiting.push(data as Incoming);
+    this.channel.onmessage = (event) => {
+      this.waiting.push((event as { data: Incoming }).data);
       this.wake?.();
     };
   }

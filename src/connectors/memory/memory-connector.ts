@@ -8,9 +8,10 @@ import { skippingTest } from "../skipping.js";
 import type { StreamConnector } from "../stream-connector.js";
 import { type Chunk, CHUNK_ROWS } from "./chunk.js";
 import { append, type Contents, contentsOf, EMPTY } from "./contents.js";
+import type * as MemoryStreams from "./memory-streams.js";
 import { MemoryTable } from "./memory-table.js";
 
-const streams = () => import("./memory-streams.js");
+const streams = (): Promise<typeof MemoryStreams> => import("./memory-streams.js");
 
 /** Tables that belong to the connection and are shared with its threads. */
 export const connector: Connector & StreamConnector = {

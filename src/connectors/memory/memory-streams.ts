@@ -31,7 +31,7 @@ export function memorySource({ name }: ConnectorTable, { contents }: MemoryTable
 }
 
 /** The position is the number of rows read. */
-export function* readMemory(handle: string, context: ReaderContext): Generator<SourceEvent> {
+export function* readMemory(handle: string, context: ReaderContext): Generator<SourceEvent, void, void> {
   if (context.subtask > 0) return yield { kind: "assigned", positions: new Map() };
   let position = (context.restored?.get(SPLIT) ?? 0) as number;
   yield { kind: "assigned", positions: new Map([[SPLIT, position]]) };

@@ -1,7 +1,7 @@
 /** Writes the types that a table declares with a given schema. Types that cannot fit are refused before any row. */
 import { type Exact, multiply } from "../../../data/exact.js";
 import { formatValue } from "../../../data/text/format.js";
-import { type Field, INT, isBinary, isText, quoteName, type SqlType, typeName } from "../../../data/types.js";
+import { type Field, INT, isBinary, isText, quoteName, typeName } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
 import { fieldFinder } from "../../columns/convert.js";
 import { shown } from "../text/text-error.js";
