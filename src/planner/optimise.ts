@@ -48,6 +48,15 @@ const IMPROVING: readonly Rule[] = [
 ];
 
 export function optimise(query: Query, context: PlannerContext): Plan {
+  return applyRules(query, NORMALISING, IMPROVING, context);
+}
+
+export function applyRules(
+  query: Query,
+  normalising: readonly Rule[],
+  improving: readonly Rule[],
+  context: PlannerContext,
+): Plan {
   const run = (rules: readonly Rule[], plan: Plan): Plan => {
     const outputs = outputsOf(plan);
     return rules.reduce((current, rule) => select(rule(current, context), outputs), plan);
@@ -55,9 +64,9 @@ export function optimise(query: Query, context: PlannerContext): Plan {
   // Rules stop at shared nodes, so each source is improved by itself.
   const improve: (plan: Plan) => Plan = perNode((plan) =>
     run(
-      IMPROVING,
+      improving,
       rewrite(plan, (node) => (node.kind === "shared" ? { ...node, source: improve(node.source) } : node)),
     ),
   );
-  return improve(run(NORMALISING, select(query.plan, withoutRepeats(query.output))));
+  return improve(run(normalising, select(query.plan, withoutRepeats(query.output))));
 }
