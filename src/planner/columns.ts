@@ -1,5 +1,6 @@
 import type { ColumnId, ColumnRef, Assignment, Expr } from "../expr/expr.js";
 import { somePart } from "../expr/walk.js";
+import { outputsOfNode } from "../sql/plan-structure.js";
 import { isSelection, passesThrough, passThrough, type Plan } from "./plan.js";
 
 export type ColumnSet = ReadonlySet<ColumnId>;
@@ -35,40 +36,8 @@ export function perNode<T>(compute: (plan: Plan) => T): (plan: Plan) => T {
 }
 
 export const outputsOf: (plan: Plan) => readonly ColumnRef[] = perNode((plan): readonly ColumnRef[] => {
-  switch (plan.kind) {
-    case "scan":
-      return plan.columns.map(({ output }) => output);
-    case "values":
-    case "set-operation":
-    case "shared":
-      return plan.columns;
-    case "project":
-      return plan.assignments.map(({ output }) => output);
-    case "join":
-      if (plan.type === "semi" || plan.type === "anti") return outputsOf(plan.left);
-      return outputsOf(plan.left).concat(plan.mark ?? outputsOf(plan.right));
-    case "temporal-join":
-      return outputsOf(plan.left).concat(outputsOf(plan.right));
-    case "apply":
-      return outputsOf(plan.input).concat("output" in plan.use ? plan.use.output : outputsOf(plan.subquery));
-    case "aggregate":
-      return plan.keys.concat(plan.aggregates.map(({ output }) => output));
-    case "expand":
-      return outputsOf(plan.input).concat(plan.columns);
-    case "over":
-      return outputsOf(plan.input).concat(plan.calls.map(({ output }) => output));
-    case "unnest":
-      return outputsOf(plan.input).concat(plan.item, plan.ordinality ?? []);
-    case "match-recognize":
-      return plan.partitionBy.concat(plan.measures.map(({ output }) => output));
-    case "time-window":
-      return outputsOf(plan.input).concat(plan.start, plan.end);
-    case "filter":
-    case "sort":
-    case "limit":
-    case "top-n":
-      return outputsOf(plan.input);
-  }
+  if (plan.kind === "shared") return plan.columns;
+  return plan.kind === "top-n" ? outputsOf(plan.input) : outputsOfNode(plan, outputsOf);
 });
 
 export const outputIdsOf: (plan: Plan) => ColumnSet = perNode((plan) => idsOf(outputsOf(plan)));

@@ -1,14 +1,13 @@
 import type { AggregateCall, ColumnRef, Expr, FrameBound, SortKey } from "../expr/expr.js";
 import { columnsIn, transform } from "../expr/walk.js";
+import { inputsOfNode } from "../sql/plan-structure.js";
 import { mapPatternInputs } from "../sql/row-pattern.js";
 import { outputIdsOf, perNode, withoutRepeats } from "./columns.js";
 import type { Apply, Plan } from "./plan.js";
 
 export function inputsOf(plan: Plan): readonly Plan[] {
-  if (plan.kind === "join" || plan.kind === "temporal-join") return [plan.left, plan.right];
-  if (plan.kind === "apply") return [plan.input, plan.subquery];
-  if (plan.kind === "set-operation") return plan.inputs.map((input) => input.plan);
-  return "input" in plan ? [plan.input] : [];
+  if (plan.kind === "shared") return [];
+  return plan.kind === "top-n" ? [plan.input] : inputsOfNode<Plan>(plan);
 }
 
 /** Gives the same node if no input changes. */

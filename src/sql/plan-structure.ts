@@ -1,12 +1,25 @@
 import type { ColumnRef } from "../expr/expr.js";
 import type { LogicalPlan } from "./logical-plan.js";
 
-export function inputsOf(plan: LogicalPlan): readonly LogicalPlan[] {
+/** A logical node whose inputs are of another kind of plan, so that the optimiser's plans can share what follows. */
+type NodeOver<Input, Node = LogicalPlan> = {
+  readonly [Key in keyof Node]: Node[Key] extends LogicalPlan
+    ? Input
+    : Key extends "inputs"
+      ? readonly { readonly plan: Input }[]
+      : Key extends "use"
+        ? { readonly kind: string } | { readonly output: ColumnRef }
+        : Node[Key];
+};
+
+export function inputsOfNode<Input>(plan: NodeOver<Input>): readonly Input[] {
   if (plan.kind === "join" || plan.kind === "temporal-join") return [plan.left, plan.right];
   if (plan.kind === "apply") return [plan.input, plan.subquery];
   if (plan.kind === "set-operation") return plan.inputs.map((input) => input.plan);
   return "input" in plan ? [plan.input] : [];
 }
+
+export const inputsOf: (plan: LogicalPlan) => readonly LogicalPlan[] = inputsOfNode;
 
 const depths = new WeakMap<LogicalPlan, number>();
 
@@ -18,6 +31,13 @@ export function depthOf(plan: LogicalPlan): number {
 
 /** The columns that a plan gives. */
 export function outputsOf(plan: LogicalPlan): readonly ColumnRef[] {
+  return outputsOfNode(plan, outputsOf);
+}
+
+export function outputsOfNode<Input>(
+  plan: NodeOver<Input>,
+  outputsOf: (input: Input) => readonly ColumnRef[],
+): readonly ColumnRef[] {
   switch (plan.kind) {
     case "scan":
       return plan.columns.map(({ output }) => output);

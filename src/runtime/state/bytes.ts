@@ -1,5 +1,4 @@
 import { grown } from "../../data/arrays.js";
-import { equalBytes } from "../../data/compare.js";
 import type { Exact } from "../../data/exact.js";
 
 /** A row or key in its stored form. It is a view: use it before the place that it came from is written again. */
@@ -7,10 +6,6 @@ export interface Encoded {
   readonly bytes: Uint8Array;
   readonly start: number;
   readonly end: number;
-}
-
-export function sameEncoded(a: Encoded, b: Encoded): boolean {
-  return equalBytes(a.bytes, a.start, a.end, b.bytes, b.start, b.end);
 }
 
 /** The first byte of a number says what follows. Each value has one form. */
