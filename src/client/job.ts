@@ -33,6 +33,8 @@ export interface JobContext {
   readonly signal: AbortSignal;
   /** Aborted only by closing the session. */
   readonly closing: AbortSignal;
+  /** A later statement of the script is an INSERT, which waits for this one. */
+  readonly precedesInsert?: boolean;
 }
 
 export async function runsAsStream(queries: readonly BoundQuery[], { planning }: JobContext): Promise<boolean> {

@@ -33,6 +33,8 @@ export interface PreparedStatement {
   execute(options: ExecuteOptions): Promise<Outcome>;
 }
 
+type PlaceInScript = Pick<StatementContext, "openLog" | "precedesInsert">;
+
 /** A catalog, options and a cluster: what the API, the command line and the shell all run statements in. */
 export class Session {
   private readonly catalog = new Catalog();
@@ -72,10 +74,14 @@ export class Session {
       await end(false);
       throw locateError(error, script);
     };
+    const lastInsert = statements.findLastIndex(({ parsed }) =>
+      ["insert", "statement-set"].includes(parsed.statement.kind),
+    );
     return statements.map((statement, index) => ({
       execute: async (options) => {
         this.scripts.add(run);
-        const result = await this.start(statement, () => run.openLog(index), options).catch(fail);
+        const place = { openLog: () => run.openLog(index), precedesInsert: index < lastInsert };
+        const result = await this.start(statement, place, options).catch(fail);
         if (index === statements.length - 1) await end(true);
         return result && { ...result, batches: this.whileWanted(result.batches, options.signal, fail) };
       },
@@ -104,7 +110,7 @@ export class Session {
 
   private start(
     statement: ScriptStatement,
-    openLog: StatementContext["openLog"],
+    place: PlaceInScript,
     { signal, observer = {} }: ExecuteOptions,
   ): Promise<Outcome> {
     if (this.closing !== undefined) return Promise.reject(new WeirError("The connection is closed."));
@@ -112,7 +118,7 @@ export class Session {
     const controller = new AbortController();
     const cancel = (): void => controller.abort();
     signal?.addEventListener("abort", cancel);
-    const execute = (): Promise<Outcome> => this.execute(statement, openLog, observer, controller.signal);
+    const execute = (): Promise<Outcome> => this.execute(statement, place, observer, controller.signal);
     const isJob = ["query", "insert", "statement-set"].includes(statement.parsed.statement.kind);
     if (isJob) this.cluster.warmUp();
     const outcome = isJob ? execute() : this.inTurn(execute, controller.signal);
@@ -135,7 +141,7 @@ export class Session {
 
   private async execute(
     { parsed, parameters }: ScriptStatement,
-    openLog: StatementContext["openLog"],
+    place: PlaceInScript,
     observer: JobObserver,
     signal: AbortSignal,
   ): Promise<Outcome> {
@@ -150,7 +156,7 @@ export class Session {
       planning,
       signal,
       closing: this.closer.signal,
-      openLog,
+      ...place,
       observer: warningOnce(observer),
     };
     return await executeStatement(parsed, parameters, context);

@@ -20,6 +20,10 @@ interface Planned extends PlannedStream {
   readonly sources: readonly StreamSource[];
 }
 
+const LATER_INSERTS_WAIT =
+  "This INSERT reads a table that has no end, and the script's later INSERTs do not start until it finishes. " +
+  "To run them together, put them between EXECUTE STATEMENT SET BEGIN and END.";
+
 /** Where a stream keeps its checkpoints, and whom to tell once they are its own. */
 export interface Checkpoints {
   readonly store: CheckpointStore;
@@ -71,6 +75,7 @@ export function runStreamInserts(
       checkpoints?.started();
       const guarantees = sinks.map(({ guarantee }, at) => ({ table: tableName(inserts[at].sink), guarantee }));
       for (const line of describeDelivery(planned.graph, guarantees, store)) context.observer.onNotice?.(line);
+      if (context.precedesInsert && !planned.bounded) context.observer.onWarning?.(LATER_INSERTS_WAIT);
       await runUntilStopped(job, planned.graph.name, (store?.directory ?? null) !== null, context);
     } finally {
       job.cancel();

@@ -1,7 +1,10 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { unescape } from "node:querystring";
 import { assert } from "../../common/assert.js";
 import { JobError } from "../../common/errors.js";
 import type { Settings } from "../../options/option.js";
+import { PIPELINE_NAME } from "../../options/planner-options.js";
 import { checkpointing } from "../../options/runtime-options.js";
 import { CheckpointStore } from "../../runtime/checkpoint/checkpoint-store.js";
 import type { Statement } from "../../sql/ast.js";
@@ -115,6 +118,7 @@ export class ScriptLog {
     const folder = await this.folderOf(job);
     const { finished, record, store } = folder;
     if (finished.includes(id)) return "skipped";
+    if (store.resumesFrom === null && record.stream === null) this.refuseIfRenamed(folder, job);
     if (store.resumesFrom === null || store.isFinished) {
       if (record.stream !== id) this.refuseIfEdited(folder, job);
     } else if (record.stream !== null && record.stream !== id && this.ids.includes(record.stream)) {
@@ -142,6 +146,22 @@ export class ScriptLog {
         "it would write its rows again. Undo the edit, remove the statement, give it a 'pipeline.name' of its own, " +
         "or use --fresh to start over.",
     );
+  }
+
+  /** A job is named after its sinks by default, so with one more or one fewer it would write the others again. */
+  private refuseIfRenamed({ store: { directory } }: Folder, { name, settings }: NamedJob): void {
+    if (this.fresh || directory === null || PIPELINE_NAME.read(settings) !== undefined) return;
+    const sinks = basename(directory).split(",");
+    for (const other of readdirSync(dirname(directory))) {
+      if (!other.split(",").some((sink) => sinks.includes(sink))) continue;
+      const { stream } = readRecord(join(dirname(directory), other));
+      if (stream === null || this.known.has(stream)) continue;
+      throw new JobError(
+        `The job '${name}' has no checkpoints, but '${unescape(other)}' has, and wrote some of the same tables. If this ` +
+          `is an edit of that job, SET 'pipeline.name' = '${unescape(other)}' to resume it. Otherwise give this ` +
+          "job a 'pipeline.name' of its own, or use --fresh to start over.",
+      );
+    }
   }
 
   private async folderOf(job: NamedJob): Promise<Folder> {
