@@ -26,6 +26,9 @@ function describeGuarantee(
   sinks: readonly SinkGuarantee[],
   directory: string | null,
 ): string {
+  if (directory === null && checkpointing.directory.read(settings) !== undefined) {
+    return "none beyond this run, as each run fills a table in memory from the start.";
+  }
   if (directory === null) {
     return `none, as there are no checkpoints. Another run starts over unless '${checkpointing.directory.key}' is set.`;
   }

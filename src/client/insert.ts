@@ -14,7 +14,7 @@ export interface InsertContext extends JobContext {
 
 /** Runs the INSERTs of one statement as one job, unless an earlier run of the script finished them. */
 export async function insertOnce(inserts: readonly BoundInsert[], context: InsertContext): Promise<void> {
-  const { settings } = context.planning;
+  const { settings, directory } = context.planning;
   const isStream = await runsAsStream(
     inserts.map(({ query }) => query),
     context,
@@ -29,7 +29,7 @@ export async function insertOnce(inserts: readonly BoundInsert[], context: Inser
 
   const log = await context.openLog();
   const tables = inserts.map(({ sink }) => tableName(sink));
-  const job = { name: streamJobName(tables, settings), settings };
+  const job = { name: streamJobName(tables, settings), settings, directory };
   const isRepeatable = inserts.every(({ overwrite }) => overwrite !== null);
   const outcome = await (streams === null
     ? log.batch(job, isRepeatable, (beforeCommit) => runInserts(inserts, context, beforeCommit))

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { dropFile, watched } from "../streams/support.js";
 import { CLI, ENDLESS_QUERY, Launched, startWeir, weir } from "../support/processes.js";
 import { temporaryDirectory } from "../support/sessions.js";
 
@@ -15,8 +16,7 @@ async function openShell(history = "") {
   const env = { TERM: "xterm", WEIR_HISTORY: history };
   const shell = new Launched("python3", ["-c", IN_TERMINAL, process.execPath, CLI], { env });
   /** Types keys, and waits for what should then appear. */
-  async function type(keys, expected) {
-    const start = shell.stdout.length;
+  async function type(keys, expected, start = shell.stdout.length) {
     shell.child.stdin.write(keys);
     await shell.until(() => expected.test(shell.stdout.slice(start)));
     return shell.stdout.slice(start);
@@ -24,6 +24,21 @@ async function openShell(history = "") {
   await type("", /weir> /);
   const leave = (keys) => (shell.child.stdin.write(keys), shell.exited);
   return { type, leave };
+}
+
+// eslint-disable-next-line no-control-regex
+const CONTROLS = /(\r?\n|\r\x1b\[K|\x1b\[[\d?]*[A-Za-z])/;
+
+/** What is left of the output once the lines that were drawn over are gone. */
+function screenOf(output) {
+  const lines = [""];
+  for (const piece of output.split(CONTROLS)) {
+    if (piece.endsWith("\n")) lines.push("");
+    else if (piece === UP) lines.pop();
+    else if (piece === "\r\x1b[K") lines[lines.length - 1] = "";
+    else if (!piece.startsWith("\x1b")) lines[lines.length - 1] += piece;
+  }
+  return lines.join("\n");
 }
 
 describe.skipIf(!hasTerminal && !process.env.CI)("in a terminal", () => {
@@ -44,6 +59,38 @@ describe.skipIf(!hasTerminal && !process.env.CI)("in a terminal", () => {
     await type(CTRL_C, /Cancelled\.[^]*weir> /);
     await type("SELECT n * 2 FROM t;\r", / 42 \|[^]*weir> /);
     expect(await leave("quit;\r")).toBe(0);
+  });
+
+  test("a stream shows a live table until Ctrl-C, which keeps the prompt", async () => {
+    const { type, leave } = await openShell();
+    const input = temporaryDirectory();
+    dropFile(input, "1.json", [{ word: "tea" }, { word: "tea" }]);
+    await type(`CREATE TABLE words (word STRING) ${watched(input)};\r`, /OK in/);
+    await type("SELECT word, COUNT(*) AS n FROM words GROUP BY word;\r", /\| tea +\| 2 \|[^]*2 in, \d+ out/);
+    dropFile(input, "2.json", [{ word: "tea" }, { word: "cocoa" }]);
+    await type("", /\| cocoa \| 1 \|/);
+    await type(CTRL_C, /Cancelled\.[^]*weir> /);
+    expect(
+      screenOf(await type("", /^/, 0))
+        .match(/^\|.*/gm)
+        .sort(),
+    ).toEqual(["| cocoa | 1 |", "| tea   | 3 |", "| word  | n |"]);
+    await type("SELECT UPPER(word) FROM words;\r", /\| COCOA +\|/);
+    await type(CTRL_C, /Cancelled\.[^]*weir> /);
+    await type("SELECT 6 * 7;\r", / 42 \|[^]*weir> /);
+    expect(await leave(CTRL_D)).toBe(0);
+  });
+
+  test("Ctrl-C stops a streaming INSERT at a checkpoint, from which it then resumes", async () => {
+    const { type, leave } = await openShell();
+    await type("SET 'execution.checkpointing.dir' = 'checkpoints';\r", /OK in/);
+    await type(`CREATE TABLE words (word STRING) ${watched(temporaryDirectory())};\r`, /OK in/);
+    await type("CREATE TABLE nowhere (word STRING) WITH ('connector' = 'blackhole');\r", /OK in/);
+    for (const expected of [/1 checkpoint/, /Resuming 'nowhere'/]) {
+      await type("INSERT INTO nowhere SELECT * FROM words;\r", expected);
+      await type(CTRL_C, /Stopped at checkpoint[^]*weir> /);
+    }
+    expect(await leave(CTRL_D)).toBe(0);
   });
 
   test("Ctrl-C at the prompt clears the input", async () => {

@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { unescape } from "node:querystring";
 import { assert } from "../../common/assert.js";
 import { JobError } from "../../common/errors.js";
 import type { Settings } from "../../options/option.js";
 import { PIPELINE_NAME } from "../../options/planner-options.js";
-import { checkpointing } from "../../options/runtime-options.js";
+import { checkpointing, stateRecovery } from "../../options/runtime-options.js";
 import { CheckpointStore } from "../../runtime/checkpoint/checkpoint-store.js";
 import type { Statement } from "../../sql/ast.js";
 import type { Checkpoints } from "../stream-job.js";
@@ -15,6 +15,8 @@ import { type ScriptStatement, statementIds } from "./statement-ids.js";
 export interface NamedJob {
   readonly name: string;
   readonly settings: Settings;
+  /** Where relative paths start. */
+  readonly directory: string;
 }
 
 type Done = "ran" | "skipped";
@@ -180,8 +182,11 @@ export class ScriptLog {
   }
 }
 
-async function openStore({ name, settings }: NamedJob, fresh: boolean): Promise<CheckpointStore> {
-  const store = await CheckpointStore.open(name, settings, { fresh });
+async function openStore({ name, settings, directory }: NamedJob, fresh: boolean): Promise<CheckpointStore> {
+  const paths = [checkpointing.directory.key, stateRecovery.path.key]
+    .filter((key) => settings[key]?.trim() && !/^[a-z][a-z\d+.-]+:\//i.test(settings[key]))
+    .map((key) => [key, resolve(directory, settings[key])] as const);
+  const store = await CheckpointStore.open(name, { ...settings, ...Object.fromEntries(paths) }, { fresh });
   assert(store !== null, "a job that can resume has a place to resume from");
   return store;
 }
