@@ -47,6 +47,21 @@ test.each([
   expect(Object.keys(before).filter((key) => before[key] !== after[key])).toEqual([aspect]);
 });
 
+test("state does not survive a change of a filter on the updates that it stores", async () => {
+  const total = (least: number) =>
+    identities(`SELECT SUM(n) FROM (SELECT COUNT(*) AS n FROM bids GROUP BY id) WHERE n > ${least}`);
+  const [before, after] = [await total(1), await total(2)];
+  expect(after["query/group-aggregate(bids)"]).toEqual(before["query/group-aggregate(bids)"]);
+  expect(after["query/group-aggregate(bids)#2"]["filter on updates"]).toBe("COUNT() > 2");
+  expect(before["query/group-aggregate(bids)#2"]["filter on updates"]).toBe("COUNT() > 1");
+});
+
+test("operators that differ only in their filters do not swap their state", async () => {
+  const counts = ["", "WHERE price > 1"].map((where) => `SELECT id, COUNT(*) FROM bids ${where} GROUP BY id`);
+  const swapped = counts.toReversed();
+  expect(await identities(swapped.join(" UNION ALL "))).not.toEqual(await identities(counts.join(" UNION ALL ")));
+});
+
 test("a join's state does not depend on the order or the names of its columns", async () => {
   const join = (left: string) => `SELECT * FROM (SELECT ${left} FROM auctions) a JOIN people p ON a.s = p.name`;
   expect(await identities(join("id AS x, seller AS s"))).toEqual(await identities(join("seller AS s, id AS y")));

@@ -21,6 +21,8 @@ export interface Facts {
   readonly unstable: ColumnSet;
   /** The names of the tables beneath, sorted. */
   readonly tables: readonly string[];
+  /** The conditions that the rows have passed since they left a table or an operator with state. */
+  readonly filters?: readonly { readonly text: string; readonly onUpdates: boolean }[];
 }
 
 export interface Updates {

@@ -10,13 +10,20 @@ const MAX_ORIGIN_LENGTH = 300;
 /** Names state, and describes it in terms of the tables' own columns, so that no alias or column id shows. */
 export class Identities {
   private readonly uses = new Map<string, number>();
+  private readonly likenesses = new Set<string>();
   private readonly origins = new Map<ColumnId, string>();
 
-  /** Operators that would share a name are numbered from the sources on. */
-  create(name: string, shape: StateIdentity["shape"]): StateIdentity {
+  /**
+   * Operators that would share a name are numbered from the sources on. One that has an earlier one's shape too is told
+   * from it by its `filter`, lest the two swap their state when the script is reordered.
+   */
+  create(name: string, shape: StateIdentity["shape"], filter = ""): StateIdentity {
+    const likeness = JSON.stringify([name, shape]);
+    const isTwin = this.likenesses.has(likeness) && filter !== "";
+    this.likenesses.add(likeness);
     const count = (this.uses.get(name) ?? 0) + 1;
     this.uses.set(name, count);
-    return { uid: count === 1 ? name : `${name}#${count}`, shape };
+    return { uid: count === 1 ? name : `${name}#${count}`, shape: isTwin ? { ...shape, filter } : shape };
   }
 
   define({ id }: ColumnRef, origin: string): void {

@@ -117,6 +117,7 @@ function lowerUnion({ inputs, columns }: SetOperation, lowering: Lowering): Flow
     partitioning: null,
     unstable: new Set(flows.flatMap(({ unstable }) => [...unstable])),
     tables: [...new Set(flows.flatMap(({ tables }) => tables))].sort(),
+    filters: flows.flatMap(({ filters }) => filters ?? []),
   };
 }
 

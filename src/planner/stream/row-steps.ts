@@ -16,7 +16,8 @@ export function filterRows(input: Flow, conditions: readonly Expr[], lowering: L
   const flow = readyToDecide(input, [condition], lowering);
   const keepsPairs = flow.uniqueKey !== null && readsOnly(condition, idsOf(flow.uniqueKey));
   const updates = flow.updates && { ...flow.updates, paired: flow.updates.paired && keepsPairs };
-  return append(flow, { kind: "filter", condition }, { updates }, lowering);
+  const added = conditions.map((each) => ({ text: lowering.identities.expr(each), onUpdates: updates !== null }));
+  return append(flow, { kind: "filter", condition }, { updates, filters: added.concat(flow.filters ?? []) }, lowering);
 }
 
 export function addRowStep(input: Flow, plan: Project | Expand | Unnest, lowering: Lowering): Flow {

@@ -33,12 +33,22 @@ export function addStateful({ operator, inputs, output, shape }: StatefulStep, l
   const facts: Facts = {
     ...{ updates: null, roles: NO_ROLES, uniqueKey: null, partitioning: inputs[0].keys, unstable: new Set(), tables },
     ...output,
+    filters: [],
   };
-  const identity = identities.create(`${uidPrefix}${operator.kind}(${tables.join(", ")})`, {
-    keys: inputs.map(({ keys }) => identities.columns(keys)).join(" = "),
-    input: inputs.map(({ flow }) => modeOf(flow)).join(" and "),
-    ...shape,
-  });
+  const filters = inputs.flatMap(({ flow }) => flow.filters ?? []);
+  const textOf = (some: typeof filters): string => [...new Set(some.map(({ text }) => text))].sort().join(" AND ");
+  // Under another such filter, a stored row would never be taken back, or one that was never stored would be.
+  const onUpdates = textOf(filters.filter((filter) => filter.onUpdates));
+  const identity = identities.create(
+    `${uidPrefix}${operator.kind}(${tables.join(", ")})`,
+    {
+      keys: inputs.map(({ keys }) => identities.columns(keys)).join(" = "),
+      input: inputs.map(({ flow }) => modeOf(flow)).join(" and "),
+      ...(onUpdates !== "" && { "filter on updates": onUpdates }),
+      ...shape,
+    },
+    textOf(filters),
+  );
   const layoutOf = ({ columns, updates }: Facts): Omit<StreamInput, "keys"> => ({
     columns,
     rowKind: updates?.rowKind ?? null,
