@@ -34,7 +34,8 @@ const INTRODUCTION = `# Options
 
 Set an option with \`SET 'key' = 'value'\`, with \`-D key=value\` on the command line, or in the \`options\` of
 \`connect\`. An unknown key or a bad value is an error. \`RESET 'key'\` returns an option to what the connection started
-with, \`RESET\` does so for all, and a bare \`SET\` lists those that are set. The options of tables are in [Files](files.md).
+with, \`RESET\` does so for all, and a bare \`SET\` lists those that are set. The options of tables are in [Files](files.md)
+and [Kafka](kafka.md).
 
 Durations are written like \`500 ms\`, \`10 s\` or \`5 min\`, and sizes like \`64 kb\`, \`16 mb\` or \`2 gb\`.`;
 

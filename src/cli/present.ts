@@ -4,7 +4,7 @@ import { CancelledError } from "../common/errors.js";
 import type { Batch } from "../data/batch.js";
 import type { FormatName } from "./flags.js";
 import { FORMATS } from "./formats/formats.js";
-import { drawLatest, formatTable } from "./formats/table.js";
+import { drawExcerpt, formatTable } from "./formats/table.js";
 import type { Progress } from "./progress.js";
 import { canShowStatus, printNote, printResult } from "./terminal.js";
 
@@ -67,7 +67,7 @@ async function showLiveTable(result: ResultSet, progress: Progress): Promise<num
     const types = result.columns.map(({ type }) => type);
     return print({ ...result, batches: inBatches(types, table.rows()) }, formatTable);
   };
-  progress.showAbove((height) => drawLatest(result, table.rows(), height));
+  progress.showAbove((height) => drawExcerpt(result, table.rows(), height));
   try {
     for await (const batch of result.batches) table.apply(batch);
   } catch (error) {

@@ -1,11 +1,12 @@
 import { assert } from "../common/assert.js";
 import { type Batch, BATCH_ROWS } from "../data/batch.js";
 import { batchOf } from "../data/builders.js";
+import { compareValues } from "../data/compare.js";
 import { readRows } from "../data/read.js";
 import { INSERT, isRetraction, type RowKind } from "../data/row-kind.js";
 import { type SqlType, TINYINT } from "../data/types.js";
 import type { Value } from "../data/value.js";
-import type { ResultSet } from "./outcome.js";
+import type { ResultOrder, ResultSet } from "./outcome.js";
 
 export interface RowChange {
   readonly kind: RowKind;
@@ -36,10 +37,22 @@ export class FoldedTable {
     }
   }
 
-  /** In the order in which they last changed. */
+  /** As the query sorts them, and otherwise in the order in which they last changed. */
   rows(): Value[][] {
-    return [...this.entries.values()].flatMap(({ values, count }) => Array<Value[]>(count).fill(values));
+    const rows = [...this.entries.values()].flatMap(({ values, count }) => Array<Value[]>(count).fill(values));
+    const order = this.result.stream?.order ?? [];
+    return order.length === 0 ? rows : rows.sort((a, b) => compareRows(a, b, order));
   }
+}
+
+function compareRows(first: Value[], second: Value[], order: readonly ResultOrder[]): number {
+  for (const { position, descending, nullsFirst } of order) {
+    const [a, b] = [first[position], second[position]];
+    const isReversed = a === null || b === null ? !nullsFirst : descending;
+    const sign = compareValues(a, b);
+    if (sign !== 0) return isReversed ? -sign : sign;
+  }
+  return 0;
 }
 
 /** A result's rows once every update has been applied. Rows that cannot be withdrawn are passed on as they come. */

@@ -20,10 +20,18 @@ export interface ResultSet {
   release(): void;
 }
 
+export interface ResultOrder {
+  readonly position: number;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
 export interface StreamTraits {
   /** Each batch then ends with a column of row kinds, which `columns` does not list. */
   readonly updating: boolean;
-  /** Whether every source ends by itself. */
+  /** How the table that the updates build is sorted. */
+  readonly order: readonly ResultOrder[];
+  /** Whether the job ends by itself. */
   readonly bounded: boolean;
   /** Resolves when the job has ended, however it did. */
   readonly ended: Promise<void>;

@@ -13,6 +13,7 @@ import type { BoundQuery } from "../sql/logical-plan.js";
 import { describeDelivery, QUERY_DELIVERY } from "./delivery.js";
 import { type JobContext, onAbort, plannerInput, throwIfCancelled } from "./job.js";
 import type { ResultSet } from "./outcome.js";
+import { hasLimit, resultOrderOf } from "./result-shape.js";
 import { runUntilStopped } from "./stop-stream.js";
 
 interface Planned extends PlannedStream {
@@ -52,7 +53,12 @@ export async function runStreamQuery(query: BoundQuery, context: JobContext): Pr
   return {
     columns: query.output.map(({ name, type }) => ({ name, type })),
     timeZone: context.planning.timeZone,
-    stream: { updating: planned.updating, bounded: planned.bounded, ended },
+    stream: {
+      updating: planned.updating,
+      order: resultOrderOf(query),
+      bounded: planned.bounded || (!planned.updating && hasLimit(query)),
+      ended,
+    },
     batches: batches(),
     release: () => job.cancel(),
   };

@@ -57,6 +57,11 @@ describe("formats", () => {
     expect(job.stdout).toBe("");
   });
 
+  test("a LIMIT needs no such advice", async () => {
+    const { code, stderr } = await weir(["run", "-e", `${ENDLESS} SELECT * FROM endless LIMIT 3`]);
+    expect([code, stderr]).toEqual([0, expect.not.stringContaining("jsonl")]);
+  });
+
   test("a stream that fails leaves no half of a table", async () => {
     const failing = `SET 'execution.runtime-mode' = 'streaming'; ${sequence(9)} SELECT 1 / (n - 9) FROM numbers`;
     const stderr = expect.stringMatching(/by zero[^]*\^/);

@@ -61,3 +61,12 @@ SELECT FIRST_VALUE(n), LAST_VALUE(n) FROM t;
 SELECT n FROM t QUALIFY ROW_NUMBER() OVER (ORDER BY arrived DESC) = 1;
 ----
 4
+
+-- The final table of a Top-N is sorted as a batch's is, whatever the order of its changes.
+SELECT k AS name, SUM(n) AS total FROM (VALUES ('a', 1), ('c', 3), ('b', 5), ('d', NULL), ('e', 3), ('a', 0)) AS v (k, n)
+GROUP BY k ORDER BY total DESC NULLS FIRST, k DESC LIMIT 4;
+---- ordered
+d | NULL
+b | 5
+e | 3
+c | 3

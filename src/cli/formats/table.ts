@@ -28,11 +28,13 @@ export async function* formatTable(result: ResultSet, measuredRows = MEASURED_RO
   yield grid.draw(held) + grid.rule();
 }
 
-/** The lines of a table with as many of the last rows as fit into `height`. */
-export function drawLatest(result: ResultSet, rows: readonly Value[][], height: number): string[] {
+/** The lines of a table with as many rows as fit into `height`: the first if it is sorted, or else the latest. */
+export function drawExcerpt(result: ResultSet, rows: readonly Value[][], height: number): string[] {
   const grid = gridFor(result);
-  const shown = rows.slice(-Math.max(1, height - FRAME_LINES)).map((row) => cells(row, result));
-  const count = shown.length < rows.length ? `The latest ${shown.length} of ${rows.length} rows\n` : "";
+  const room = Math.max(1, height - FRAME_LINES);
+  const isSorted = (result.stream?.order.length ?? 0) > 0;
+  const shown = (isSorted ? rows.slice(0, room) : rows.slice(-room)).map((row) => cells(row, result));
+  const count = shown.length < rows.length ? `Showing ${shown.length} of ${rows.length} rows\n` : "";
   return (grid.draw(shown) + grid.rule() + count).split("\n").slice(0, -1);
 }
 
