@@ -121,6 +121,8 @@ export interface StreamRank extends Ranking {
 export interface WindowRank extends Ranking {
   readonly kind: "window-rank";
   readonly window: AttachedWindow;
+  /** Only the last row in time is kept, and of several with that time, the last to arrive. */
+  readonly keepsLast: boolean;
 }
 
 /** Gives the first or last row of each key. The first needs no updates: in event time it waits for the watermark. */

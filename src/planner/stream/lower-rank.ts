@@ -82,8 +82,8 @@ export function rankRows(input: Flow, rank: Rank, lowering: Lowering): Flow {
   const bounds = flow.updates === null ? windowAmong(flow, partitionBy) : undefined;
   const time = rank.orderBy.length === 1 ? timeAttributeOf(flow, rank.orderBy[0].column) : undefined;
   const isOneRow = rank.function === "ROW_NUMBER" && rank.first === rank.last;
-  if (!bounds && time && isOneRow && rank.last === 1 && flow.updates === null)
-    return deduplicate(flow, rank, time, lowering);
+  const deduplicates = time !== undefined && isOneRow && rank.last === 1 && flow.updates === null;
+  if (deduplicates && !bounds) return deduplicate(flow, rank, time, lowering);
 
   const ranking = { ...rest, givesRank: output !== null };
   const columns = flow.columns.concat(output ?? []);
@@ -94,9 +94,10 @@ export function rankRows(input: Flow, rank: Rank, lowering: Lowering): Flow {
   };
   if (bounds) {
     const keys = partitionBy.filter(({ id }) => id !== bounds.end.id);
+    const keepsLast = deduplicates && rank.orderBy[0].descending;
     return addStateful(
       {
-        operator: { kind: "window-rank", ...ranking, window: attached(bounds) },
+        operator: { kind: "window-rank", ...ranking, window: attached(bounds), keepsLast },
         inputs: [{ flow, keys }],
         output: { columns, roles: rolesOfWindow(flow, bounds.window) },
         shape: { ...shape, window: bounds.window.description },

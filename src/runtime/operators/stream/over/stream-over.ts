@@ -10,7 +10,7 @@ import { columnPicker, timesOf, typesOf } from "../stream-input.js";
 import { Partitions } from "./partitions.js";
 import { WaitingCall } from "./waiting-call.js";
 
-/** Flink forgets a key when its RANGE has been empty for half as long again. That decides which rows are late. */
+/** A key is forgotten when its RANGE has been empty for half as long again, which is the longest that Flink keeps it. */
 const RANGE_RETENTION = 1.5;
 
 /** In event time a row waits for the watermark. In processing time it is given at once, and has no peers. */

@@ -36,12 +36,12 @@ export class RankedRows {
   }
 
   /** A quick test that most rows fail once there are enough. It is for when no row is kept beyond the last rank. */
-  mayRank(owner: number, sortColumns: readonly Column[], row: number): boolean {
+  mayRank(owner: number, sortColumns: readonly Column[], row: number, winsTies = false): boolean {
     const { items, ranking } = this;
     const count = (this.ties ?? items).count(owner);
     if (count === 0 || count < ranking.last) return true;
     const order = items.compare(items.codec.encode(sortColumns, row), items.key(items.last(owner)));
-    return order < 0 || (order === 0 && ranking.function !== "ROW_NUMBER");
+    return order < 0 || (order === 0 && (winsTies || ranking.function !== "ROW_NUMBER"));
   }
 
   remove(item: number): void {

@@ -11,7 +11,8 @@ export class WindowRanking extends WindowKeyedOperator<Stateful & WindowRank> {
     const { ranked } = this;
     const sortColumns = ranked.sortColumnsOf(batch);
     this.forEachTimelyRow(batch, 0, (window, row) => {
-      if (!ranked.mayRank(window, sortColumns, row)) return;
+      if (!ranked.mayRank(window, sortColumns, row, this.spec.keepsLast)) return;
+      if (this.spec.keepsLast && ranked.items.count(window) > 0) ranked.remove(ranked.items.first(window));
       ranked.insert(window, batch, sortColumns, row);
       const last = ranked.lastWithin(window, this.spec.last);
       while (ranked.items.last(window) !== last) ranked.remove(ranked.items.last(window));
