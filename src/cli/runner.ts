@@ -2,7 +2,7 @@ import { closeSync, openSync, writeFileSync } from "node:fs";
 import type { JobObserver } from "../client/job.js";
 import type { Outcome } from "../client/outcome.js";
 import type { Script } from "../client/script.js";
-import { Session } from "../client/session.js";
+import { type ExecuteOptions, type PreparedStatement, Session } from "../client/session.js";
 import { messageOf } from "../common/errors.js";
 import { describeRegions } from "../planner/explain.js";
 import type { FailureReport, JobReport } from "../runtime/cluster/report.js";
@@ -10,7 +10,7 @@ import { type Flags, UsageError } from "./flags.js";
 import { present } from "./present.js";
 import { Progress } from "./progress.js";
 import { describeProgress } from "./stream-progress.js";
-import { counted, elapsedSince, printNote } from "./terminal.js";
+import { counted, elapsedSince, outputError, printNote } from "./terminal.js";
 
 export interface RunOptions {
   readonly signal: AbortSignal;
@@ -57,7 +57,7 @@ export class Runner {
       const observer = this.observer(progress, narrated, onStopping);
       let result: Outcome = null;
       try {
-        result = await statement.execute({ signal, observer });
+        result = await this.whileOutputIsRead(statement, { signal, observer });
         const computed = elapsedSince(startMs);
         if (result?.stream === undefined) progress.stop();
         const rows = result === null ? 0 : await present(result, this.flags.format, progress);
@@ -68,6 +68,29 @@ export class Runner {
         await result?.stream?.ended;
         progress.stop();
       }
+    }
+  }
+
+  /** A stream's print sink writes from its slots, and would wait for ever on an output that has broken. */
+  private async whileOutputIsRead(statement: PreparedStatement, options: ExecuteOptions): Promise<Outcome> {
+    let isStream = false;
+    let failure: Error | undefined;
+    const onError = (error: Error): void => {
+      failure ??= outputError(error);
+      if (isStream) void this.session.close();
+    };
+    const onStreamProgress: JobObserver["onStreamProgress"] = (figures) => {
+      isStream = true;
+      if (failure !== undefined) void this.session.close();
+      options.observer?.onStreamProgress?.(figures);
+    };
+    process.stdout.on("error", onError);
+    try {
+      return await statement.execute({ ...options, observer: { ...options.observer, onStreamProgress } });
+    } catch (error) {
+      throw isStream ? (failure ?? error) : error;
+    } finally {
+      process.stdout.off("error", onError);
     }
   }
 

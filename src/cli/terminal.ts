@@ -15,10 +15,14 @@ export async function printResult(text: string): Promise<void> {
   const error = await new Promise<NodeJS.ErrnoException | null | undefined>((resolve) =>
     process.stdout.write(text, resolve),
   );
-  if (error?.code === "EPIPE" || error?.code === "ERR_STREAM_DESTROYED") throw new ClosedPipe();
-  if (error) throw new WeirError(`Cannot write the result: ${error.message}`);
+  if (error) throw outputError(error);
   // Writes to files and terminals are synchronous, and would otherwise keep Ctrl-C from being noticed.
   await setImmediate();
+}
+
+export function outputError({ code, message }: NodeJS.ErrnoException): Error {
+  if (code === "EPIPE" || code === "ERR_STREAM_DESTROYED") return new ClosedPipe();
+  return new WeirError(`Cannot write the result: ${message}`);
 }
 
 /** Writes lines to standard error. */

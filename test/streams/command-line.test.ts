@@ -51,6 +51,14 @@ describe("formats", () => {
     expect(await job.exited).toBe(0);
   });
 
+  test("a closed pipe ends a job that prints", async () => {
+    const sql = `${ENDLESS} CREATE TABLE shown (n INT) WITH ('connector' = 'print'); INSERT INTO shown SELECT n FROM endless`;
+    const job = startWeir(["run", "-e", sql]);
+    await job.until(() => job.stdout.includes("+I["));
+    job.child.stdout.destroy();
+    expect(await job.exited).toBe(0);
+  });
+
   test("one that waits for the end of an endless table says how to see rows", async () => {
     const job = startWeir(["run", "-e", `${ENDLESS} SELECT COUNT(*) FROM endless`]);
     await job.until(() => job.stderr.includes("--format jsonl"));
