@@ -14,6 +14,7 @@ import { describeDelivery, QUERY_DELIVERY } from "./delivery.js";
 import { type JobContext, onAbort, plannerInput, throwIfCancelled } from "./job.js";
 import type { ResultSet } from "./outcome.js";
 import { hasLimit, resultOrderOf } from "./result-shape.js";
+import { fillsUp, sampleSizeOf } from "./sample.js";
 import { runUntilStopped } from "./stop-stream.js";
 
 interface Planned extends PlannedStream {
@@ -41,9 +42,14 @@ export async function runStreamQuery(query: BoundQuery, context: JobContext): Pr
     stopListening();
     context.observer.onEnd?.(job.report());
   });
+  const sampleSize = planned.updating && !planned.bounded ? sampleSizeOf(query) : null;
+  const isFull = sampleSize === null ? null : fillsUp(sampleSize, query.output.length);
   async function* batches(): AsyncGenerator<Batch> {
     try {
-      yield* job.batches;
+      for await (const batch of job.batches) {
+        yield batch;
+        if (isFull?.(batch)) return;
+      }
       await job.result;
     } finally {
       job.cancel();
@@ -56,7 +62,7 @@ export async function runStreamQuery(query: BoundQuery, context: JobContext): Pr
     stream: {
       updating: planned.updating,
       order: resultOrderOf(query),
-      bounded: planned.bounded || (!planned.updating && hasLimit(query)),
+      bounded: planned.bounded || sampleSize !== null || (!planned.updating && hasLimit(query)),
       ended,
     },
     batches: batches(),

@@ -60,6 +60,14 @@ describeKafka("SQL on topics", () => {
     expect([code, linesOf(stdout).length]).toEqual([0, 10]);
   });
 
+  test("so does one on a topic of upserts", async () => {
+    const topic = await topicWith(numbered(25).map((key) => ({ key, value: key })));
+    const options = { connector: "upsert-kafka", "key.format": "raw", "value.format": "raw" };
+    const clause = withClause(kafka, topic, { ...options, "value.fields-include": "EXCEPT_KEY" });
+    const table = `CREATE TABLE t (k STRING PRIMARY KEY NOT ENFORCED, v STRING) ${clause};`;
+    expect(await rowsOf(`${table} SELECT * FROM t LIMIT 10`)).toHaveLength(10);
+  });
+
   test("situation 1: a silent partition is named, and left out after the idle timeout; a reader with none never counts", async () => {
     const messages = [event(0, 1000), event(0, 2000), event(0, 11_000)];
     const [topic, single] = [await topicWith(messages, 2), await topicWith(messages)];
