@@ -6,6 +6,7 @@ import { JobError } from "../../common/errors.js";
 import type { Settings } from "../../options/option.js";
 import { PIPELINE_NAME } from "../../options/planner-options.js";
 import { checkpointing, stateRecovery } from "../../options/runtime-options.js";
+import { folderNameOf, localPath } from "../../runtime/checkpoint/checkpoint-files.js";
 import { CheckpointStore } from "../../runtime/checkpoint/checkpoint-store.js";
 import type { Statement } from "../../sql/ast.js";
 import type { Checkpoints } from "../stream-job.js";
@@ -67,7 +68,8 @@ export class ScriptLog {
     return {
       batch: async (job, isRepeatable, run) => {
         const mayPrecedeStream = this.statements.slice(index + 1).some(({ parsed }) => writes(parsed.statement));
-        if (this.hasStream || mayPrecedeStream) return this.batch(this.ids[index], job, isRepeatable, run);
+        const isLogged = this.hasStream || mayPrecedeStream || (!this.fresh && streamOf(job) === this.ids[index]);
+        if (isLogged) return this.batch(this.ids[index], job, isRepeatable, run);
         await run();
         return "ran";
       },
@@ -96,6 +98,12 @@ export class ScriptLog {
   ): Promise<Done> {
     const folder = await this.folderOf(job);
     if (folder.finished.includes(id)) return "skipped";
+    if (folder.record.stream === id && folder.store.resumesFrom !== null) {
+      throw new JobError(
+        `This INSERT has checkpoints as the stream '${job.name}', but would now run as a batch and write its rows ` +
+          "again. SET 'execution.runtime-mode' = 'streaming' to resume it, or use --fresh to start over.",
+      );
+    }
     this.refuseIfEdited(folder, job);
     const marker = commitMarker(folder.store.directory!, id);
     if (existsSync(marker) && !isRepeatable && !this.fresh) {
@@ -180,6 +188,13 @@ export class ScriptLog {
     }
     return folder;
   }
+}
+
+/** The statement that a job's checkpoints belong to, found without taking its lock. */
+function streamOf({ name, settings }: NamedJob): string | null {
+  const { directory } = checkpointing;
+  const root = localPath(directory.read(settings)!, `Option '${directory.key}'`);
+  return readRecord(join(root, folderNameOf(name))).stream;
 }
 
 async function openStore({ name, settings, directory }: NamedJob, fresh: boolean): Promise<CheckpointStore> {
