@@ -1,4 +1,4 @@
-import { flag, oneOf } from "./kinds.js";
+import { durationMs, flag, integer, oneOf } from "./kinds.js";
 import { option, type Option, type OptionKind, unsetOption } from "./option.js";
 import { PLANNER_OPTIONS } from "./planner-options.js";
 import { runtimeOptions } from "./runtime-options.js";
@@ -35,7 +35,21 @@ const RESULT_MODE = unsetOption(
   "Accepted for Flink scripts. `--format` decides how results are printed.",
 );
 
-export const CLIENT_OPTIONS: readonly Option<unknown>[] = [RUNTIME_MODE, LOCAL_TIME_ZONE, DML_SYNC, RESULT_MODE];
+const IN_BATCHES = "Accepted for Flink scripts. Rows always travel in batches, which never wait to fill up.";
+
+const MINI_BATCH = [
+  unsetOption("table.exec.mini-batch.enabled", flag, IN_BATCHES),
+  unsetOption("table.exec.mini-batch.allow-latency", durationMs, IN_BATCHES),
+  unsetOption("table.exec.mini-batch.size", integer(-1), IN_BATCHES),
+];
+
+export const CLIENT_OPTIONS: readonly Option<unknown>[] = [
+  RUNTIME_MODE,
+  LOCAL_TIME_ZONE,
+  DML_SYNC,
+  RESULT_MODE,
+  ...MINI_BATCH,
+];
 
 /** Everything that SET, `-D` and `connect` accept. */
 export const SESSION_OPTIONS: readonly Option<unknown>[] = [...CLIENT_OPTIONS, ...PLANNER_OPTIONS, ...runtimeOptions];

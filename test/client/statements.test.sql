@@ -86,3 +86,8 @@ CREATE TABLE t (m INT);
 SELECT COUNT(*) FROM t;
 ----
 0
+
+-- Flink's mini-batch options are accepted.
+SET 'table.exec.mini-batch.enabled' = 'true';
+SET 'table.exec.mini-batch.allow-latency' = '5 s';
+SET 'table.exec.mini-batch.size' = '5000';
