@@ -4,6 +4,7 @@ import tseslint from "typescript-eslint";
 /** Top to bottom. A layer may import only from those after it. */
 const layers = [
   "src/cli",
+  "src/server",
   "tpch",
   "src/client",
   "src/runtime",

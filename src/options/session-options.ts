@@ -1,7 +1,13 @@
 import { durationMs, flag, integer, oneOf } from "./kinds.js";
 import { option, type Option, type OptionKind, unsetOption } from "./option.js";
+import { AUTOSCALER_OPTIONS } from "./autoscaler-options.js";
+import { CLUSTER_OPTIONS } from "./cluster-options.js";
+import { DEPLOYMENT_OPTIONS } from "./deployment-options.js";
 import { PLANNER_OPTIONS } from "./planner-options.js";
 import { runtimeOptions } from "./runtime-options.js";
+import { SCALING_OPTIONS } from "./scaling-options.js";
+import { SERVER_OPTIONS } from "./server-options.js";
+import { STORAGE_OPTIONS } from "./storage-options.js";
 
 export const RUNTIME_MODE = option(
   "execution.runtime-mode",
@@ -52,4 +58,14 @@ export const CLIENT_OPTIONS: readonly Option<unknown>[] = [
 ];
 
 /** Everything that SET, `-D` and `connect` accept. */
-export const SESSION_OPTIONS: readonly Option<unknown>[] = [...CLIENT_OPTIONS, ...PLANNER_OPTIONS, ...runtimeOptions];
+export const SESSION_OPTIONS: readonly Option<unknown>[] = [
+  ...CLIENT_OPTIONS,
+  ...PLANNER_OPTIONS,
+  ...runtimeOptions,
+  ...STORAGE_OPTIONS,
+  ...SCALING_OPTIONS,
+  ...AUTOSCALER_OPTIONS,
+  ...CLUSTER_OPTIONS,
+  ...SERVER_OPTIONS,
+  ...DEPLOYMENT_OPTIONS,
+];

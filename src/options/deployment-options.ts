@@ -1,0 +1,3 @@
+import type { Option } from "./option.js";
+
+export const DEPLOYMENT_OPTIONS: readonly Option<unknown>[] = [];
