@@ -14,6 +14,7 @@ import type { ScriptStatement } from "./resume/statement-ids.js";
 import { locateError, type Script } from "./script.js";
 import { ScriptRun } from "./script-run.js";
 import { SessionSettings } from "./settings.js";
+import type { ExecuteOptions, PreparedStatement, Target } from "./target.js";
 
 export interface SessionOptions {
   readonly slots?: number;
@@ -23,20 +24,10 @@ export interface SessionOptions {
   readonly directory?: string;
 }
 
-export interface ExecuteOptions {
-  /** Cancels the statement. A stream that writes a table is stopped in good order. */
-  readonly signal?: AbortSignal;
-  readonly observer?: JobObserver;
-}
-
-export interface PreparedStatement {
-  execute(options: ExecuteOptions): Promise<Outcome>;
-}
-
 type PlaceInScript = Pick<StatementContext, "openLog" | "precedesInsert">;
 
 /** A catalog, options and a cluster: what the API, the command line and the shell all run statements in. */
-export class Session {
+export class Session implements Target {
   private readonly catalog = new Catalog();
   private readonly settings: SessionSettings;
   private readonly cluster: EmbeddedCluster;
