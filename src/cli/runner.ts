@@ -5,7 +5,6 @@ import type { Script } from "../client/script.js";
 import { Session } from "../client/session.js";
 import type { ExecuteOptions, PreparedStatement } from "../client/target.js";
 import { messageOf } from "../common/errors.js";
-import { describeRegions } from "../planner/explain.js";
 import type { FailureReport, JobReport } from "../runtime/cluster/report.js";
 import { type Flags, UsageError } from "./flags.js";
 import { present } from "./present.js";
@@ -97,7 +96,7 @@ export class Runner {
 
   private observer(progress: Progress, narrated: boolean, onStopping: RunOptions["onStopping"]): JobObserver {
     return {
-      onPlan: narrated ? (graph) => printNote(describeRegions(graph)) : undefined,
+      onPlan: narrated ? printNote : undefined,
       onProgress: ({ regions, finishedRegions, tasks, finishedTasks }) =>
         progress.update(
           finishedTasks / tasks,

@@ -7,6 +7,7 @@ import type { Statement } from "../sql/ast.js";
 import { bindStatement } from "../sql/binder/statement.js";
 import type { BoundInsert, BoundJob, BoundStatement } from "../sql/bound-statement.js";
 import type { Catalog, CatalogChange } from "../sql/catalog/catalog.js";
+import { maskedValue } from "../sql/catalog/secrets.js";
 import type { ParsedStatement } from "../sql/parser/script.js";
 import { type InsertContext, insertOnce } from "./insert.js";
 import { planQuery, runQuery, runsAsStream, withPlannedInserts } from "./job.js";
@@ -110,7 +111,8 @@ async function discardNewTables(inserts: readonly BoundInsert[], { planning }: S
   for (const { change, sink } of inserts) if (change.kind === "put") await dropTable(sink, planning);
 }
 
-async function applyChange(change: CatalogChange, { catalog, planning }: StatementContext): Promise<void> {
+async function applyChange(change: CatalogChange, { catalog, planning, onEffect }: StatementContext): Promise<void> {
+  if (change.kind !== "none") onEffect?.("definitions");
   for (const table of catalog.apply(change)) await dropTable(table, planning);
 }
 
@@ -118,6 +120,8 @@ function listSettings({ current }: SessionSettings): ResultSet {
   const columns = ["key", "value"].map((name) => ({ name, type: STRING }));
   return resultOfRows(
     columns,
-    Object.entries(current).sort(([a], [b]) => (a < b ? -1 : 1)),
+    Object.entries(current)
+      .map(([key, value]) => [key, maskedValue(key, value)])
+      .sort(([a], [b]) => (a < b ? -1 : 1)),
   );
 }

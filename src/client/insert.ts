@@ -7,14 +7,27 @@ import type { BoundInsert } from "../sql/bound-statement.js";
 import { type JobContext, runInserts, runsAsStream } from "./job.js";
 import type { StatementLog } from "./resume/script-log.js";
 
+/** What a statement can leave in its session, other than options. */
+export type SessionEffect = "definitions" | "rows in memory";
+
+/** The effects to bring about again. */
+export type Replay = readonly SessionEffect[];
+
 export interface InsertContext extends JobContext {
   /** What earlier runs of the script did with this statement. */
   openLog(): Promise<StatementLog>;
+  /** Set if the statement has run before, and is repeated only for what it left in its session. */
+  readonly replay?: Replay;
+  readonly onEffect?: (effect: SessionEffect) => void;
 }
 
 /** Runs the INSERTs of one statement as one job, unless an earlier run of the script finished them. */
 export async function insertOnce(inserts: readonly BoundInsert[], context: InsertContext): Promise<void> {
   const { settings, directory } = context.planning;
+  const isInMemory = inserts.some(writesMemory);
+  if (context.replay !== undefined && !(isInMemory && context.replay.includes("rows in memory"))) return;
+  if (context.replay !== undefined) inserts = inserts.filter(writesMemory);
+  if (isInMemory) context.onEffect?.("rows in memory");
   const isStream = await runsAsStream(
     inserts.map(({ query }) => query),
     context,
@@ -41,9 +54,13 @@ export async function insertOnce(inserts: readonly BoundInsert[], context: Inser
   }
 }
 
+function writesMemory({ sink }: BoundInsert): boolean {
+  return CONNECTOR.read(sink.options) === "memory";
+}
+
 /** In-memory tables are gone with their process, so each run fills them from the start. */
 function fillsMemory(inserts: readonly BoundInsert[]): boolean {
-  const inMemory = inserts.filter(({ sink }) => CONNECTOR.read(sink.options) === "memory");
+  const inMemory = inserts.filter(writesMemory);
   if (inMemory.length === 0 || inMemory.length === inserts.length) return inMemory.length > 0;
   throw new SqlError(
     `This STATEMENT SET could not resume: table ${tableName(inMemory[0].sink)} is held in memory, so every run must ` +

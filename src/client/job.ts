@@ -1,9 +1,9 @@
-import { availableParallelism } from "node:os";
 import { CancelledError } from "../common/errors.js";
 import type { ConnectorTable, PlanningContext, TableSink, TableSource } from "../connectors/connector.js";
 import { needsStream as tableNeedsStream, openSink, openSource } from "../connectors/registry.js";
 import { RUNTIME_MODE } from "../options/session-options.js";
-import type { JobGraph, VertexSink } from "../planner/job-graph.js";
+import { describeRegions } from "../planner/explain.js";
+import type { VertexSink } from "../planner/job-graph.js";
 import { planJob, type PlannedJob, type PlanRequest, tablesOf } from "../planner/plan-job.js";
 import { type PlannedSet, planStatementSet } from "../planner/plan-statement-set.js";
 import { needsStream } from "../planner/stream/tables.js";
@@ -14,7 +14,8 @@ import type { BoundQuery } from "../sql/logical-plan.js";
 import type { ResultSet } from "./outcome.js";
 
 export interface JobObserver extends Omit<StreamSubmission, "handles" | "sinks" | "checkpoints"> {
-  readonly onPlan?: (graph: JobGraph) => void;
+  /** Describes the regions of a batch that is about to run. */
+  readonly onPlan?: (regions: string) => void;
   /** Tells what a stream guarantees, where it resumes and where it stopped, and which statements are skipped. */
   readonly onNotice?: (message: string) => void;
   /** A stream has begun to stop in good order. `cancel` ends it at once instead. */
@@ -26,7 +27,8 @@ export interface JobObserver extends Omit<StreamSubmission, "handles" | "sinks" 
 /** What one statement needs to plan and run its job. */
 export interface JobContext {
   readonly cluster: Cluster;
-  readonly slots: number | undefined;
+  /** How many tasks can make progress at once. */
+  readonly cores: number;
   readonly planning: PlanningContext;
   readonly observer: JobObserver;
   /** Aborted by the caller, or by closing the session. */
@@ -114,13 +116,13 @@ export function onAbort(signal: AbortSignal, action: () => void): () => void {
 /** What the planner is told in either mode. */
 export function plannerInput({
   planning: { settings, timeZone, startMs },
-  slots,
+  cores,
   observer,
 }: JobContext): Pick<PlanRequest, "settings" | "context" | "cores" | "warn"> {
   return {
     settings,
     context: { timeZone, startMs },
-    cores: Math.min(availableParallelism(), slots ?? Infinity),
+    cores,
     warn: (message) => observer.onWarning?.(message),
   };
 }
@@ -137,7 +139,7 @@ async function run(
 ): Promise<JobResult> {
   throwIfCancelled(signal);
   const { onPlan, onEnd, onProgress, onFailure, onWarning } = observer;
-  onPlan?.(graph);
+  onPlan?.(describeRegions(graph));
   const job = cluster.submit(graph, { handles, onProgress, onFailure, onWarning });
   const stopListening = onAbort(signal, () => job.cancel());
   try {

@@ -4,6 +4,7 @@ import type { ScriptStatement } from "./resume/statement-ids.js";
 /** One run of a script. Only a script that can resume loads the code for that, and holds locks until it ends. */
 export class ScriptRun {
   private log: Promise<ScriptLog> | undefined;
+  private readonly running = new Set<Promise<unknown>>();
 
   constructor(
     private readonly statements: readonly ScriptStatement[],
@@ -18,7 +19,16 @@ export class ScriptRun {
     return (await this.log).statement(index);
   }
 
-  async end(reachedEnd: boolean): Promise<void> {
+  /** Keeps the locks until `statement` has settled. */
+  holdFor<T>(statement: Promise<T>): Promise<T> {
+    this.running.add(statement);
+    return statement.finally(() => this.running.delete(statement));
+  }
+
+  /** Says whether the script has ended. It has not while a detached stream runs, whose end brings another call. */
+  async end(reachedEnd: boolean): Promise<boolean> {
+    if (this.running.size > 0) return false;
     await (await this.log)?.close(reachedEnd);
+    return true;
   }
 }

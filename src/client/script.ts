@@ -8,6 +8,8 @@ export interface Script {
   readonly name?: string;
   /** Starts over, instead of resuming an earlier run. */
   readonly fresh?: boolean;
+  /** Where relative paths start, if not where the session says. */
+  readonly directory?: string;
 }
 
 /** Adds the place to the message of an error that has one: line, column, the text there and a caret. */

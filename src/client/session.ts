@@ -1,8 +1,11 @@
 import { setMaxListeners } from "node:events";
+import { availableParallelism } from "node:os";
 import { CancelledError, SqlError, WeirError } from "../common/errors.js";
 import type { PlanningContext } from "../connectors/connector.js";
+import type { MemoryPool } from "../data/memory.js";
 import type { Literal } from "../expr/expr.js";
 import type { Settings } from "../options/option.js";
+import type { Cluster } from "../runtime/cluster/cluster.js";
 import { EmbeddedCluster } from "../runtime/cluster/embedded-cluster.js";
 import { Catalog } from "../sql/catalog/catalog.js";
 import { type ParsedStatement, parseScript } from "../sql/parser/script.js";
@@ -22,15 +25,37 @@ export interface SessionOptions {
   readonly settings?: Settings;
   /** Where relative paths start. By default, the working directory at the time of each statement. */
   readonly directory?: string;
+  /** What `table.local-time-zone` is by default, if not this system's zone. */
+  readonly timeZone?: string;
+  /** A cluster that outlives the session. Without it, the session has one of its own in this process. */
+  readonly shared?: SharedCluster;
 }
 
-type PlaceInScript = Pick<StatementContext, "openLog" | "precedesInsert">;
+export interface SharedCluster {
+  readonly cluster: Cluster;
+  readonly memory: MemoryPool;
+  /** How many tasks can make progress at once, just now. */
+  cores(): number;
+}
+
+/** What the host of a session may add to a user's options. */
+export interface HostOptions extends ExecuteOptions, Pick<StatementContext, "replay" | "onEffect"> {
+  /** Stands in for the session's cluster, to watch what the statement submits. */
+  readonly cluster?: Cluster;
+}
+
+export interface LocalStatement extends PreparedStatement {
+  execute(options: HostOptions): Promise<Outcome>;
+}
+
+type PlaceInScript = Pick<StatementContext, "openLog" | "precedesInsert"> & Pick<Script, "directory">;
 
 /** A catalog, options and a cluster: what the API, the command line and the shell all run statements in. */
 export class Session implements Target {
   private readonly catalog = new Catalog();
   private readonly settings: SessionSettings;
-  private readonly cluster: EmbeddedCluster;
+  private readonly engine: SharedCluster;
+  private readonly embedded: EmbeddedCluster | undefined;
   private readonly connectorState = new Map<string, unknown>();
   private readonly running = new Map<AbortController, Promise<unknown>>();
   /** Statements that define things take turns, as each relies on the catalog staying as it was when it was bound. */
@@ -43,13 +68,24 @@ export class Session implements Target {
   private closing: Promise<void> | undefined;
 
   constructor(private readonly options: SessionOptions = {}) {
-    this.settings = new SessionSettings(options.settings ?? {});
-    this.cluster = new EmbeddedCluster({ slots: options.slots });
+    this.settings = new SessionSettings(options.settings ?? {}, options.timeZone);
+    if (options.shared === undefined) {
+      const cluster = (this.embedded = new EmbeddedCluster({ slots: options.slots }));
+      const cores = (): number => Math.min(availableParallelism(), options.slots ?? Infinity);
+      this.engine = { cluster, memory: cluster.memory, cores };
+    } else {
+      this.engine = options.shared;
+    }
     setMaxListeners(0, this.closer.signal);
   }
 
+  /** The options that the next statement would run with. */
+  get currentSettings(): Settings {
+    return this.settings.current;
+  }
+
   /** Parses the whole script, so that none of it runs if any of it is malformed. Each `?` takes the next parameter. */
-  prepare(script: Script, parameters: readonly Literal[] = []): PreparedStatement[] {
+  prepare(script: Script, parameters: readonly Literal[] = []): LocalStatement[] {
     let statements: ScriptStatement[];
     try {
       const parsed = [...parseScript(script.text)];
@@ -60,7 +96,11 @@ export class Session implements Target {
       throw locateError(error, script);
     }
     const run = new ScriptRun(statements, this.statementIds, script.fresh ?? false);
-    const end = (reachedEnd: boolean): Promise<void> => run.end(reachedEnd).finally(() => this.scripts.delete(run));
+    let hasReachedEnd = false;
+    const end = async (reachedEnd: boolean): Promise<void> => {
+      hasReachedEnd ||= reachedEnd;
+      if (await run.end(reachedEnd)) this.scripts.delete(run);
+    };
     const fail = async (error: unknown): Promise<never> => {
       await end(false);
       throw locateError(error, script);
@@ -71,9 +111,13 @@ export class Session implements Target {
     return statements.map((statement, index) => ({
       execute: async (options) => {
         this.scripts.add(run);
-        const place = { openLog: () => run.openLog(index), precedesInsert: index < lastInsert };
-        const result = await this.start(statement, place, options).catch(fail);
-        if (index === statements.length - 1) await end(true);
+        const place = {
+          openLog: () => run.openLog(index),
+          precedesInsert: index < lastInsert && !options.detached,
+          directory: script.directory,
+        };
+        const result = await run.holdFor(this.start(statement, place, options)).catch(fail);
+        if (hasReachedEnd || index === statements.length - 1) await end(true);
         return result && { ...result, batches: this.whileWanted(result.batches, options.signal, fail) };
       },
     }));
@@ -94,24 +138,21 @@ export class Session implements Target {
       for (const controller of this.running.keys()) controller.abort();
       await Promise.allSettled(this.running.values());
       await Promise.allSettled([...this.scripts].map((script) => script.end(false)));
-      await this.cluster.close();
+      await this.embedded?.close();
       this.connectorState.clear();
     })());
   }
 
-  private start(
-    statement: ScriptStatement,
-    place: PlaceInScript,
-    { signal, observer = {} }: ExecuteOptions,
-  ): Promise<Outcome> {
+  private start(statement: ScriptStatement, place: PlaceInScript, options: HostOptions): Promise<Outcome> {
+    const { signal } = options;
     if (this.closing !== undefined) return Promise.reject(new WeirError("The connection is closed."));
     if (signal?.aborted) return Promise.reject(new CancelledError());
     const controller = new AbortController();
     const cancel = (): void => controller.abort();
     signal?.addEventListener("abort", cancel);
-    const execute = (): Promise<Outcome> => this.execute(statement, place, observer, controller.signal);
+    const execute = (): Promise<Outcome> => this.execute(statement, place, options, controller.signal);
     const isJob = ["query", "insert", "statement-set"].includes(statement.parsed.statement.kind);
-    if (isJob) this.cluster.warmUp();
+    if (isJob) this.embedded?.warmUp();
     const outcome = isJob ? execute() : this.inTurn(execute, controller.signal);
     const forget = (): void => {
       this.running.delete(controller);
@@ -132,18 +173,20 @@ export class Session implements Target {
 
   private async execute(
     { parsed, parameters }: ScriptStatement,
-    place: PlaceInScript,
-    observer: JobObserver,
+    { directory, ...place }: PlaceInScript,
+    { observer = {}, cluster = this.engine.cluster, replay, onEffect }: HostOptions,
     signal: AbortSignal,
   ): Promise<Outcome> {
     throwIfCancelled(signal);
-    const { catalog, settings, cluster } = this;
-    const planning = this.planningContext();
+    const { catalog, settings } = this;
+    const planning = this.planningContext(directory);
     const context = {
       catalog,
       settings,
       cluster,
-      slots: this.options.slots,
+      cores: this.engine.cores(),
+      replay,
+      onEffect,
       planning,
       signal,
       closing: this.closer.signal,
@@ -173,13 +216,13 @@ export class Session implements Target {
     }
   }
 
-  private planningContext(): PlanningContext {
+  private planningContext(directory = this.options.directory ?? process.cwd()): PlanningContext {
     return {
       settings: this.settings.current,
       timeZone: this.settings.timeZone,
       startMs: Date.now(),
-      directory: this.options.directory ?? process.cwd(),
-      memory: this.cluster.memory,
+      directory,
+      memory: this.engine.memory,
       connectionState: <T>(key: string, create: () => T): T => {
         if (!this.connectorState.has(key)) this.connectorState.set(key, create());
         return this.connectorState.get(key) as T;

@@ -8,13 +8,18 @@ import { LOCAL_TIME_ZONE, SESSION_OPTIONS } from "../options/session-options.js"
 export class SessionSettings {
   current: Settings;
 
-  constructor(private readonly initial: Settings) {
+  constructor(
+    private readonly initial: Settings,
+    /** What `default` stands for, where the user's system is not this one. */
+    private readonly defaultZone?: string,
+  ) {
+    if (defaultZone !== undefined) timeZoneNamed(defaultZone);
     this.current = checked(initial);
   }
 
   get timeZone(): string {
     const name = LOCAL_TIME_ZONE.read(this.current);
-    return name === "default" ? systemTimeZone() : name;
+    return name === "default" ? (this.defaultZone ?? systemTimeZone()) : name;
   }
 
   set(key: string, value: string): void {
@@ -39,7 +44,7 @@ function checked(settings: Settings): Settings {
 
 let systemZone: string | undefined;
 
-function systemTimeZone(): string {
+export function systemTimeZone(): string {
   // ICU has no name for the zone when TZ is empty or malformed, and the clock then runs on UTC.
   const named = (zone: string | undefined): string => (zone === undefined || zone === "Etc/Unknown" ? "UTC" : zone);
   return (systemZone ??= named(new Intl.DateTimeFormat().resolvedOptions().timeZone));

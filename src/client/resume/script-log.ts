@@ -33,6 +33,8 @@ class Folder {
   record: JobRecord = EMPTY_RECORD;
   /** Whether a job has run from `store`, which then no longer tells what is on disk. */
   isStale = false;
+  /** A script may go on while one of its streams runs, if that was detached. */
+  isRunning = false;
 
   constructor(public store: CheckpointStore) {}
 
@@ -145,7 +147,16 @@ export class ScriptLog {
       await folder.store.begin(folder.store.ledger);
     }
     folder.isStale = true;
-    await run({ store: folder.store, started: () => folder.update({ stream: id }) });
+    folder.isRunning = true;
+    try {
+      await run({ store: folder.store, started: () => folder.update({ stream: id }) });
+    } catch (error) {
+      // Another of the script's streams may run on, and must not keep this one from being started again.
+      await folder.store.close();
+      throw error;
+    } finally {
+      folder.isRunning = false;
+    }
     return "ran";
   }
 
@@ -181,6 +192,8 @@ export class ScriptLog {
       this.folders.set(key, (folder = new Folder(await openStore(job, this.fresh))));
       const { directory } = folder.store;
       if (directory !== null && !this.fresh) folder.record = readRecord(directory);
+    } else if (folder.isRunning) {
+      throw new JobError(`The job '${job.name}' is already running. Give this one another 'pipeline.name'.`);
     } else if (folder.isStale) {
       await folder.store.close();
       folder.store = await openStore(job, false);
