@@ -4,6 +4,7 @@ import { cp, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { endWithThisProcess } from "../services.js";
 import { cachedFolder, JVM_FLAGS, kafkaClassPath, run } from "./install.js";
 
 export const HOST = "127.0.0.1";
@@ -16,9 +17,6 @@ export interface BrokerOptions {
   readonly ports: { readonly PLAINTEXT: number } & Readonly<Record<string, number>>;
   readonly properties?: Readonly<Record<string, string | number | boolean>>;
 }
-
-/** Kills a process when its own input closes, which is when our process ends, even by SIGKILL. */
-const WATCHDOG = `process.stdin.on("close", () => process.kill(Number(process.argv[1]), "SIGKILL")).resume()`;
 
 /** One Apache Kafka node on loopback, with its data in a temporary folder. It never outlives this process. */
 export class Broker {
@@ -56,14 +54,9 @@ export class Broker {
       stdio: ["ignore", "ignore", "pipe"],
     });
     this.java = java;
-    const watchdog = spawn(process.execPath, ["-e", WATCHDOG, `${java.pid}`], {
-      stdio: ["pipe", "ignore", "ignore"],
-      detached: true,
-    });
+    endWithThisProcess(java);
     let log = "";
-    this.exited = once(java, "close")
-      .then(() => log)
-      .finally(() => watchdog.kill("SIGKILL"));
+    this.exited = once(java, "close").then(() => log);
     await new Promise<void>((resolve, reject) => {
       java.stderr.setEncoding("utf8").on("data", (text: string) => {
         if ((log + text).includes("Kafka Server started")) resolve();

@@ -1,9 +1,10 @@
-import { execFile, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { cacheRoot } from "../../tpch/cache.js";
+import { fetchJars, filledOnce, hasJava17, hasProgram } from "../services.js";
+
+export { run } from "../services.js";
 
 export const KAFKA_VERSION = "4.3.1";
 const HOME = join(cacheRoot(), `kafka-${KAFKA_VERSION}`);
@@ -27,17 +28,14 @@ const POM = `<project>
   </dependencies>
 </project>`;
 
-export const run = promisify(execFile);
-
 export function isInstalled(): boolean {
   return existsSync(join(HOME, "libs"));
 }
 
 /** What must be installed before a broker can run here, if anything. */
 export function missingTool(): string | undefined {
-  const java = spawnSync("java", ["-version"], { encoding: "utf8" });
-  if (!(Number(/version "(\d+)/.exec(java.stderr ?? "")?.[1]) >= 17)) return "Java 17 or later";
-  if (!isInstalled() && spawnSync("mvn --version", { shell: true }).status !== 0) return "Maven";
+  if (!hasJava17()) return "Java 17 or later";
+  if (!isInstalled() && !hasProgram("mvn")) return "Maven";
   return undefined;
 }
 
@@ -45,29 +43,11 @@ export function missingTool(): string | undefined {
 export async function kafkaClassPath(): Promise<string> {
   const libs = await cachedFolder("libs", async (folder) => {
     await writeFile(join(folder, "pom.xml"), POM);
-    const goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies";
-    const flags = ["--quiet", "--batch-mode", "-DincludeScope=runtime", "-DoutputDirectory=."];
-    await run("mvn", [...flags, goal], { cwd: folder, shell: process.platform === "win32" }).catch(
-      (error: Error & { stdout?: string }) => {
-        throw new Error(`Maven could not fetch Kafka ${KAFKA_VERSION}:\n${error.stdout || error.message}`);
-      },
-    );
+    await fetchJars(`Kafka ${KAFKA_VERSION}`, folder, "copy-dependencies", ["-DincludeScope=runtime"]);
   });
   return join(libs, "*");
 }
 
-/** A folder in the cache that appears whole or not at all, however many processes want it at once. */
-export async function cachedFolder(name: string, fill: (folder: string) => Promise<unknown>): Promise<string> {
-  const folder = join(HOME, name);
-  if (existsSync(folder)) return folder;
-  await mkdir(HOME, { recursive: true });
-  const draft = await mkdtemp(`${folder}-draft-`);
-  try {
-    await fill(draft);
-    await rename(draft, folder);
-  } catch (error) {
-    await rm(draft, { recursive: true, force: true });
-    if (!existsSync(folder)) throw error;
-  }
-  return folder;
+export function cachedFolder(name: string, fill: (folder: string) => Promise<unknown>): Promise<string> {
+  return filledOnce(join(HOME, name), fill);
 }
