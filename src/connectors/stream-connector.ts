@@ -24,6 +24,8 @@ export interface StreamSource {
   readonly bounded: boolean;
   /** Unless it is `insert-only`, each batch ends with a column of row kinds. */
   readonly changelog: ChangelogMode;
+  /** The positions in the table of the columns of a record's key. The records of one key come in order. */
+  readonly keyColumns?: readonly number[];
   /** What must stay the same for stored positions to mean anything, such as the topic. No secrets. */
   readonly identity: Readonly<Record<string, string>>;
   scan(request: Pick<ScanRequest, "columns" | "filters">): StreamScan;
@@ -37,6 +39,8 @@ export interface StreamScan {
   readonly handles?: Readonly<Record<string, unknown>>;
   /** More readers than this would have nothing to read at the start. */
   readonly usefulReaders: number;
+  /** Set if a rescale to more readers than this would change the result. */
+  readonly maxReaders?: number;
   /** Without this, the job fails where it would have restarted. */
   readonly replayable: boolean;
 }
@@ -94,6 +98,8 @@ export interface StreamSink {
   /** Unless it is `insert-only`, each batch ends with a column of row kinds. */
   readonly accepts: ChangelogMode;
   readonly guarantee: DeliveryGuarantee;
+  /** The positions in the table of the columns of a record's key. The records of one key must reach one writer in order. */
+  readonly keyColumns?: readonly number[];
   /** What is prepared keeps for any time, so a job that ends needs no checkpoints to write exactly once. */
   readonly canCommitAtEnd?: boolean;
   /**

@@ -73,6 +73,8 @@ export interface JobEdge {
   /** Pipelined data is consumed while it is produced. Blocking data is persisted, and consumed when complete. */
   readonly exchange: "pipelined" | "blocking";
   readonly distribution: Distribution;
+  /** For a stream's edge that is `forward` while its ends are equally parallel: what it is when they are not. */
+  readonly whenUnequal?: Distribution;
   readonly types: readonly SqlType[];
 }
 

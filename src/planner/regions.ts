@@ -24,6 +24,8 @@ export interface Region {
   /** By vertex id, then by subtask. */
   readonly tasks: readonly RegionTask[];
   readonly slots: number;
+  /** The sharing group of each of its slots. */
+  readonly slotGroups: readonly string[];
 }
 
 /**
@@ -116,14 +118,14 @@ function stronglyConnected(successors: readonly (readonly number[])[]): number[]
 /** A slot holds tasks of one sharing group, and at most one subtask of each vertex. */
 function shareSlots(members: readonly Subtask[], groupOf: ReadonlyMap<number, string>): Omit<Region, "id"> {
   const slotsOfGroup = new Map<string, number[]>();
-  let slots = 0;
+  const slotGroups: string[] = [];
   let position = 0;
   const tasks = members.map((task, index) => {
     position = index > 0 && members[index - 1].vertex === task.vertex ? position + 1 : 0;
     const group = required(groupOf, task.vertex);
     const groupSlots = slotsOfGroup.get(group) ?? [];
     slotsOfGroup.set(group, groupSlots);
-    return { ...task, slot: (groupSlots[position] ??= slots++) };
+    return { ...task, slot: (groupSlots[position] ??= slotGroups.push(group) - 1) };
   });
-  return { tasks, slots };
+  return { tasks, slots: slotGroups.length, slotGroups };
 }

@@ -19,6 +19,8 @@ export interface StreamVertex {
   readonly id: number;
   readonly name: string;
   readonly parallelism: number;
+  /** The most tasks that a rescale may give it: 1 if it must see all rows, and otherwise usually the key groups. */
+  readonly maxParallelism: number;
   readonly slotSharingGroup: string;
   readonly input: StreamVertexInput;
   /** Row kinds included. If there are two inputs, the first operator states their columns instead. */

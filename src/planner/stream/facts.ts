@@ -17,6 +17,8 @@ export interface Facts {
   readonly uniqueKey: readonly ColumnRef[] | null;
   /** The rows are in the tasks that own the key groups of these. */
   readonly partitioning: readonly ColumnRef[] | null;
+  /** The key of the source's messages. Rows that agree on it are in order, and a new parallelism must keep them so. */
+  readonly recordKey?: readonly ColumnRef[] | null;
   /** Columns whose value a retraction does not repeat. */
   readonly unstable: ColumnSet;
   /** The names of the tables beneath, sorted. */
@@ -127,6 +129,7 @@ export function projectFacts(input: Facts, assignments: readonly Assignment[]): 
     unstable,
     uniqueKey: renamed(input.uniqueKey, equals),
     partitioning: renamed(input.partitioning, copies),
+    recordKey: renamed(input.recordKey ?? null, equals),
   };
 }
 

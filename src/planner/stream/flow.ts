@@ -5,7 +5,7 @@ import { idsOf } from "../columns.js";
 import type { Distribution } from "../job-graph.js";
 import { passesThrough, passThrough } from "../plan.js";
 import { type Cause, type Facts, projectFacts, type Updates } from "./facts.js";
-import { DEFAULT_GROUP, type Link, type Stage, type StageOperator } from "./graph-builder.js";
+import { DEFAULT_GROUP, type Link, type Place, type Stage, type StageOperator } from "./graph-builder.js";
 import type { Flow, JobLowering } from "./lowering.js";
 
 export function modeOf({ updates }: Pick<Facts, "updates">): ChangelogMode {
@@ -21,9 +21,9 @@ export function newUpdates(cause: Cause, paired: boolean, lowering: JobLowering)
   return { rowKind: lowering.newColumn({ name: "$kind", type: TINYINT }), mode: "retract", paired, cause };
 }
 
-export function startFlow(input: Stage["input"], facts: Facts, parallelism: number, group = DEFAULT_GROUP): Flow {
+export function startFlow(input: Stage["input"], facts: Facts, place: Place): Flow {
   const received = { input, inputColumns: carried(facts), inputMode: modeOf(facts) };
-  return { ...facts, branches: [{ ...received, steps: [], parallelism, slotSharingGroup: group }] };
+  return { ...facts, branches: [{ ...received, steps: [], ...place }] };
 }
 
 /** Adds an operator, after which the facts are those of `flow` with `changes`. */
@@ -69,70 +69,48 @@ export function send(flow: Flow, distribution: Distribution, { graph }: JobLower
   return flow.branches.map((stage) => ({ from: graph.add(stage, carried(flow)), distribution }));
 }
 
-/** The routing to `parallelism` tasks by the key groups of `keys`. */
-export function byKeys({ columns }: Facts, keys: readonly ColumnRef[], parallelism: number): Distribution {
-  if (parallelism === 1) return { kind: "gather" };
-  return { kind: "key-group", keys: keys.map((key) => columns.findIndex(({ id }) => id === key.id)) };
+/** Ends the flow's stages, for a vertex that reads each subtask's rows in the same subtask while it has as many. */
+export function sendForward(flow: Flow, lowering: JobLowering, keys = orderKeyOf(flow)): Link[] {
+  const whenUnequal = keys === null ? ({ kind: "rebalance" } as const) : byKeys(flow, keys);
+  return send(flow, { kind: "forward" }, lowering).map((link) => ({ ...link, whenUnequal }));
 }
 
 /** Continues in a vertex of its own, to which no row changes its subtask. The branches must be equally parallel. */
-export function forward(flow: Flow, lowering: JobLowering, group?: string): Flow {
-  const [{ parallelism, slotSharingGroup }] = flow.branches;
-  const inputs = [send(flow, { kind: "forward" }, lowering)];
-  return startFlow({ kind: "links", inputs }, flow, parallelism, group ?? slotSharingGroup);
+export function forward(flow: Flow, lowering: JobLowering, group = commonGroup([flow]), keys = orderKeyOf(flow)): Flow {
+  const place = placeOf(flow.branches[0].parallelism, keys, group, lowering);
+  return startFlow({ kind: "links", inputs: [sendForward(flow, lowering, keys)] }, flow, place);
+}
+
+/** The routing by the key groups of `keys`, and to one task if there are none. */
+export function byKeys({ columns }: Facts, keys: readonly ColumnRef[]): Distribution {
+  if (keys.length === 0) return { kind: "gather" };
+  return { kind: "key-group", keys: keys.map((key) => columns.findIndex(({ id }) => id === key.id)) };
 }
 
 /**
- * Brings the rows that agree on `keys` into one task, and all of them if there are no keys. The facts do not depend on
- * whether any row had to move, so that a plan's state is the same at any parallelism.
+ * The columns by which rows must be routed to another number of tasks, or `null` if any task will do. An operator may
+ * rely on where they are, a retraction must follow its row, and a key's records must stay in order.
  */
-export function shuffle(
-  flow: Flow,
-  keys: readonly ColumnRef[],
-  lowering: JobLowering,
-  tasks = lowering.parallelism,
-): Flow {
-  const parallelism = keys.length === 0 ? 1 : tasks;
-  const facts = { ...flow, partitioning: keys, uniqueKey: keyAfterShuffle(flow, keys) };
-  const isPlaced =
-    flow.partitioning?.length === keys.length && flow.partitioning.every(({ id }, at) => id === keys[at].id);
-  const [first, ...others] = flow.branches;
-  if (others.length === 0 && first.parallelism === parallelism && (isPlaced || parallelism === 1)) return facts;
-  return startFlow(
-    { kind: "links", inputs: [send(flow, byKeys(flow, keys, parallelism), lowering)] },
-    facts,
-    parallelism,
-  );
+export function orderKeyOf(facts: Facts): readonly ColumnRef[] | null {
+  const { partitioning, updates, uniqueKey, recordKey, columns, unstable } = facts;
+  const present = idsOf(columns);
+  if (partitioning?.every(({ id }) => present.has(id))) return partitioning;
+  return updates === null ? (recordKey ?? null) : (uniqueKey ?? columns.filter(({ id }) => !unstable.has(id)));
 }
 
-/** The changes of a row stay in order only if they all take the same way. */
-export function keyAfterShuffle({ uniqueKey }: Facts, keys: readonly ColumnRef[]): Facts["uniqueKey"] {
-  const unique = idsOf(uniqueKey ?? []);
-  return keys.every(({ id }) => unique.has(id)) ? uniqueKey : null;
+/** For a vertex whose rows are routed by `keys`. */
+export function placeOf(
+  parallelism: number,
+  keys: readonly ColumnRef[] | null,
+  slotSharingGroup: string,
+  { keyGroups }: JobLowering,
+): Place {
+  const maxParallelism = keys?.length === 0 ? 1 : keyGroups;
+  return { parallelism, maxParallelism: Math.max(parallelism, maxParallelism), slotSharingGroup };
 }
 
-/** Brings the flow into one stage. A retraction must follow its row, so only inserts are dealt out in turn. */
-export function spread(flow: Flow, lowering: JobLowering, wanted?: number): Flow {
-  const { branches, updates, uniqueKey, columns, unstable } = flow;
-  const parallelism = wanted ?? Math.max(...branches.map((stage) => stage.parallelism));
-  if (branches.every((stage) => stage.parallelism === parallelism)) {
-    return branches.length === 1 ? flow : forward(flow, lowering);
-  }
-  if (updates !== null) {
-    const keys = uniqueKey ?? columns.filter(({ id }) => !unstable.has(id));
-    return shuffle(flow, keys, lowering, Math.min(parallelism, lowering.keyGroups));
-  }
-  const inputs = [send(flow, { kind: parallelism === 1 ? "gather" : "rebalance" }, lowering)];
-  return startFlow({ kind: "links", inputs }, { ...flow, partitioning: null }, parallelism);
-}
-
-/** Ends the flow in a vertex that several others read. Each reader names the columns in its own way. */
-export function share(whole: Flow, lowering: JobLowering): (columns: readonly ColumnRef[]) => Flow {
-  const flow = spread(whole, lowering);
-  const inputs = [send(flow, { kind: "forward" }, lowering)];
-  return (columns) => {
-    const renames = columns.map((output, at) => ({ output, expr: flow.columns[at] }));
-    for (const { output, expr } of renames) lowering.identities.defineChoice(output, [expr]);
-    return startFlow({ kind: "links", inputs }, projectFacts(flow, renames), flow.branches[0].parallelism);
-  };
+/** As in Flink, an operator without a group of its own takes that of its inputs if they agree. */
+export function commonGroup(inputs: readonly Flow[]): string {
+  const [first, ...others] = inputs.flatMap(({ branches }) => branches.map((stage) => stage.slotSharingGroup));
+  return others.every((group) => group === first) ? first : DEFAULT_GROUP;
 }

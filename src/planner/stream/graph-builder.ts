@@ -1,15 +1,18 @@
 import type { ChangelogMode } from "../../data/row-kind.js";
 import type { ColumnRef } from "../../expr/expr.js";
 import { renumberAfter } from "../build-job-graph.js";
-import type { AnyVertex, Distribution, JobEdge, JobGraph } from "../job-graph.js";
+import type { AnyVertex, JobEdge, JobGraph } from "../job-graph.js";
 import type { HashJoinOperator } from "../operators.js";
 import type { StreamVertex, StreamVertexInput, StreamVertexSink } from "../stream-vertex.js";
 import { streamOperatorName } from "./print-stream-operator.js";
 
 export const DEFAULT_GROUP = "default";
 
+/** How many tasks a stage has, and which slots they share. */
+export type Place = Pick<StreamVertex, "parallelism" | "maxParallelism" | "slotSharingGroup">;
+
 /** A vertex that can still take more operators. */
-export interface Stage {
+export interface Stage extends Place {
   readonly input:
     | {
         readonly kind: "leaf";
@@ -20,18 +23,13 @@ export interface Stage {
   readonly inputColumns: readonly ColumnRef[];
   readonly inputMode: ChangelogMode;
   readonly steps: readonly { readonly operator: StageOperator; readonly mode: ChangelogMode }[];
-  readonly parallelism: number;
-  readonly slotSharingGroup: string;
 }
 
 export type StageOperator =
   | Exclude<StreamVertex["operators"][number], HashJoinOperator>
   | (Omit<HashJoinOperator, "buildEdge"> & { readonly buildVertex: number });
 
-export interface Link {
-  readonly from: number;
-  readonly distribution: Distribution;
-}
+export type Link = Pick<JobEdge, "from" | "distribution" | "whenUnequal">;
 
 /** Numbers vertices as they are finished, so each comes after those that it reads. */
 export class GraphBuilder {
@@ -41,7 +39,7 @@ export class GraphBuilder {
   readonly modes = new Map<number, readonly ChangelogMode[]>();
 
   add(stage: Stage, outputColumns: readonly ColumnRef[], sink: StreamVertexSink | null = null): number {
-    const { input, inputColumns, inputMode, steps, parallelism, slotSharingGroup } = stage;
+    const { input, inputColumns, inputMode, steps, parallelism, maxParallelism, slotSharingGroup } = stage;
     const id = this.vertices.length;
     const connect = (link: Link): number => this.connect(link, id, "pipelined");
     const source: StreamVertexInput =
@@ -55,7 +53,7 @@ export class GraphBuilder {
     });
     const names = [...(input.kind === "leaf" ? [input.name] : []), ...operators.map(streamOperatorName)];
     const name = names.join(" -> ") || (sink ? "Sink" : "Merge");
-    const shape = { id, name, parallelism, slotSharingGroup, inputColumns, outputColumns };
+    const shape = { id, name, parallelism, maxParallelism, slotSharingGroup, inputColumns, outputColumns };
     this.vertices.push({ streaming: true, ...shape, input: source, operators, sink });
     this.modes.set(id, [inputMode, ...steps.map(({ mode }) => mode)]);
     return id;
@@ -69,10 +67,10 @@ export class GraphBuilder {
     return vertices.find(({ sink }) => sink !== null)!.id;
   }
 
-  private connect({ from, distribution }: Link, to: number, exchange: JobEdge["exchange"]): number {
+  private connect(link: Link, to: number, exchange: JobEdge["exchange"]): number {
     const id = this.edges.length;
-    const types = this.vertices[from].outputColumns.map(({ type }) => type);
-    this.edges.push({ id, from, to, exchange, distribution, types });
+    const types = this.vertices[link.from].outputColumns.map(({ type }) => type);
+    this.edges.push({ id, ...link, to, exchange, types });
     return id;
   }
 }

@@ -5,7 +5,8 @@ import { conjunctsOf, type Equality, type JoinCondition, splitJoinCondition } fr
 import type { Join } from "../plan.js";
 import type { StateIdentity, StreamJoin, StreamJoinType } from "../stream-operators.js";
 import { attached, type Cause, type Facts, rolesOfWindow, windowAmong, type WindowColumns } from "./facts.js";
-import { keyAfterShuffle, materialise, newUpdates } from "./flow.js";
+import { keyAfterShuffle } from "./exchanges.js";
+import { materialise, newUpdates } from "./flow.js";
 import type { Flow, Lowering } from "./lowering.js";
 import { refuseVolatile } from "./row-steps.js";
 import { addStateful, inStoredOrder, type KeyedFlow, withExactRetractions } from "./stateful.js";

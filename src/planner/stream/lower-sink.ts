@@ -6,7 +6,8 @@ import type { ColumnRef } from "../../expr/expr.js";
 import { checkpointing } from "../../options/runtime-options.js";
 import { idsOf } from "../columns.js";
 import { tableName } from "../print/names.js";
-import { append, carried, forward, newUpdates, shuffle, spread } from "./flow.js";
+import { shuffle, spread } from "./exchanges.js";
+import { append, carried, newUpdates } from "./flow.js";
 import { INSERT } from "../../data/row-kind.js";
 import { TINYINT } from "../../data/types.js";
 import { literal } from "../../expr/literal.js";
@@ -36,13 +37,15 @@ export function returnToClient(input: Flow, columns: readonly ColumnRef[], lower
 export function writeToTable(input: Flow, output: TableOutput, lowering: JobLowering): void {
   const { table, sink, index, columns } = output;
   checkSink(input, output, lowering);
+  const placement = {
+    parallelism: SINK_PARALLELISM.read(table.options),
+    slotSharingGroup: SINK_GROUP.read(table.options),
+  };
   let flow =
     sink.accepts === "upsert"
-      ? byPrimaryKey(input, output, lowering)
-      : spread(asRetractions(input, lowering), lowering, SINK_PARALLELISM.read(table.options));
+      ? byPrimaryKey(input, output, lowering, { ...lowering, placement })
+      : inKeyOrder(asRetractions(input, lowering), output, { ...lowering, placement });
   if (sink.accepts !== "insert-only" && flow.updates === null) flow = withRowKinds(flow, sink.accepts, lowering);
-  const group = SINK_GROUP.read(table.options);
-  if (group !== undefined && group !== flow.branches[0].slotSharingGroup) flow = forward(flow, lowering, group);
   const { connector, spec } = sink;
   const identity = lowering.identities.create(`sink(${tableName(table)})`, { connector });
   lowering.graph.add(flow.branches[0], carried({ ...flow, columns }), {
@@ -86,16 +89,27 @@ function withRowKinds(flow: Flow, mode: "retract" | "upsert", lowering: JobLower
   return append(flow, { kind: "project", assignments }, { updates }, lowering);
 }
 
+/** If the sink has other tasks than its input, the records of one key still reach one of them, in order. */
+function inKeyOrder(flow: Flow, output: TableOutput, atSink: JobLowering): Flow {
+  const { keyColumns = [] } = output.sink;
+  const keys = keyColumns.length > 0 ? keyColumns.map((index) => output.columns[index]) : primaryKeyOf(output);
+  if (keys.length > 0 && !keys.some(({ id }) => flow.unstable.has(id))) return spread(flow, atSink, keys);
+  // What one task has made may be written by several, if the table asks for them.
+  const isWidened = flow.partitioning?.length === 0 && (atSink.placement.parallelism ?? 1) > 1;
+  return spread(isWidened ? { ...flow, partitioning: null } : flow, atSink);
+}
+
+function primaryKeyOf({ table, columns }: TableOutput): ColumnRef[] {
+  return (table.primaryKey ?? []).map((name) => columns[table.columns.findIndex((column) => column.name === name)]);
+}
+
 /** Gives upserts, with all those of one key in one task and in an order that leaves the right row last. */
-function byPrimaryKey(input: Flow, { table, columns }: TableOutput, lowering: JobLowering): Flow {
-  const keys = (table.primaryKey ?? []).map(
-    (name) => columns[table.columns.findIndex((column) => column.name === name)],
-  );
+function byPrimaryKey(input: Flow, output: TableOutput, lowering: JobLowering, atSink: JobLowering): Flow {
+  const keys = primaryKeyOf(output);
   if (keys.length === 0)
-    throw new SqlError(`The table '${tableName(table)}' takes upserts, so it needs a PRIMARY KEY.`);
-  const parallelism = Math.min(SINK_PARALLELISM.read(table.options) ?? lowering.parallelism, lowering.keyGroups);
+    throw new SqlError(`The table '${tableName(output.table)}' takes upserts, so it needs a PRIMARY KEY.`);
   const { updates, uniqueKey } = input;
-  if (updates === null) return shuffle(input, keys, lowering, parallelism);
+  if (updates === null) return shuffle(input, keys, atSink);
   const keyIds = idsOf(keys);
   if (
     !updates.deletesFirst &&
@@ -103,7 +117,7 @@ function byPrimaryKey(input: Flow, { table, columns }: TableOutput, lowering: Jo
     !keys.some(({ id }) => input.unstable.has(id))
   ) {
     const isReplaced = updates.paired && idsOf(uniqueKey).size === keyIds.size;
-    return shuffle(asUpserts(input, isReplaced, lowering), keys, lowering, parallelism);
+    return shuffle(asUpserts(input, isReplaced, lowering), keys, atSink);
   }
   const flow = inStoredOrder(withExactRetractions(input, lowering), lowering);
   return addStateful(
@@ -113,6 +127,6 @@ function byPrimaryKey(input: Flow, { table, columns }: TableOutput, lowering: Jo
       output: { columns: flow.columns, updates: { ...newUpdates(updates.cause, true, lowering), mode: "upsert" } },
       shape: { columns: lowering.identities.columns(flow.columns) },
     },
-    { ...lowering, parallelism },
+    atSink,
   );
 }

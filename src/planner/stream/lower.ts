@@ -9,6 +9,7 @@ import { conjunctsOf } from "../conditions.js";
 import type { Filter, Plan, SetOperation, Values } from "../plan.js";
 import type { Facts, Role, Windowing } from "./facts.js";
 import { append, narrow, newUpdates, project, startFlow } from "./flow.js";
+import { DEFAULT_GROUP } from "./graph-builder.js";
 import { lowerAggregate } from "./lower-aggregate.js";
 import { lowerJoin } from "./lower-join.js";
 import { lowerMatch } from "./lower-match.js";
@@ -72,7 +73,7 @@ function lowerFilter(plan: Filter, lowering: Lowering): Flow {
   return filterRows(flow, conditions, lowering);
 }
 
-function lowerValues({ columns, rows }: Values, { identities, uidPrefix }: Lowering): Flow {
+function lowerValues({ columns, rows }: Values, { identities, uidPrefix, placement }: Lowering): Flow {
   for (const column of columns) identities.define(column, "VALUES");
   const identity = identities.create(`${uidPrefix}values`, {});
   // This may be what a condition that never holds has left of a table with a watermark.
@@ -87,7 +88,8 @@ function lowerValues({ columns, rows }: Values, { identities, uidPrefix }: Lower
     unstable: new Set<ColumnId>(),
     tables: [],
   };
-  return startFlow({ kind: "leaf", name: "Values", source: { kind: "stream-values", identity, rows } }, facts, 1);
+  const place = { parallelism: 1, maxParallelism: 1, slotSharingGroup: placement.slotSharingGroup ?? DEFAULT_GROUP };
+  return startFlow({ kind: "leaf", name: "Values", source: { kind: "stream-values", identity, rows } }, facts, place);
 }
 
 function lowerUnion({ inputs, columns }: SetOperation, lowering: Lowering): Flow {

@@ -1,4 +1,5 @@
 import type { ColumnRef, Expr } from "../../expr/expr.js";
+import type { Placement } from "../../sql/logical-plan.js";
 import type { PlannerContext } from "../context.js";
 import type { Plan, Scan } from "../plan.js";
 import type { Facts } from "./facts.js";
@@ -15,8 +16,12 @@ export interface Flow extends Facts {
 export interface JobLowering extends PlannerContext {
   readonly graph: GraphBuilder;
   readonly identities: Identities;
-  /** Of each stage that is shuffled by a key. */
+  /** Of each stage that is shuffled by a key, unless `placement` has one. */
   readonly parallelism: number;
+  /** What the user asked for the operators that are being added. */
+  readonly placement: Placement;
+  /** The job may change its parallelism, so a shuffle is kept even between two single tasks. */
+  readonly isElastic: boolean;
   readonly keyGroups: number;
   readonly chains: boolean;
   /** Every source ends by itself. */

@@ -15,9 +15,10 @@ import { planJob, type PlanRequest } from "../plan-job.js";
 import { tableName } from "../print/names.js";
 import { exprsOf } from "../tree.js";
 import { explainStream } from "./explain-stream.js";
-import { share } from "./flow.js";
+import { share } from "./exchanges.js";
 import { GraphBuilder } from "./graph-builder.js";
 import { Identities } from "./identities.js";
+import { isElastic } from "./is-elastic.js";
 import { lowerNode } from "./lower.js";
 import { returnToClient, writeToTable } from "./lower-sink.js";
 import type { JobLowering, Lowering } from "./lowering.js";
@@ -103,6 +104,8 @@ function startJob({ outputs, sources, settings, context, cores, warn }: StreamRe
     graph: new GraphBuilder(),
     identities: new Identities(),
     parallelism: chosen ?? Math.min(cores, keyGroups),
+    placement: {},
+    isElastic: isElastic(settings),
     keyGroups,
     chains: OPERATOR_CHAINING.read(settings),
     bounded: [...sources.values()].every(({ bounded }) => bounded),

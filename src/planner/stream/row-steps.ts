@@ -6,7 +6,8 @@ import { idsOf, readsAny, readsOnly } from "../columns.js";
 import type { Expand, Project, Unnest } from "../plan.js";
 import { exprsOf } from "../tree.js";
 import { type Facts, timeAttributeOf } from "./facts.js";
-import { append, project, spread } from "./flow.js";
+import { spread } from "./exchanges.js";
+import { append, project } from "./flow.js";
 import type { Flow, Lowering } from "./lowering.js";
 import { withExactRetractions } from "./stateful.js";
 

@@ -12,8 +12,10 @@ import type { Scan } from "../plan.js";
 import { scanName, tableName } from "../print/names.js";
 import type { WatermarkStrategy } from "../stream-vertex.js";
 import { tableKey } from "../tables.js";
+import { share } from "./exchanges.js";
 import { type Facts, NO_ROLES } from "./facts.js";
-import { extend, narrow, newUpdates, share, startFlow } from "./flow.js";
+import { extend, narrow, newUpdates, startFlow } from "./flow.js";
+import { DEFAULT_GROUP } from "./graph-builder.js";
 import type { Flow, JobLowering } from "./lowering.js";
 import { withRowClock } from "./rules/read-clock-per-row.js";
 import { timeIndexOf } from "./rules/scan-computed-times.js";
@@ -83,9 +85,9 @@ export class Sources {
 
   private start(scan: Scan, source: StreamSource, columns: Columns, filters: readonly Expr[]): Flow {
     const { table } = scan;
-    const { identities, parallelism, settings } = this.lowering;
+    const { identities, parallelism, keyGroups, settings } = this.lowering;
     const request = { columns: [...columns].map(([index, output]) => ({ index, output })), filters };
-    const { handles, usefulReaders, ...reading } = source.scan(request);
+    const { handles, usefulReaders, maxReaders = keyGroups, ...reading } = source.scan(request);
     Object.assign(this.handles, handles);
     const identity = identities.create(`source(${tableName(table)})`, {
       connector: reading.connector,
@@ -95,12 +97,11 @@ export class Sources {
     const most = DEFAULT_PARALLELISM.read(settings) ?? parallelism;
     const readers = SCAN_PARALLELISM.read(table.options) ?? Math.max(1, Math.min(most, usefulReaders));
     const facts = this.factsOf(table, source, columns);
-    return startFlow(
-      { kind: "leaf", name: scanName(scan), source: input },
-      facts,
-      readers,
-      SCAN_GROUP.read(table.options),
-    );
+    return startFlow({ kind: "leaf", name: scanName(scan), source: input }, facts, {
+      parallelism: readers,
+      maxParallelism: Math.max(readers, reading.replayable ? Math.min(maxReaders, keyGroups) : 1),
+      slotSharingGroup: SCAN_GROUP.read(table.options) ?? DEFAULT_GROUP,
+    });
   }
 
   private watermarkOf({ table, watermark }: Scan, columns: Columns): WatermarkStrategy | null {
@@ -112,16 +113,19 @@ export class Sources {
     };
   }
 
-  private factsOf(table: ConnectorTable, { changelog: mode }: StreamSource, columns: Columns): Facts {
+  private factsOf(table: ConnectorTable, { changelog: mode, keyColumns }: StreamSource, columns: Columns): Facts {
     const cause = { operator: `the changelog of '${tableName(table)}'` };
     const updates = mode === "insert-only" ? null : { ...newUpdates(cause, true, this.lowering), mode };
     const key = table.primaryKey?.map((name) => columns.get(table.columns.findIndex((column) => column.name === name)));
+    const whole = (some?: readonly (ColumnRef | undefined)[]): readonly ColumnRef[] | null =>
+      some?.length && some.every((column) => column !== undefined) ? some : null;
     const metadata = [...columns].filter(([index]) => table.columns[index].metadataKey !== undefined);
     return {
       columns: [...columns.values()],
       updates,
       roles: NO_ROLES,
-      uniqueKey: key?.length && key.every((column) => column !== undefined) ? key : null,
+      uniqueKey: whole(key),
+      recordKey: whole(keyColumns?.map((index) => columns.get(index))) ?? whole(key),
       partitioning: null,
       unstable: new Set<ColumnId>(updates === null ? [] : metadata.map(([, { id }]) => id)),
       tables: [tableName(table)],

@@ -5,8 +5,9 @@ import { call } from "../../expr/build.js";
 import type { ColumnRef } from "../../expr/expr.js";
 import { literal } from "../../expr/literal.js";
 import type { Stateful, StatefulOperator, StateIdentity, StreamInput } from "../stream-operators.js";
+import { keyedPlace, shuffle } from "./exchanges.js";
 import { type Facts, NO_ROLES } from "./facts.js";
-import { append, byKeys, modeOf, newUpdates, send, shuffle, startFlow } from "./flow.js";
+import { append, byKeys, modeOf, newUpdates, send, startFlow } from "./flow.js";
 import { sortedBy } from "./identities.js";
 import type { Flow, JobLowering } from "./lowering.js";
 
@@ -54,15 +55,16 @@ export function addStateful({ operator, inputs, output, shape }: StatefulStep, l
     rowKind: updates?.rowKind ?? null,
   });
   const layouts = { inputs: inputs.map(({ flow, keys }) => ({ ...layoutOf(flow), keys })), output: layoutOf(facts) };
-  return append(receive(inputs, lowering), { ...operator, ...layouts, identity, ttlMs }, facts, lowering);
+  const stateful = { ...operator, ...layouts, identity, ttlMs };
+  return append(receive(inputs, lowering), stateful, { ...facts, recordKey: null }, lowering);
 }
 
 function receive(inputs: readonly KeyedFlow[], lowering: JobLowering): Flow {
   const [first] = inputs;
   if (inputs.length === 1) return shuffle(first.flow, first.keys, lowering);
-  const parallelism = first.keys.length === 0 ? 1 : lowering.parallelism;
-  const links = inputs.map(({ flow, keys }) => send(flow, byKeys(flow, keys, parallelism), lowering));
-  return startFlow({ kind: "links", inputs: links }, first.flow, parallelism);
+  const flows = inputs.map(({ flow }) => flow);
+  const links = inputs.map(({ flow, keys }) => send(flow, byKeys(flow, keys), lowering));
+  return startFlow({ kind: "links", inputs: links }, first.flow, keyedPlace(flows, first.keys, lowering));
 }
 
 /** The flow as an operator should store it. */

@@ -14,6 +14,8 @@ export interface Task extends RegionTask {
 export interface TaskRegion {
   readonly id: number;
   readonly slots: number;
+  /** The sharing group of each of its slots. */
+  readonly slotGroups: readonly string[];
   readonly tasks: readonly Task[];
   readonly inputs: readonly ResultGroup[];
 }
