@@ -60,13 +60,13 @@ export async function runQuery(query: BoundQuery, context: JobContext): Promise<
 export function runInserts(
   inserts: readonly BoundInsert[],
   context: JobContext,
-  beforeCommit?: () => void,
+  beforeCommit?: () => Promise<void>,
 ): Promise<void> {
   return withPlannedInserts(inserts, context, async (planned, sinks) => {
     const result = await run(planned, context);
     try {
       throwIfCancelled(context.signal);
-      beforeCommit?.();
+      await beforeCommit?.();
       for (const [index, sink] of sinks.entries()) await sink.commit(result.prepared(index));
     } finally {
       result.release();

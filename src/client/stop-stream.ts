@@ -1,4 +1,5 @@
 import { CancelledError, JobError, messageOf } from "../common/errors.js";
+import type { Settings } from "../options/option.js";
 import { checkpointing } from "../options/runtime-options.js";
 import { newSavepointPath, readCheckpoint, writeSavepoint } from "../runtime/checkpoint/checkpoint-files.js";
 import type { RunningStream } from "../runtime/cluster/cluster.js";
@@ -28,16 +29,16 @@ export async function runUntilStopped(
       : `Stopped at checkpoint ${checkpoint}. Run the script again to resume.`,
   );
   // Only a copy of the very last checkpoint is followed by no output that restoring it would repeat.
-  if (folder !== undefined && checkpoint !== null) saving = copy(checkpoint, folder, name);
+  if (folder !== undefined && checkpoint !== null) saving = copy(checkpoint, folder, name, planning.settings);
   const savepoint = await saving;
   if (savepoint !== undefined) observer.onNotice?.(`Savepoint: ${savepoint}`);
   throw new CancelledError("The stream was stopped.", savepoint);
 }
 
-async function copy(checkpoint: string, folder: string, name: string): Promise<string> {
+async function copy(checkpoint: string, folder: string, name: string, settings: Settings): Promise<string> {
   try {
     const path = newSavepointPath(folder, name);
-    await writeSavepoint(await readCheckpoint(checkpoint), path);
+    await writeSavepoint(await readCheckpoint(checkpoint, settings), path, settings);
     return path;
   } catch (error) {
     throw new JobError(`The job has stopped, but its savepoint could not be written: ${messageOf(error)}`);

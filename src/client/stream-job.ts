@@ -29,7 +29,7 @@ const LATER_INSERTS_WAIT =
 /** Where a stream keeps its checkpoints, and whom to tell once they are its own. */
 export interface Checkpoints {
   readonly store: CheckpointStore;
-  started(): void;
+  started(): Promise<void>;
 }
 
 /** Starts the job, which runs on while its rows are read. A new reader needs every row, so it takes no checkpoints. */
@@ -84,7 +84,7 @@ export function runStreamInserts(
     const store = checkpoints?.store ?? null;
     const job = await submit(planned, { sinks, checkpoints: store }, context);
     try {
-      checkpoints?.started();
+      await checkpoints?.started();
       const guarantees = sinks.map(({ guarantee }, at) => ({ table: tableName(inserts[at].sink), guarantee }));
       for (const line of describeDelivery(planned.graph, guarantees, store)) context.observer.onNotice?.(line);
       if (context.precedesInsert && !planned.bounded) context.observer.onWarning?.(LATER_INSERTS_WAIT);

@@ -119,7 +119,7 @@ export const checkpointing = {
   directory: unsetOption(
     "execution.checkpointing.dir",
     text,
-    "Turns checkpoints on: a path or file:// URL, in which each stream job has a folder of its name.",
+    "Turns checkpoints on: a path, or a file:// or s3:// URL, in which each stream job has a folder of its name.",
   ),
   interval: option(
     "execution.checkpointing.interval",

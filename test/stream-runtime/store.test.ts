@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { folderNameOf } from "../../src/runtime/checkpoint/checkpoint-files.js";
 import { CheckpointStore } from "../../src/runtime/checkpoint/checkpoint-store.js";
-import { JobLock } from "../../src/runtime/checkpoint/job-lock.js";
+import { LocalLock } from "../../src/runtime/storage/local-lock.js";
 import { countingJob, countsOfSplits } from "./support/stream-graphs.js";
 import { bundle, newFolder, start } from "./support/stream-jobs.js";
 
@@ -66,7 +66,7 @@ describe("stored checkpoints", () => {
     const store = (await open(pathToFileURL(join(folder, "..")).href))!;
     await store.close();
     expect(store.resumesFrom?.kind).toBe("checkpoint");
-    await expect(open("s3://bucket/folder")).rejects.toThrow("only paths and file:// URLs");
+    await expect(open("hdfs://127.0.0.1/folder")).rejects.toThrow("only paths, and file:// and s3:// URLs");
     await expect(open(join(folder, "_job"))).rejects.toThrow("Checkpoints cannot be kept in");
     await expect(CheckpointStore.open("job", { "execution.state-recovery.path": folder })).rejects.toThrow(
       "There is no savepoint",
@@ -113,7 +113,7 @@ describe("the lock", () => {
 
   test("goes to one of many callers in one process", async () => {
     const folder = newFolder();
-    const results = await Promise.allSettled(Array.from({ length: 8 }, () => JobLock.acquire(folder, "job")));
+    const results = await Promise.allSettled(Array.from({ length: 8 }, () => LocalLock.acquire(folder, "job")));
     const locks = results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
     expect(locks).toHaveLength(1);
     await locks[0].release();
@@ -127,7 +127,7 @@ describe("the lock", () => {
     await kill(winner);
     const [name] = readdirSync(folder);
     renameSync(join(folder, name), join(folder, name.replace(`-${winner.pid}-`, `-${process.pid}-`)));
-    await (await JobLock.acquire(folder, "job")).release();
+    await (await LocalLock.acquire(folder, "job")).release();
     expect(readdirSync(folder)).toEqual([]);
   });
 
@@ -137,6 +137,6 @@ describe("the lock", () => {
     writeFileSync(path, "held\n");
     const heartbeat = setInterval(() => writeFileSync(path, "held\n", { flag: "r+" }), 50);
     onTestFinished(() => clearInterval(heartbeat));
-    await expect(JobLock.acquire(folder, "job")).rejects.toThrow("process 1 of another machine or container");
+    await expect(LocalLock.acquire(folder, "job")).rejects.toThrow("process 1 of another machine or container");
   });
 });

@@ -1,9 +1,9 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
+import { cacheRoot } from "../../tpch/cache.js";
 
-const ROOT = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "weir", "conda");
+const ROOT = join(cacheRoot(), "conda");
 
 /**
  * The folder that holds these conda-forge packages, which are installed on first use. Without micromamba it warns and

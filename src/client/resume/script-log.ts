@@ -1,16 +1,17 @@
-import { existsSync, readdirSync, rmSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
 import { unescape } from "node:querystring";
 import { assert } from "../../common/assert.js";
 import { JobError } from "../../common/errors.js";
 import type { Settings } from "../../options/option.js";
 import { PIPELINE_NAME } from "../../options/planner-options.js";
-import { checkpointing, stateRecovery } from "../../options/runtime-options.js";
-import { folderNameOf, localPath } from "../../runtime/checkpoint/checkpoint-files.js";
+import { checkpointing } from "../../options/runtime-options.js";
+import { folderNameOf } from "../../runtime/checkpoint/checkpoint-files.js";
 import { CheckpointStore } from "../../runtime/checkpoint/checkpoint-store.js";
+import type { Leadership } from "../../runtime/storage/holder.js";
+import { childOf, nameOf, parentOf, parseLocation } from "../../runtime/storage/location.js";
+import { storageFor } from "../../runtime/storage/storage.js";
 import type { Statement } from "../../sql/ast.js";
 import type { Checkpoints } from "../stream-job.js";
-import { commitMarker, EMPTY_RECORD, type JobRecord, readRecord, writeDurably, writeRecord } from "./job-record.js";
+import { commitMarker, decodeRecord, EMPTY_RECORD, encodeRecord, type JobRecord, RECORD_FILE } from "./job-record.js";
 import { type ScriptStatement, statementIds } from "./statement-ids.js";
 
 export interface NamedJob {
@@ -18,13 +19,14 @@ export interface NamedJob {
   readonly settings: Settings;
   /** Where relative paths start. */
   readonly directory: string;
+  readonly leadership?: Leadership;
 }
 
 type Done = "ran" | "skipped";
 
 /** Runs one statement's job, unless it finished in an earlier run. */
 export interface StatementLog {
-  batch(job: NamedJob, isRepeatable: boolean, run: (beforeCommit?: () => void) => Promise<void>): Promise<Done>;
+  batch(job: NamedJob, isRepeatable: boolean, run: (beforeCommit?: () => Promise<void>) => Promise<void>): Promise<Done>;
   stream(job: NamedJob, run: (checkpoints: Checkpoints) => Promise<void>): Promise<Done>;
 }
 
@@ -38,9 +40,9 @@ class Folder {
 
   constructor(public store: CheckpointStore) {}
 
-  update(change: Partial<JobRecord>): void {
+  update(change: Partial<JobRecord>): Promise<void> {
     this.record = { ...this.record, ...change };
-    if (this.store.directory !== null) writeRecord(this.store.directory, this.record);
+    return this.store.writeBeside(RECORD_FILE, encodeRecord(this.record));
   }
 
   get finished(): string[] {
@@ -70,7 +72,7 @@ export class ScriptLog {
     return {
       batch: async (job, isRepeatable, run) => {
         const mayPrecedeStream = this.statements.slice(index + 1).some(({ parsed }) => writes(parsed.statement));
-        const isLogged = this.hasStream || mayPrecedeStream || (!this.fresh && streamOf(job) === this.ids[index]);
+        const isLogged = this.hasStream || mayPrecedeStream || (!this.fresh && (await streamOf(job)) === this.ids[index]);
         if (isLogged) return this.batch(this.ids[index], job, isRepeatable, run);
         await run();
         return "ran";
@@ -85,7 +87,7 @@ export class ScriptLog {
     this.folders.clear();
     try {
       for (const folder of reachedEnd && !this.hasStream ? folders : []) {
-        folder.update({ finished: folder.record.finished.filter((id) => !this.ids.includes(id)) });
+        await folder.update({ finished: folder.record.finished.filter((id) => !this.ids.includes(id)) });
       }
     } finally {
       await Promise.all(folders.map(({ store }) => store.close()));
@@ -96,7 +98,7 @@ export class ScriptLog {
     id: string,
     job: NamedJob,
     isRepeatable: boolean,
-    run: (beforeCommit: () => void) => Promise<void>,
+    run: (beforeCommit: () => Promise<void>) => Promise<void>,
   ): Promise<Done> {
     const folder = await this.folderOf(job);
     if (folder.finished.includes(id)) return "skipped";
@@ -107,21 +109,22 @@ export class ScriptLog {
       );
     }
     this.refuseIfEdited(folder, job);
-    const marker = commitMarker(folder.store.directory!, id);
-    if (existsSync(marker) && !isRepeatable && !this.fresh) {
+    const { store } = folder;
+    const marker = commitMarker(id);
+    if (!isRepeatable && !this.fresh && (await store.readBeside(marker)) !== null) {
       throw new JobError(
         "An earlier run was killed while this INSERT published its rows, so some or all of them may be in the table. " +
-          `If all are, remove the statement from the script. Otherwise remove those that are, and delete ${marker}`,
+          `If all are, remove the statement from the script. Otherwise remove those that are, and delete ` + childOf(store.directory!, marker),
       );
     }
     try {
-      await run(() => writeDurably(marker, ""));
+      await run(() => store.writeBeside(marker, Buffer.alloc(0)));
     } catch (error) {
-      rmSync(marker, { force: true });
+      await store.writeBeside(marker, null);
       throw error;
     }
-    folder.update({ finished: [...folder.record.finished, id] });
-    rmSync(marker, { force: true });
+    await folder.update({ finished: [...folder.record.finished, id] });
+    await store.writeBeside(marker, null);
     return "ran";
   }
 
@@ -130,7 +133,7 @@ export class ScriptLog {
     const folder = await this.folderOf(job);
     const { finished, record, store } = folder;
     if (finished.includes(id)) return "skipped";
-    if (store.resumesFrom === null && record.stream === null) this.refuseIfRenamed(folder, job);
+    if (store.resumesFrom === null && record.stream === null) await this.refuseIfRenamed(folder, job);
     if (store.resumesFrom === null || store.isFinished) {
       if (record.stream !== id) this.refuseIfEdited(folder, job);
     } else if (record.stream !== null && record.stream !== id && this.ids.includes(record.stream)) {
@@ -141,7 +144,7 @@ export class ScriptLog {
     }
     if (store.isFinished) {
       // The checkpoints are about to be replaced, and with them the proof that their statement finished.
-      folder.update({ finished, stream: null });
+      await folder.update({ finished, stream: null });
       await store.close();
       folder.store = await openStore(job, true);
       await folder.store.begin(folder.store.ledger);
@@ -170,12 +173,12 @@ export class ScriptLog {
   }
 
   /** A job is named after its sinks by default, so with one more or one fewer it would write the others again. */
-  private refuseIfRenamed({ store: { directory } }: Folder, { name, settings }: NamedJob): void {
+  private async refuseIfRenamed({ store: { directory } }: Folder, { name, settings }: NamedJob): Promise<void> {
     if (this.fresh || directory === null || PIPELINE_NAME.read(settings) !== undefined) return;
-    const sinks = basename(directory).split(",");
-    for (const other of readdirSync(dirname(directory))) {
+    const sinks = nameOf(directory).split(",");
+    for (const other of await (await storageFor(directory, settings)).list(parentOf(directory))) {
       if (!other.split(",").some((sink) => sinks.includes(sink))) continue;
-      const { stream } = readRecord(join(dirname(directory), other));
+      const { stream } = await peekAtRecord(childOf(parentOf(directory), other), settings);
       if (stream === null || this.known.has(stream)) continue;
       throw new JobError(
         `The job '${name}' has no checkpoints, but '${unescape(other)}' has, and wrote some of the same tables. If this ` +
@@ -190,8 +193,8 @@ export class ScriptLog {
     let folder = this.folders.get(key);
     if (folder === undefined) {
       this.folders.set(key, (folder = new Folder(await openStore(job, this.fresh))));
-      const { directory } = folder.store;
-      if (directory !== null && !this.fresh) folder.record = readRecord(directory);
+      const { store } = folder;
+      if (!this.fresh) folder.record = decodeRecord(await store.readBeside(RECORD_FILE), store.directory!);
     } else if (folder.isRunning) {
       throw new JobError(`The job '${job.name}' is already running. Give this one another 'pipeline.name'.`);
     } else if (folder.isStale) {
@@ -203,18 +206,20 @@ export class ScriptLog {
   }
 }
 
-/** The statement that a job's checkpoints belong to, found without taking its lock. */
-function streamOf({ name, settings }: NamedJob): string | null {
-  const { directory } = checkpointing;
-  const root = localPath(directory.read(settings)!, `Option '${directory.key}'`);
-  return readRecord(join(root, folderNameOf(name))).stream;
+/** The statement that a job's checkpoints belong to. */
+async function streamOf({ name, settings, directory }: NamedJob): Promise<string | null> {
+  const option = checkpointing.directory;
+  const root = parseLocation(option.read(settings)!, `Option '${option.key}'`, directory);
+  return (await peekAtRecord(childOf(root, folderNameOf(name)), settings)).stream;
 }
 
-async function openStore({ name, settings, directory }: NamedJob, fresh: boolean): Promise<CheckpointStore> {
-  const paths = [checkpointing.directory.key, stateRecovery.path.key]
-    .filter((key) => settings[key]?.trim() && !/^[a-z][a-z\d+.-]+:\//i.test(settings[key]))
-    .map((key) => [key, resolve(directory, settings[key])] as const);
-  const store = await CheckpointStore.open(name, { ...settings, ...Object.fromEntries(paths) }, { fresh });
+/** Without taking the folder's lock. */
+async function peekAtRecord(folder: string, settings: Settings): Promise<JobRecord> {
+  return decodeRecord(await (await storageFor(folder, settings)).read(childOf(folder, RECORD_FILE)), folder);
+}
+
+async function openStore({ name, settings, ...place }: NamedJob, fresh: boolean): Promise<CheckpointStore> {
+  const store = await CheckpointStore.open(name, settings, { ...place, fresh });
   assert(store !== null, "a job that can resume has a place to resume from");
   return store;
 }

@@ -1,12 +1,12 @@
-import { existsSync } from "node:fs";
-import { readdir, rm } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
-import { JobError, messageOf, SqlError, WeirError } from "../../common/errors.js";
+import { randomUUID } from "node:crypto";
+import { DataError, JobError, messageOf, SqlError, WeirError } from "../../common/errors.js";
 import type { Settings } from "../../options/option.js";
 import { checkpointing, stateRecovery } from "../../options/runtime-options.js";
-import { folderNameOf, localPath, METADATA_FILE, readCheckpoint, writeCheckpoint } from "./checkpoint-files.js";
-import { makeFolder, readSealed, writeSealed } from "./durable-files.js";
-import { JobLock } from "./job-lock.js";
+import { type Leadership, LostLockError } from "../storage/holder.js";
+import { childOf, nameOf, parentOf, parseLocation } from "../storage/location.js";
+import { type Lock, type Storage, storageFor } from "../storage/storage.js";
+import { folderNameOf, METADATA_FILE, readCheckpoint } from "./checkpoint-files.js";
+import { readSealed, seal } from "./sealed-files.js";
 import { emptyLedger } from "./sink-ledger.js";
 import type { Journal, Ledger, StoredCheckpoint } from "./stored-state.js";
 
@@ -19,6 +19,14 @@ export interface StartingPoint {
   readonly path: string;
 }
 
+export interface StoreOptions {
+  /** Earlier checkpoints are ignored, and deleted once the job starts. */
+  readonly fresh?: boolean;
+  /** Where relative paths start. */
+  readonly directory?: string;
+  readonly leadership?: Leadership;
+}
+
 /** One job's folder of checkpoints, locked until `close`. It serves one submission. */
 export class CheckpointStore {
   /** What the job starts from. */
@@ -26,36 +34,34 @@ export class CheckpointStore {
   /** What the user should hear when the job starts. */
   readonly warnings: string[] = [];
   private journal: Journal = { ...emptyLedger(), checkpoints: [], origin: null };
-  private lock: JobLock | null = null;
+  private readonly run = randomUUID();
+  private held: { readonly storage: Storage; readonly lock: Lock } | null = null;
+  private lastWrite: Promise<unknown> = Promise.resolve();
 
   private constructor(
     /** The job's own folder, or `null` if it only starts from a savepoint. Files of other names are left alone. */
     readonly directory: string | null,
     readonly isFresh: boolean,
-    private readonly retained: number,
+    private readonly settings: Settings,
   ) {}
 
   /**
    * Gives `null` unless `execution.checkpointing.dir` or `execution.state-recovery.path` is set. Rejects if another live
-   * job holds the folder or the latest checkpoint is corrupt. With `fresh`, earlier checkpoints are ignored, and deleted
-   * once the job starts. Opening and closing changes no checkpoint, so it is also a way to look.
+   * job holds the folder or the latest checkpoint is corrupt. Opening and closing changes no checkpoint, so it is also a
+   * way to look.
    */
-  static async open(name: string, settings: Settings, { fresh = false } = {}): Promise<CheckpointStore | null> {
+  static async open(name: string, settings: Settings, options: StoreOptions = {}): Promise<CheckpointStore | null> {
     const [root, savepoint] = [checkpointing.directory, stateRecovery.path].map((option) => {
       const location = option.read(settings);
-      return location === undefined ? null : localPath(location, `Option '${option.key}'`);
+      return location === undefined ? null : parseLocation(location, `Option '${option.key}'`, options.directory);
     });
     if (root === null && savepoint === null) return null;
-    const store = new CheckpointStore(
-      root && join(root, folderNameOf(name)),
-      fresh,
-      checkpointing.retained.read(settings),
-    );
+    const store = new CheckpointStore(root && childOf(root, folderNameOf(name)), options.fresh ?? false, settings);
     try {
-      await store.load(name);
+      await store.load(name, options.leadership);
       // Until its first checkpoint, a job that started from a savepoint still stands there.
       const start = savepoint ?? (store.restored === null ? store.journal.origin?.path : undefined);
-      if (start !== undefined) await store.consider(basename(start) === METADATA_FILE ? dirname(start) : start);
+      if (start !== undefined) await store.consider(nameOf(start) === METADATA_FILE ? parentOf(start) : start);
       return store;
     } catch (error) {
       await store.close();
@@ -81,8 +87,13 @@ export class CheckpointStore {
     return this.journal;
   }
 
+  /** The number of this run's first checkpoint. */
+  get firstId(): number {
+    return Math.max(this.restored?.metadata.id ?? 0, this.journal.usedUpTo ?? 0) + 1;
+  }
+
   pathOf(checkpoint: number): string {
-    return join(this.directory!, `chk-${checkpoint}`);
+    return childOf(this.directory!, `chk-${checkpoint}`);
   }
 
   /** Makes the choice of a starting point durable, and deletes what does not belong to it. */
@@ -97,51 +108,89 @@ export class CheckpointStore {
 
   /** Once this resolves, the checkpoint counts. If it rejects, it may or may not. */
   async complete(checkpoint: StoredCheckpoint, ledger: Ledger): Promise<void> {
-    await writeCheckpoint(checkpoint);
-    const checkpoints = [...this.journal.checkpoints, checkpoint.metadata.id].slice(-this.retained);
+    await this.replace(childOf(checkpoint.path, METADATA_FILE), seal("checkpoint", checkpoint.metadata));
+    const retained = checkpointing.retained.read(this.settings);
+    const checkpoints = [...this.journal.checkpoints, checkpoint.metadata.id].slice(-retained);
     await this.write({ ...this.journal, ...ledger, checkpoints });
   }
 
   /** Deletes the checkpoints up to this one that are incomplete or no longer kept. What it misses goes the next time. */
   async prune(last: number): Promise<void> {
+    if (this.held === null) return;
     const { checkpoints, origin } = this.journal;
-    for (const id of await this.checkpointsOnDisk().catch(() => [])) {
-      const isNeeded = checkpoints.length === 0 ? this.pathOf(id) === origin?.path : checkpoints.includes(id);
-      if (id <= last && !isNeeded) await rm(this.pathOf(id), { recursive: true, force: true }).catch(() => undefined);
+    const isNeeded = (id: number): boolean =>
+      checkpoints.length === 0 ? this.pathOf(id) === origin?.path : checkpoints.includes(id);
+    try {
+      const unneeded = (await this.storedIds()).filter((id) => id <= last && !isNeeded(id));
+      // After the listing, so that a successor's checkpoints are never among them.
+      if (unneeded.length > 0) await this.held.lock.check();
+      for (const id of unneeded) await this.held.storage.remove(this.pathOf(id)).catch(() => undefined);
+    } catch {
+      // Nothing depends on it.
     }
+  }
+
+  /** A file of the caller's own in the job's folder. */
+  readBeside(name: string): Promise<Buffer | null> {
+    return this.held?.lock.read(childOf(this.directory!, name)) ?? Promise.resolve(null);
+  }
+
+  /** Replaces or removes such a file, before anything that is recorded later. */
+  async writeBeside(name: string, bytes: Uint8Array | null): Promise<void> {
+    if (this.held === null) return;
+    const { storage, lock } = this.held;
+    const path = childOf(this.directory!, name);
+    if (bytes !== null) return this.replace(path, bytes);
+    return this.inTurn(async () => {
+      await lock.check();
+      await storage.remove(path);
+      await lock.read(path);
+    });
   }
 
   async close(): Promise<void> {
-    await this.lock?.release();
+    await this.lastWrite;
+    await this.held?.lock.release();
   }
 
-  private async load(name: string): Promise<void> {
+  private async load(name: string, leadership: Leadership | undefined): Promise<void> {
     const { directory } = this;
     if (directory === null) return;
-    await makeFolder(directory);
-    this.lock = await JobLock.acquire(directory, name);
-    const path = join(directory, JOURNAL_FILE);
-    if (!existsSync(path) && (await this.checkpointsOnDisk()).length === 0) return;
-    try {
-      this.journal = await readSealed<Journal>(path, "job");
-    } catch (error) {
-      if (!this.isFresh) throw error;
-      this.warnings.push(`${path} cannot be read, so output that earlier runs left uncommitted is not cleaned up.`);
-    }
-    if (this.isFresh) this.journal = { ...this.journal, checkpoints: [], origin: null };
+    const storage = await storageFor(directory, this.settings);
+    const lock = await storage.lock(directory, name, leadership);
+    this.held = { storage, lock };
+    await this.loadJournal(lock).catch((error: Error) =>
+      error instanceof LostLockError ? this.loadJournal(lock) : Promise.reject(error),
+    );
+    const usedUpTo = this.isFresh ? 0 : Math.max(this.journal.usedUpTo ?? 0, ...(await this.storedIds()));
+    this.journal = { ...this.journal, usedUpTo, ...(this.isFresh && { checkpoints: [], origin: null }) };
     const latest = this.journal.checkpoints.at(-1);
-    if (latest !== undefined) this.restored = await readCheckpoint(this.pathOf(latest));
+    if (latest !== undefined) this.restored = await readCheckpoint(this.pathOf(latest), this.settings);
+  }
+
+  /** Rejects with a `LostLockError` if a former holder's last write lands meanwhile. */
+  private async loadJournal(lock: Lock): Promise<void> {
+    const path = childOf(this.directory!, JOURNAL_FILE);
+    const isNew = (await lock.read(path)) === null && (await this.storedIds()).length === 0;
+    try {
+      if (!isNew) this.journal = await readSealed<Journal>(lock, path, "job");
+    } catch (error) {
+      if (!(this.isFresh && error instanceof DataError)) throw error;
+      this.warnings.push(`${path} cannot be read, so output that earlier runs left uncommitted is not cleaned up.`);
+      return;
+    }
+    if (lock.mayBeOvertaken) await this.write(this.journal);
   }
 
   /** Going back to a savepoint repeats the output since, so it is never done unasked. */
   private async consider(path: string): Promise<void> {
     const { origin, checkpoints } = this.journal;
     const latest = checkpoints.length > 0 ? this.restored : null;
-    const isThere = existsSync(join(path, METADATA_FILE));
+    const isThere = (await (await storageFor(path, this.settings)).read(childOf(path, METADATA_FILE))) !== null;
     if (!isThere && (latest === null || origin?.path !== path)) {
       throw new SqlError(`There is no savepoint or checkpoint at ${path}: it has no file ${METADATA_FILE}.`);
     }
-    const savepoint = isThere ? await readCheckpoint(path) : null;
+    const savepoint = isThere ? await readCheckpoint(path, this.settings) : null;
     const token = savepoint?.metadata.token ?? origin!.token;
     if (latest === null || token === latest.metadata.token) {
       this.restored = latest ?? savepoint;
@@ -167,13 +216,22 @@ export class CheckpointStore {
 
   private async write(journal: Journal): Promise<void> {
     if (this.directory === null) return;
-    await this.lock!.check();
-    await writeSealed(join(this.directory, JOURNAL_FILE), "job", journal);
+    await this.replace(childOf(this.directory, JOURNAL_FILE), seal("job", { ...journal, run: this.run }));
     this.journal = journal;
   }
 
-  private async checkpointsOnDisk(): Promise<number[]> {
-    const names = this.directory === null ? [] : await readdir(this.directory);
+  private replace(path: string, bytes: Uint8Array): Promise<void> {
+    return this.inTurn(() => this.held!.lock.replace(path, bytes));
+  }
+
+  private inTurn(write: () => Promise<void>): Promise<void> {
+    const written = this.lastWrite.then(write);
+    this.lastWrite = written.catch(() => undefined);
+    return written;
+  }
+
+  private async storedIds(): Promise<number[]> {
+    const names = await this.held!.storage.list(this.directory!);
     return names.filter((name) => /^chk-\d+$/.test(name)).map((name) => Number(name.slice("chk-".length)));
   }
 }

@@ -1,12 +1,13 @@
-import { createReadStream } from "node:fs";
-import { mkdir, open } from "node:fs/promises";
-import { join } from "node:path";
+import { randomBytes } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { assert } from "../../common/assert.js";
 import { ownerOf } from "../../data/key-groups.js";
+import type { Settings } from "../../options/option.js";
 import type { Subtask } from "../../planner/regions.js";
 import type { OperatorSnapshot } from "../operators/stream/stream-operator.js";
-import { CorruptCheckpointError, unreadable, writeSynced } from "./durable-files.js";
+import { childOf } from "../storage/location.js";
+import { type Storage, storageFor } from "../storage/storage.js";
+import { CorruptCheckpointError, unreadable } from "./sealed-files.js";
 import {
   FORMAT_VERSION,
   type OperatorState,
@@ -28,8 +29,10 @@ export async function writeOperators(
   directory: string,
   { vertex, subtask, parallelism, keyGroups }: StateOwner,
   snapshots: ReadonlyMap<string, OperatorSnapshot>,
+  settings: Settings,
 ): Promise<Omit<TaskState, "source">> {
-  const name = `state-${vertex}-${subtask}`;
+  // A task that was given up for dead may yet write to the same folder.
+  const name = `state-${vertex}-${subtask}-${randomBytes(4).toString("hex")}`;
   const pieces: Uint8Array[] = [Buffer.from(`weir-state ${FORMAT_VERSION}\n`)];
   let length = pieces[0].length;
   const operators = [...snapshots].map(([uid, snapshot]): OperatorState => {
@@ -46,29 +49,30 @@ export async function writeOperators(
     };
   });
   if (pieces.length === 1) return { operators, file: null };
-  await mkdir(directory, { recursive: true });
-  await writeSynced(join(directory, name), joined(pieces));
+  await (await storageFor(directory, settings)).write(childOf(directory, name), joined(pieces));
   return { operators, file: { name, length, crc: pieces.reduce(extendCrc, 0) } };
 }
 
 export async function readOperators(
   directory: string,
   operators: readonly OperatorState[],
+  settings: Settings,
 ): Promise<Map<string, OperatorSnapshot>> {
+  const storage = await storageFor(directory, settings);
   const snapshots = new Map<string, OperatorSnapshot>();
   for (const { uid, watermark, parts } of operators) {
     const keyGroups = new Map<number, Uint8Array>();
-    for (const part of parts) await readKeyGroups(join(directory, part.file), part.keyGroups, keyGroups);
+    for (const part of parts) await readKeyGroups(storage, childOf(directory, part.file), part.keyGroups, keyGroups);
     snapshots.set(uid, { watermark: Number(watermark), keyGroups });
   }
   return snapshots;
 }
 
-export async function verifyStateFile(directory: string, expected: StateFile): Promise<void> {
-  const path = join(directory, expected.name);
+export async function verifyStateFile(storage: Storage, directory: string, expected: StateFile): Promise<void> {
+  const path = childOf(directory, expected.name);
   let [length, crc] = [0, 0];
   try {
-    for await (const piece of createReadStream(path, { highWaterMark: WRITE_BYTES }) as AsyncIterable<Buffer>) {
+    for await (const piece of storage.stream(path)) {
       length += piece.length;
       crc = extendCrc(crc, piece);
     }
@@ -81,25 +85,32 @@ export async function verifyStateFile(directory: string, expected: StateFile): P
   if (crc !== expected.crc) throw new CorruptCheckpointError(path, "its checksum is wrong");
 }
 
+/** The groups that one task owns lie side by side, so they are read in one go. */
 async function readKeyGroups(
+  storage: Storage,
   path: string,
   stored: readonly StoredKeyGroup[],
   into: Map<number, Uint8Array>,
 ): Promise<void> {
-  const handle = await open(path, "r").catch((error) => Promise.reject(unreadable(path, error)));
+  const groups = stored.map(([group, offset, length, crc]) => ({ group, offset, crc, bytes: new Uint8Array(length) }));
+  const start = Math.min(...stored.map(([, offset]) => offset));
+  const end = Math.max(...stored.map(([, offset, length]) => offset + length));
+  let position = start;
   try {
-    for (const [group, offset, length, crc] of stored) {
-      const bytes = new Uint8Array(length);
-      for (let filled = 0; filled < length;) {
-        const { bytesRead } = await handle.read(bytes, filled, Math.min(length - filled, 2 ** 30), offset + filled);
-        if (bytesRead === 0) throw new CorruptCheckpointError(path, "it is cut short");
-        filled += bytesRead;
+    for await (const piece of start < end ? storage.stream(path, { offset: start, length: end - start }) : []) {
+      for (const { offset, bytes } of groups) {
+        const [from, to] = [Math.max(offset, position), Math.min(offset + bytes.length, position + piece.length)];
+        if (from < to) bytes.set(piece.subarray(from - position, to - position), from - offset);
       }
-      if (crc32(bytes) !== crc) throw new CorruptCheckpointError(path, `the checksum of key group ${group} is wrong`);
-      into.set(group, bytes);
+      position += piece.length;
     }
-  } finally {
-    await handle.close();
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+  if (position < end) throw new CorruptCheckpointError(path, "it is cut short");
+  for (const { group, crc, bytes } of groups) {
+    if (crc32(bytes) !== crc) throw new CorruptCheckpointError(path, `the checksum of key group ${group} is wrong`);
+    into.set(group, bytes);
   }
 }
 

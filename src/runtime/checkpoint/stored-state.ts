@@ -85,4 +85,8 @@ export interface Journal extends Ledger {
   readonly checkpoints: readonly number[];
   /** The savepoint that they descend from. */
   readonly origin: { readonly path: string; readonly token: string } | null;
+  /** No checkpoint up to this number is taken again, since a former holder of the folder may be about to delete it. */
+  readonly usedUpTo?: number;
+  /** Random for each run, so that no two runs write the same bytes. S3 tells versions apart by their bytes. */
+  readonly run?: string;
 }

@@ -1,9 +1,8 @@
-import { rm } from "node:fs/promises";
 import { required } from "../../../common/assert.js";
 import { JobError, messageOf, SqlError } from "../../../common/errors.js";
 import type { StreamSink, WriterId } from "../../../connectors/stream-connector.js";
 import { type CheckpointStep, checkpointing } from "../../../options/runtime-options.js";
-import { newSavepointPath, writeSavepoint } from "../../checkpoint/checkpoint-files.js";
+import { newSavepointPath, removeSavepoint, writeSavepoint } from "../../checkpoint/checkpoint-files.js";
 import type { CheckpointStore } from "../../checkpoint/checkpoint-store.js";
 import { Committer } from "../../checkpoint/committer.js";
 import {
@@ -91,7 +90,7 @@ export class StreamCheckpoints {
     const plan = {
       tasks: tasks.length,
       sinkTasks: tasks.filter((task) => layout.vertexOf(task).sink !== null).map(({ id }) => id),
-      firstId: (checkpoint?.metadata.id ?? 0) + 1,
+      firstId: checkpoints?.firstId ?? 1,
       intervalMs: this.folder === null ? Infinity : checkpointing.interval.read(graph.settings) || Infinity,
       minPauseMs: checkpointing.minPause.read(graph.settings),
       timeoutMs: checkpointing.timeout.read(graph.settings),
@@ -257,7 +256,7 @@ export class StreamCheckpoints {
   private async finishSavepoint(checkpoint: StoredCheckpoint): Promise<void> {
     const [request] = this.savepoints;
     try {
-      await writeSavepoint(checkpoint, request.path);
+      await writeSavepoint(checkpoint, request.path, this.layout.graph.settings);
       this.savepoints.shift();
       request.resolve(request.path);
     } catch (error) {
@@ -267,7 +266,7 @@ export class StreamCheckpoints {
 
   private async failSavepoint(reason: string): Promise<void> {
     const request = this.savepoints.shift()!;
-    await rm(request.path, { recursive: true, force: true }).catch(() => undefined);
+    await removeSavepoint(request.path, this.layout.graph.settings).catch(() => undefined);
     request.reject(savepointError(reason));
   }
 

@@ -136,7 +136,8 @@ export class StreamTask {
     this.chain = await services.createStreamChain(vertex, chainContext);
     while (this.start === undefined) await control.sleep("input");
     const { writer, restored } = this.start;
-    if (restored !== null) this.chain.restore(await readOperators(restored.directory, restored.operators));
+    const { settings } = this.environment.job.graph;
+    if (restored !== null) this.chain.restore(await readOperators(restored.directory, restored.operators, settings));
     const context: StreamContext = {
       ...slotContextOf(this.environment),
       signal: this.stopping.signal,
@@ -212,7 +213,7 @@ export class StreamTask {
     const store = async (): Promise<TaskState> => {
       if (directory === null || snapshots === null) return { source, operators: [], file: null };
       const owner = { ...task, parallelism: vertex.parallelism, keyGroups: this.keyGroups };
-      return { source, ...(await writeOperators(directory, owner, snapshots)) };
+      return { source, ...(await writeOperators(directory, owner, snapshots, this.environment.job.graph.settings)) };
     };
     await this.environment.control.waitFor("credit", this.acknowledging);
     this.acknowledging = store()

@@ -1,0 +1,110 @@
+import { randomUUID } from "node:crypto";
+import { JobError } from "../../common/errors.js";
+import { alreadyRunning, type Holder, type Leadership, LostLockError, stillHolds, thisHolder } from "./holder.js";
+import { childOf } from "./location.js";
+import type { S3Objects, Version } from "./s3-objects.js";
+import type { Lock } from "./storage.js";
+
+const LOCK_FILE = "_lock";
+const HEARTBEAT_MS = 3000;
+
+interface Claim {
+  /** `null` once it has let go. The object stays, since not every server can delete on a condition. */
+  readonly holder: Holder | null;
+  readonly token: string;
+  readonly beat: number;
+}
+
+/** One object, taken and renewed by conditional writes. Each write in the folder is conditional too. */
+export class S3Lock implements Lock {
+  private readonly token = randomUUID();
+  private readonly versions = new Map<string, Version>();
+  private beats = 0;
+  private heartbeat: NodeJS.Timeout | undefined;
+  private renewal: Promise<unknown> = Promise.resolve();
+
+  private constructor(
+    private readonly objects: S3Objects,
+    private readonly path: string,
+    readonly mayBeOvertaken: boolean,
+  ) {}
+
+  static async acquire(objects: S3Objects, folder: string, job: string, leadership?: Leadership): Promise<S3Lock> {
+    const path = childOf(folder, LOCK_FILE);
+    const self = await thisHolder(leadership);
+    const lastSign = async (): Promise<Version> => {
+      const { claim, version } = await readClaim(objects, path);
+      return claim?.holder ? version : null;
+    };
+    for (;;) {
+      const { claim, version } = await readClaim(objects, path);
+      const rival = claim?.holder ?? null;
+      if (rival !== null && (await stillHolds(rival, self, lastSign))) throw alreadyRunning(job, folder, rival);
+      const lock = new S3Lock(objects, path, rival !== null);
+      if ((await objects.swap(path, version, lock.claimFor(self))) !== null) return lock.hold(self);
+    }
+  }
+
+  async read(path: string): Promise<Buffer | null> {
+    const object = await this.objects.read(path);
+    this.versions.set(path, object?.version ?? null);
+    return object?.bytes ?? null;
+  }
+
+  async replace(path: string, bytes: Uint8Array): Promise<void> {
+    const isTracked = this.versions.has(path);
+    for (let expected = this.versions.get(path) ?? null; ; ) {
+      await this.check();
+      const version = await this.objects.swap(path, expected, bytes);
+      if (version !== null) return void (isTracked && this.versions.set(path, version));
+      if (isTracked) throw new LostLockError(this.path);
+      expected = (await this.objects.read(path))?.version ?? null;
+    }
+  }
+
+  async check(): Promise<void> {
+    await this.ownVersion();
+  }
+
+  async release(): Promise<void> {
+    clearInterval(this.heartbeat);
+    await this.renew(null);
+  }
+
+  private async hold(self: Holder): Promise<this> {
+    const wrongWrites = [null, '"0"'].map((expected) => this.objects.swap(this.path, expected, this.claimFor(self)));
+    if ((await Promise.all(wrongWrites)).some((version) => version !== null)) {
+      await this.release();
+      throw new JobError(`The server of ${this.path} ignores conditional writes, so it cannot keep checkpoints safe.`);
+    }
+    this.heartbeat = setInterval(() => void this.renew(self), HEARTBEAT_MS).unref();
+    return this;
+  }
+
+  /** A failure is left for the next write to find. */
+  private renew(holder: Holder | null): Promise<unknown> {
+    const write = async (): Promise<Version> =>
+      this.objects.swap(this.path, await this.ownVersion(), this.claimFor(holder));
+    return (this.renewal = this.renewal.then(write).catch(() => undefined));
+  }
+
+  private async ownVersion(): Promise<Version> {
+    const { claim, version } = await readClaim(this.objects, this.path);
+    if (claim?.token !== this.token || claim.holder === null) throw new LostLockError(this.path);
+    return version;
+  }
+
+  private claimFor(holder: Holder | null): Buffer {
+    return Buffer.from(JSON.stringify({ holder, token: this.token, beat: this.beats++ } satisfies Claim));
+  }
+}
+
+async function readClaim(objects: S3Objects, path: string): Promise<{ claim: Claim | null; version: Version }> {
+  const object = await objects.read(path);
+  if (object === null) return { claim: null, version: null };
+  try {
+    return { claim: JSON.parse(object.bytes.toString()) as Claim, version: object.version };
+  } catch {
+    throw new JobError(`${path} is not one of Weir's locks. Delete it if no job runs there.`);
+  }
+}
