@@ -106,7 +106,9 @@ class FlinkTarget implements Target {
   private inTurn(statement: FlinkStatement, options: ExecuteOptions): Promise<Outcome> {
     if (this.closing !== undefined) return Promise.reject(new WeirError("The connection is closed."));
     const controller = new AbortController();
-    const listeners = [this.closer.signal, options.signal].map((each) => each && onAbort(each, () => controller.abort()));
+    const listeners = [this.closer.signal, options.signal].map(
+      (each) => each && onAbort(each, () => controller.abort()),
+    );
     const cancelled = new Promise<void>((resolve) => onAbort(controller.signal, resolve));
     const before = this.lastTurn;
     const started = Promise.race([before, cancelled]).then(() => this.execute(statement, options, controller.signal));

@@ -70,10 +70,26 @@ function pathEdits(source: SourceStatement): Edit[] {
 
 function defaultsEdit(source: SourceStatement, table: CreateTable): Edit[] {
   const given = settingsOf(table.options);
-  const missing = Object.entries(kafkaDefaults(table, given)).filter(([key]) => !Object.hasOwn(given, key));
+  const defaults = { ...formatDefaults(given), ...kafkaDefaults(table, given) };
+  const missing = Object.entries(defaults).filter(([key]) => !Object.hasOwn(given, key));
   if (missing.length === 0) return [];
   const { start } = source.tokens[indexOfToken(source, table.options[0].position)];
   return [{ start, end: start, text: missing.map(([key, value]) => `${quoted(key)} = ${quoted(value)}, `).join("") }];
+}
+
+/** Flink would write the DECIMAL 100000 as 1E+5. */
+const PLAIN_DECIMALS = new Map([
+  ["json", ["json.encode.decimal-as-plain-number", "true"]],
+  ["csv", ["csv.write-bigdecimal-in-scientific-notation", "false"]],
+]);
+
+function formatDefaults(given: Settings): Settings {
+  const defaults: Record<string, string> = {};
+  for (const prefix of ["", "key.", "value."]) {
+    const option = PLAIN_DECIMALS.get(given[`${prefix}format`]);
+    if (option !== undefined) defaults[prefix + option[0]] = option[1];
+  }
+  return defaults;
 }
 
 function kafkaDefaults({ name }: CreateTable, given: Settings): Settings {

@@ -34,7 +34,10 @@ export function weirOnly(feature: string, position?: Position, instead?: string)
 export function refuseWeirOnlyOption(key: string, position?: Position): void {
   const isWeirs = SESSION_OPTIONS.some((option) => option.key === key);
   if (!isWeirs || SHARED_OPTIONS.some((pattern) => pattern.test(key))) return;
-  throw new SqlError(`The option '${key}' is Weir's own or a cluster's, and cannot be set for a job on Flink.`, position);
+  throw new SqlError(
+    `The option '${key}' is Weir's own or a cluster's, and cannot be set for a job on Flink.`,
+    position,
+  );
 }
 
 /** Flink would ignore some of these without a word, and fail on the others halfway through the script. */
