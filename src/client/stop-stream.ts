@@ -3,6 +3,7 @@ import type { Settings } from "../options/option.js";
 import { checkpointing } from "../options/runtime-options.js";
 import { newSavepointPath, readCheckpoint, writeSavepoint } from "../runtime/checkpoint/checkpoint-files.js";
 import type { RunningStream } from "../runtime/cluster/cluster.js";
+import { parseLocation } from "../runtime/storage/location.js";
 import { type JobContext, onAbort } from "./job.js";
 
 /** Waits for a stream's input to end. The signal stops it in good order instead, after which this throws. */
@@ -12,12 +13,14 @@ export async function runUntilStopped(
   takesCheckpoints: boolean,
   { observer, signal, closing, planning }: JobContext,
 ): Promise<void> {
-  const folder = checkpointing.savepointDirectory.read(planning.settings);
+  const option = checkpointing.savepointDirectory;
+  const given = option.read(planning.settings);
+  const folder = given === undefined ? given : parseLocation(given, `Option '${option.key}'`, planning.directory);
   let saving: Promise<string> | undefined;
   const stop = (): void => {
     if (closing.aborted) return;
     observer.onStopping?.(() => job.cancel());
-    if (folder !== undefined && !takesCheckpoints) void Promise.allSettled([(saving = job.savepoint())]);
+    if (folder !== undefined && !takesCheckpoints) void Promise.allSettled([(saving = job.savepoint(folder))]);
     job.stop();
   };
   const listeners = [onAbort(closing, () => job.cancel()), onAbort(signal, stop)];

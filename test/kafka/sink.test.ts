@@ -281,10 +281,9 @@ describeKafka("writing topics", () => {
     await sink.commit(checkpoint);
     await sink.discard(old.map(({ id }, at) => ({ ...id, lastPrepared: checkpoint[at] })));
     const successor = await (await sink.writer(0, 1)).prepare(["c"]);
-    // A stalled writer that wakes up cannot harm its successor.
-    await old[0].prepare(["from a zombie"]);
+    // A stalled writer that wakes up can neither harm its successor nor hold consumers back.
+    await expect(old[0].prepare(["from a zombie"])).rejects.toThrow("this writer has been replaced");
     await sink.commit([successor]);
-    await sink.discard([{ ...old[0].id, lastPrepared: checkpoint[0] }]);
     expect(valuesOf(await kafka.readCommitted(topic))).toEqual(["a", "b", "c"]);
   });
 });

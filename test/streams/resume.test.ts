@@ -212,8 +212,8 @@ describe("what is stored", () => {
     // The process kills itself as it is about to put the record in place.
     writeFileSync(
       join(cwd, "kill.cjs"),
-      `const fs = require("fs"), { renameSync } = fs;
-       fs.renameSync = (from, to) => (to.endsWith("statements.json") ? process.kill(process.pid, "SIGKILL") : renameSync(from, to));
+      `const fs = require("fs/promises"), { rename } = fs;
+       fs.rename = (from, to) => (to.endsWith("statements.json") ? process.kill(process.pid, "SIGKILL") : rename(from, to));
        require("module").syncBuiltinESMExports();`,
     );
     await startWeir(["run", "-e", TABLES + BATCHES], { cwd, env: { NODE_OPTIONS: "--require ./kill.cjs" } }).finish();

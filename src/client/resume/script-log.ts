@@ -26,7 +26,11 @@ type Done = "ran" | "skipped";
 
 /** Runs one statement's job, unless it finished in an earlier run. */
 export interface StatementLog {
-  batch(job: NamedJob, isRepeatable: boolean, run: (beforeCommit?: () => Promise<void>) => Promise<void>): Promise<Done>;
+  batch(
+    job: NamedJob,
+    isRepeatable: boolean,
+    run: (beforeCommit?: () => Promise<void>) => Promise<void>,
+  ): Promise<Done>;
   stream(job: NamedJob, run: (checkpoints: Checkpoints) => Promise<void>): Promise<Done>;
 }
 
@@ -72,7 +76,8 @@ export class ScriptLog {
     return {
       batch: async (job, isRepeatable, run) => {
         const mayPrecedeStream = this.statements.slice(index + 1).some(({ parsed }) => writes(parsed.statement));
-        const isLogged = this.hasStream || mayPrecedeStream || (!this.fresh && (await streamOf(job)) === this.ids[index]);
+        const isLogged =
+          this.hasStream || mayPrecedeStream || (!this.fresh && (await streamOf(job)) === this.ids[index]);
         if (isLogged) return this.batch(this.ids[index], job, isRepeatable, run);
         await run();
         return "ran";
@@ -114,7 +119,8 @@ export class ScriptLog {
     if (!isRepeatable && !this.fresh && (await store.readBeside(marker)) !== null) {
       throw new JobError(
         "An earlier run was killed while this INSERT published its rows, so some or all of them may be in the table. " +
-          `If all are, remove the statement from the script. Otherwise remove those that are, and delete ` + childOf(store.directory!, marker),
+          `If all are, remove the statement from the script. Otherwise remove those that are, and delete ` +
+          childOf(store.directory!, marker),
       );
     }
     try {

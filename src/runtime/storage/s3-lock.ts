@@ -53,7 +53,7 @@ export class S3Lock implements Lock {
 
   async replace(path: string, bytes: Uint8Array): Promise<void> {
     const isTracked = this.versions.has(path);
-    for (let expected = this.versions.get(path) ?? null; ; ) {
+    for (let expected = this.versions.get(path) ?? null; ;) {
       await this.check();
       const version = await this.objects.swap(path, expected, bytes);
       if (version !== null) return void (isTracked && this.versions.set(path, version));

@@ -137,7 +137,12 @@ function isConflict({ name }: Error): boolean {
 
 function request<T>(verb: string, path: string, answer: Promise<T>): Promise<T>;
 function request<T>(verb: string, path: string, answer: Promise<T>, isNo: (error: Error) => boolean): Promise<T | null>;
-function request<T>(verb: string, path: string, answer: Promise<T>, isNo?: (error: Error) => boolean): Promise<T | null> {
+function request<T>(
+  verb: string,
+  path: string,
+  answer: Promise<T>,
+  isNo?: (error: Error) => boolean,
+): Promise<T | null> {
   return answer.catch((error: Error) => {
     if (isNo?.(error)) return null;
     throw new JobError(`Cannot ${verb} ${path}: ${messageOf(error) || error.name}`);

@@ -12,7 +12,7 @@ import {
 import { MESSAGE_BYTES, TRANSACTION_TIMEOUT } from "../protocol/settings.js";
 import type { Compressor } from "../records/codecs.js";
 import { BatchWriter, type Outgoing } from "../records/write-batch.js";
-import { claimProducerId, type Written } from "./transactions.js";
+import { claimUnusedId, type Written } from "./transactions.js";
 
 /** What waits to be sent to one partition. */
 export interface Queue extends Partition {
@@ -153,7 +153,7 @@ export class Producer {
 
   private async openSession(): Promise<Session> {
     const identity = this.client.settings.produce.idempotent
-      ? await claimProducerId(this.client, this.nextTransaction?.() ?? null)
+      ? await claimUnusedId(this.client, this.nextTransaction?.() ?? null)
       : null;
     return { identity, written: new Map() };
   }

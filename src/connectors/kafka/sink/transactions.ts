@@ -1,4 +1,4 @@
-import { DataError, SqlError } from "../../../common/errors.js";
+import { DataError, JobError, SqlError } from "../../../common/errors.js";
 import type { KafkaClient } from "../protocol/client.js";
 import { check, CODE, KafkaError } from "../protocol/errors.js";
 import {
@@ -28,10 +28,15 @@ const FORGOTTEN = "INVALID_PRODUCER_ID_MAPPING";
 const MAX_NAMED = 5;
 
 /** For a transactional id, this aborts what was open under it and shuts out whoever had it. Its first epoch is 0. */
-export function claimProducerId(client: KafkaClient, transactionalId: string | null): Promise<ProducerIdentity> {
+export function claimProducerId(
+  client: KafkaClient,
+  transactionalId: string | null,
+  onRequest?: () => void,
+): Promise<ProducerIdentity> {
   const timeoutMs = client.settings.produce.transactionTimeoutMs;
   const call = initProducerId(transactionalId, timeoutMs);
   return client.retry(async () => {
+    onRequest?.();
     const { errorCode, producerId, producerEpoch } = await (transactionalId === null
       ? client.sendToAny(call)
       : client.sendToCoordinator("transaction", transactionalId, call));
@@ -43,6 +48,17 @@ export function claimProducerId(client: KafkaClient, transactionalId: string | n
     check(errorCode, transactionalId === null ? "start a producer" : `start transaction '${transactionalId}'`);
     return { transactionalId, producerId, producerEpoch };
   });
+}
+
+/**
+ * Aborting a series uses up its next id as well. A stalled writer that wakes up learns from that that it was replaced,
+ * before it opens a transaction that would hold consumers back until it timed out.
+ */
+export async function claimUnusedId(client: KafkaClient, transactionalId: string | null): Promise<ProducerIdentity> {
+  let requests = 0;
+  const identity = await claimProducerId(client, transactionalId, () => requests++);
+  if (transactionalId === null || identity.producerEpoch < requests) return identity;
+  throw new JobError(`Transaction '${transactionalId}' was aborted before it began, so this writer has been replaced.`);
 }
 
 function commit(client: KafkaClient, producer: ProducerIdentity): Promise<void> {

@@ -1,0 +1,18 @@
+import { describe, expect, test } from "vitest";
+import { parseLocation } from "../../src/runtime/storage/location.js";
+import { temporaryDirectory } from "../support/sessions.js";
+import { testStorage } from "./contract.js";
+
+describe("a folder", () => testStorage(() => ({ folder: temporaryDirectory(), settings: {} })));
+
+test("locations have one spelling, and a refusal shows no password", () => {
+  const parse = (text: string) => parseLocation(text, "The folder", "/base");
+  expect(["a/../b", "file:///c", "s3a://bucket//d/e/", "s3://bucket"].map(parse)).toEqual([
+    "/base/b",
+    "/c",
+    "s3://bucket/d/e",
+    "s3://bucket",
+  ]);
+  expect(() => parse("s3://bucket/a/../b")).toThrow("S3 has no folders named . or ..");
+  expect(() => parse("s3://key:secret@bucket/a")).toThrow("'s3://******@bucket/a': expected s3://bucket/folder");
+});
