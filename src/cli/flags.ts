@@ -11,6 +11,8 @@ export type FormatName = (typeof FORMAT_NAMES)[number];
 /** The flags that every command takes. */
 export interface Flags {
   readonly define?: Settings;
+  readonly target?: string;
+  readonly detached?: boolean;
   readonly slots?: number;
   readonly format: FormatName;
   readonly report?: string;
@@ -22,6 +24,14 @@ export const EXIT = { success: 0, failure: 1, usage: 2 } as const;
 /** The command line is wrong, as opposed to a statement. */
 export class UsageError extends WeirError {
   override name = "UsageError";
+}
+
+export function asUsage<T>(prefix: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    throw new UsageError(prefix + messageOf(error));
+  }
 }
 
 export function addSetting(assignment: string, settings: Settings | undefined): Settings {

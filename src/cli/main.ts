@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
 import { Command, CommanderError, Option } from "commander";
 import { didYouMean } from "../common/nearest.js";
+import { VERSION } from "../common/version.js";
 import {
   addSetting,
   EXIT,
@@ -13,17 +13,18 @@ import {
   UsageError,
 } from "./flags.js";
 import { Interrupted } from "./interrupts.js";
+import type { JobManagerFlags } from "./jobmanager.js";
 import { ClosedPipe, printError } from "./terminal.js";
 import type { GenerateFlags, TpchFlags } from "./tpch.js";
-
-const { version } = createRequire(import.meta.url)("weir-sql/package.json") as { version: string };
 
 // Each command loads its own code, so that none pays for the others at start-up.
 const program = new Command("weir")
   .description("Runs Apache Flink SQL. Without a command, starts the interactive shell.")
   .usage("[options] [command]")
-  .version(version)
+  .version(VERSION)
   .option("-D, --define <key=value>", "set an option, as SET does; may be repeated", addSetting)
+  .option("--target <url>", "run on a cluster: http://… is a Weir job manager, flink+http://… a Flink SQL Gateway")
+  .option("--detached", "with --target: go on once a streaming INSERT has started, and print its job's id")
   .option("--slots <count>", "use at most this many slots (threads)", parseCount)
   .addOption(new Option("--format <format>", "how results are printed").choices(FORMAT_NAMES).default("table"))
   .option("--report <file>", "write JSON about the last job to this file")
@@ -35,7 +36,7 @@ const program = new Command("weir")
   .argument("[command...]")
   .action(async ([unknown]: (string | undefined)[], flags: Flags) => {
     if (unknown !== undefined) throw unknownCommand(unknown);
-    await (await import("./repl.js")).runRepl(flags, version);
+    await (await import("./repl.js")).runRepl(flags, VERSION);
   });
 
 program
@@ -72,6 +73,15 @@ tpch
   .requiredOption("--out <directory>", "where to write them")
   .action(async (_: unknown, command: Command) => {
     await (await import("./tpch.js")).generate(command.optsWithGlobals<GenerateFlags>());
+  });
+
+program
+  .command("jobmanager")
+  .description("start a cluster's job manager")
+  .option("--port <port>", "where it listens; 0 takes a free port (default: 8081)")
+  .option("--job <file>", "run only this script, and exit with its outcome")
+  .action(async (_: unknown, command: Command) => {
+    await (await import("./jobmanager.js")).runJobManager(command.optsWithGlobals<JobManagerFlags>());
   });
 
 function unknownCommand(word: string): UsageError {

@@ -93,7 +93,7 @@ class Repl {
     this.history?.add(text);
     this.syncHistory();
     const running = (this.running = new AbortController());
-    const cancel = (): void => running.abort();
+    const cancel = (): void => running.abort(this.stop.reason);
     this.stop.throwIfAborted();
     this.stop.addEventListener("abort", cancel);
     try {

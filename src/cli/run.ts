@@ -16,7 +16,7 @@ export async function runScript(file: string | undefined, sql: string | undefine
   );
 }
 
-async function readScript(file: string): Promise<Script> {
+export async function readScript(file: string): Promise<Script> {
   const name = file === "-" ? "standard input" : file;
   try {
     const bytes = await (file === "-" ? buffer(process.stdin) : readFile(file));

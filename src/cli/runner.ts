@@ -1,12 +1,13 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
-import type { JobObserver } from "../client/job.js";
+import { type JobObserver, onAbort } from "../client/job.js";
+import { openTarget } from "../client/open-target.js";
 import type { Outcome } from "../client/outcome.js";
 import type { Script } from "../client/script.js";
-import { Session } from "../client/session.js";
-import type { ExecuteOptions, PreparedStatement } from "../client/target.js";
-import { messageOf } from "../common/errors.js";
+import type { ExecuteOptions, PreparedStatement, Target } from "../client/target.js";
+import { SqlError } from "../common/errors.js";
 import type { FailureReport, JobReport } from "../runtime/cluster/report.js";
-import { type Flags, UsageError } from "./flags.js";
+import { asUsage, type Flags, UsageError } from "./flags.js";
+import { Interrupted } from "./interrupts.js";
 import { present } from "./present.js";
 import { Progress } from "./progress.js";
 import { describeProgress } from "./stream-progress.js";
@@ -23,12 +24,12 @@ export interface RunOptions {
 }
 
 /** Opens a session for `work`. However that ends, the session is closed and the report is written. */
-export async function withRunner(flags: Flags, work: (runner: Runner) => Promise<void>): Promise<void> {
-  const session = asUsage("", () => new Session({ slots: flags.slots, settings: flags.define }));
+export async function withRunner(flags: Flags, work: (runner: Runner) => Promise<void>, given?: Target): Promise<void> {
   const { report } = flags;
   // Opened first, so that a wrong path costs no work and an earlier run's report cannot be taken for this one's.
   const reportFile =
     report === undefined ? undefined : asUsage("Cannot write the report: ", () => openSync(report, "w"));
+  const session = given ?? (await open(flags));
   const runner = new Runner(session, flags);
   try {
     await work(runner);
@@ -41,23 +42,48 @@ export async function withRunner(flags: Flags, work: (runner: Runner) => Promise
   }
 }
 
+async function open({ target, slots, define, detached }: Flags): Promise<Target> {
+  if (detached && target === undefined) throw new UsageError("--detached needs a --target for the job to run on.");
+  if (slots !== undefined && target !== undefined) {
+    throw new UsageError("--slots limits this process, and so cannot be combined with --target.");
+  }
+  return openTarget({ target, slots, settings: define }).catch((error: unknown) => {
+    throw error instanceof SqlError ? new UsageError(error.message) : error;
+  });
+}
+
 /** Runs scripts and prints what they give. */
 export class Runner {
   lastReport: JobReport | null = null;
 
   constructor(
-    private readonly session: Session,
+    private readonly session: Target,
     private readonly flags: Flags,
   ) {}
 
-  async run(script: Script, { signal, onStopping, timed = false, narrated = false }: RunOptions): Promise<void> {
-    for (const statement of this.session.prepare(script)) {
+  /** On a cluster, only Ctrl-C stops a stream. When its terminal closes or the client is told to end, it runs on. */
+  async run(script: Script, options: RunOptions): Promise<void> {
+    const { signal } = options;
+    const stop = new AbortController();
+    const stopListening = onAbort(signal, () => {
+      const isLeaving = signal.reason instanceof Interrupted && signal.reason.signal !== "SIGINT";
+      if (isLeaving && this.flags.target !== undefined) void this.session.close();
+      else stop.abort();
+    });
+    await this.runStatements(script, { ...options, signal: stop.signal }).finally(stopListening);
+  }
+
+  private async runStatements(
+    script: Script,
+    { signal, onStopping, timed = false, narrated = false }: RunOptions,
+  ): Promise<void> {
+    for (const statement of await this.session.prepare(script)) {
       const startMs = performance.now();
       const progress = new Progress(narrated);
       const observer = this.observer(progress, narrated, onStopping);
       let result: Outcome = null;
       try {
-        result = await this.whileOutputIsRead(statement, { signal, observer });
+        result = await this.whileOutputIsRead(statement, { signal, observer, detached: this.flags.detached });
         const computed = elapsedSince(startMs);
         if (result?.stream === undefined) progress.stop();
         const rows = result === null ? 0 : await present(result, this.flags.format, progress);
@@ -118,12 +144,4 @@ export class Runner {
 /** A failure that ends the job is reported as its error instead. */
 function printRestart({ cause, restarted, restartDelayMs }: FailureReport): void {
   if (restartDelayMs !== null) printNote(`Restarting ${counted(restarted.length, "task")} after a failure: ${cause}`);
-}
-
-function asUsage<T>(prefix: string, action: () => T): T {
-  try {
-    return action();
-  } catch (error) {
-    throw new UsageError(prefix + messageOf(error));
-  }
 }

@@ -9,9 +9,15 @@ import type { Settings } from "../options/option.js";
 import { changesOf, finalTable } from "./changelog.js";
 import { type Parameter, parameterLiterals, type Row, toRowValue } from "./js-values.js";
 import { type ResultSet, resultOfRows } from "./outcome.js";
-import { Session } from "./session.js";
+import { openTarget } from "./open-target.js";
 
 export interface ConnectOptions {
+  /** A job manager's address, or `flink+` and that of a Flink SQL Gateway. Without it, jobs run in this process. */
+  readonly target?: string;
+  /** The target's token. For a job manager it is by default the value of `WEIR_TOKEN`. */
+  readonly token?: string;
+  /** The authorities that may vouch for an `https` target, as PEM text. By default, those that Node trusts. */
+  readonly ca?: string;
   /** The most slots (threads) that the connection's jobs may use together. */
   readonly slots?: number;
   /** Options by key, as SET takes them. RESET returns to these. */
@@ -29,6 +35,8 @@ export interface StatementOptions {
   readonly signal?: AbortSignal;
   /** Starts over instead of resuming from checkpoints, as `--fresh` does. */
   readonly fresh?: boolean;
+  /** With a target: returns once a streaming INSERT has started. Its result is then the job's id. */
+  readonly detached?: boolean;
 }
 
 /** One row of a result: inserted, withdrawn before an update, given after one, or deleted. A batch only inserts. */
@@ -57,24 +65,33 @@ export interface Connection {
   close(): Promise<void>;
 }
 
-/** Opens a connection to an engine in this process. */
-// eslint-disable-next-line @typescript-eslint/require-await -- bad options reject the promise, rather than throw
+/** Opens a connection to an engine in this process, or to `target`. */
 export async function connect(given: ConnectOptions = {}): Promise<Connection> {
-  checkKeys(given, ["slots", "options", "onWarning", "onNotice"], "connect");
+  checkKeys(given, ["target", "token", "ca", "slots", "options", "onWarning", "onNotice"], "connect");
   const { slots, options = {}, onWarning = (message) => process.emitWarning(message, "WeirWarning") } = given;
   const { onNotice = (message) => void process.stderr.write(`${escapeControlsInLines(message)}\n`) } = given;
   if (slots !== undefined && !(Number.isSafeInteger(slots) && slots >= 1)) {
     throw new SqlError(`'slots' cannot be ${String(slots)}: expected a whole number of at least 1.`);
   }
   const settings: Settings = Object.fromEntries(Object.entries(options).map(([key, value]) => [key, String(value)]));
-  const session = new Session({ slots, settings });
+  const { target, token, ca } = given;
+  for (const [key, value] of Object.entries({ target, token, ca })) {
+    if (value === undefined) continue;
+    if (typeof value !== "string") throw new SqlError(`'${key}' must be a string, not ${typeof value}.`);
+    if (target === undefined) throw new SqlError(`'${key}' needs a 'target'.`);
+  }
+  const session = await openTarget({ target, token, ca, slots, settings });
 
-  async function lastResult(sql: string, { parameters = [], signal, fresh }: StatementOptions): Promise<ResultSet> {
+  async function lastResult(
+    sql: string,
+    { parameters = [], signal, fresh, detached }: StatementOptions,
+  ): Promise<ResultSet> {
     if (typeof sql !== "string") throw new SqlError(`The SQL must be a string, not ${typeof sql}.`);
+    if (detached && target === undefined) throw new SqlError("'detached' needs a 'target' for the job to run on.");
     let result: ResultSet | null = null;
-    for (const statement of session.prepare({ text: sql, fresh }, parameterLiterals(parameters))) {
+    for (const statement of await session.prepare({ text: sql, fresh }, parameterLiterals(parameters))) {
       if (result !== null) await discard(result);
-      result = await statement.execute({ signal, observer: { onWarning, onNotice } });
+      result = await statement.execute({ signal, detached, observer: { onWarning, onNotice } });
     }
     return result ?? resultOfRows([], []);
   }
@@ -101,7 +118,7 @@ export async function connect(given: ConnectOptions = {}): Promise<Connection> {
 
 function statementOptions(options: readonly Parameter[] | StatementOptions = {}): StatementOptions {
   if (Array.isArray(options)) return { parameters: options };
-  checkKeys(options, ["parameters", "signal", "fresh"], "a statement");
+  checkKeys(options, ["parameters", "signal", "fresh", "detached"], "a statement");
   return options as StatementOptions;
 }
 

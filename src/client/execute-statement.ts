@@ -65,9 +65,11 @@ async function carryOut(bound: BoundStatement, context: StatementContext): Promi
       return null;
     case "set":
       context.settings.set(bound.key, bound.value);
+      context.onEffect?.("definitions");
       return null;
     case "reset":
       context.settings.reset(bound.key);
+      context.onEffect?.("definitions");
       return null;
   }
 }

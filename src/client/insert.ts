@@ -3,11 +3,12 @@ import { CONNECTOR } from "../connectors/table-options.js";
 import { checkpointing, stateRecovery } from "../options/runtime-options.js";
 import { tableName } from "../planner/print/names.js";
 import { streamJobName } from "../planner/stream/tables.js";
+import type { Leadership } from "../runtime/storage/holder.js";
 import type { BoundInsert } from "../sql/bound-statement.js";
 import { type JobContext, runInserts, runsAsStream } from "./job.js";
 import type { StatementLog } from "./resume/script-log.js";
 
-/** What a statement can leave in its session, other than options. */
+/** What a statement can leave in its session. Options count as definitions. */
 export type SessionEffect = "definitions" | "rows in memory";
 
 /** The effects to bring about again. */
@@ -18,6 +19,7 @@ export interface InsertContext extends JobContext {
   openLog(): Promise<StatementLog>;
   /** Set if the statement has run before, and is repeated only for what it left in its session. */
   readonly replay?: Replay;
+  readonly leadership?: Leadership;
   readonly onEffect?: (effect: SessionEffect) => void;
 }
 
@@ -42,7 +44,7 @@ export async function insertOnce(inserts: readonly BoundInsert[], context: Inser
 
   const log = await context.openLog();
   const tables = inserts.map(({ sink }) => tableName(sink));
-  const job = { name: streamJobName(tables, settings), settings, directory };
+  const job = { name: streamJobName(tables, settings), settings, directory, leadership: context.leadership };
   const isRepeatable = inserts.every(({ overwrite }) => overwrite !== null);
   const outcome = await (streams === null
     ? log.batch(job, isRepeatable, (beforeCommit) => runInserts(inserts, context, beforeCommit))

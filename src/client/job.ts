@@ -18,6 +18,8 @@ export interface JobObserver extends Omit<StreamSubmission, "handles" | "sinks" 
   readonly onPlan?: (regions: string) => void;
   /** Tells what a stream guarantees, where it resumes and where it stopped, and which statements are skipped. */
   readonly onNotice?: (message: string) => void;
+  /** A stream that writes a table is under way, and has given its notices. */
+  readonly onStarted?: () => void;
   /** A stream has begun to stop in good order. `cancel` ends it at once instead. */
   readonly onStopping?: (cancel: () => void) => void;
   /** Called however the job ends. */

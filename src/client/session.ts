@@ -7,6 +7,7 @@ import type { Literal } from "../expr/expr.js";
 import type { Settings } from "../options/option.js";
 import type { Cluster } from "../runtime/cluster/cluster.js";
 import { EmbeddedCluster } from "../runtime/cluster/embedded-cluster.js";
+import type { Leadership } from "../runtime/storage/holder.js";
 import { Catalog } from "../sql/catalog/catalog.js";
 import { type ParsedStatement, parseScript } from "../sql/parser/script.js";
 import { executeStatement, type StatementContext } from "./execute-statement.js";
@@ -34,6 +35,8 @@ export interface SessionOptions {
 export interface SharedCluster {
   readonly cluster: Cluster;
   readonly memory: MemoryPool;
+  /** Set if the job manager was elected, and may take over the checkpoints of a former leader. */
+  readonly leadership?: Leadership;
   /** How many tasks can make progress at once, just now. */
   cores(): number;
 }
@@ -45,6 +48,7 @@ export interface HostOptions extends ExecuteOptions, Pick<StatementContext, "rep
 }
 
 export interface LocalStatement extends PreparedStatement {
+  readonly source: ScriptStatement;
   execute(options: HostOptions): Promise<Outcome>;
 }
 
@@ -79,11 +83,6 @@ export class Session implements Target {
     setMaxListeners(0, this.closer.signal);
   }
 
-  /** The options that the next statement would run with. */
-  get currentSettings(): Settings {
-    return this.settings.current;
-  }
-
   /** Parses the whole script, so that none of it runs if any of it is malformed. Each `?` takes the next parameter. */
   prepare(script: Script, parameters: readonly Literal[] = []): LocalStatement[] {
     let statements: ScriptStatement[];
@@ -109,6 +108,7 @@ export class Session implements Target {
       ["insert", "statement-set"].includes(parsed.statement.kind),
     );
     return statements.map((statement, index) => ({
+      source: statement,
       execute: async (options) => {
         this.scripts.add(run);
         const place = {
@@ -185,6 +185,7 @@ export class Session implements Target {
       settings,
       cluster,
       cores: this.engine.cores(),
+      leadership: this.engine.leadership,
       replay,
       onEffect,
       planning,

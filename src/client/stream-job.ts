@@ -88,6 +88,7 @@ export function runStreamInserts(
       const guarantees = sinks.map(({ guarantee }, at) => ({ table: tableName(inserts[at].sink), guarantee }));
       for (const line of describeDelivery(planned.graph, guarantees, store)) context.observer.onNotice?.(line);
       if (context.precedesInsert && !planned.bounded) context.observer.onWarning?.(LATER_INSERTS_WAIT);
+      context.observer.onStarted?.();
       await runUntilStopped(job, planned.graph.name, (store?.directory ?? null) !== null, context);
     } finally {
       job.cancel();

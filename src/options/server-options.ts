@@ -1,3 +1,61 @@
-import type { Option } from "./option.js";
+import { durationMs, integer, sizeBytes, text } from "./kinds.js";
+import { option, type Option, type OptionKind, unsetOption } from "./option.js";
 
-export const SERVER_OPTIONS: readonly Option<unknown>[] = [];
+export const rest = {
+  port: option("rest.port", integer(0, 65535), "8081", "The job manager's port, like `--port`. 0 takes a free one."),
+  bindAddress: option(
+    "rest.bind-address",
+    text,
+    "127.0.0.1",
+    "Where the job manager listens. Any address but loopback needs a token.",
+  ),
+  maxRequestBytes: option(
+    "rest.server.max-content-length",
+    sizeBytes,
+    "16 mb",
+    "The largest request that a job manager takes, and so the longest script.",
+  ),
+};
+
+export const sessions = {
+  max: option("sql-gateway.session.max-num", integer(1), "100", "The most sessions that a job manager keeps open."),
+  idleTimeout: option(
+    "sql-gateway.session.idle-timeout",
+    durationMs,
+    "10 min",
+    "How long a job manager keeps a session whose client has gone silent. 0 is for ever.",
+  ),
+};
+
+export const jobStore = {
+  maxActive: option(
+    "jobmanager.max-active-jobs",
+    integer(1),
+    "100",
+    "The most jobs that may run or wait for slots in a job manager. Further ones are refused.",
+  ),
+  maxEnded: option("jobstore.max-capacity", integer(1), "100", "How many ended jobs a job manager remembers."),
+};
+
+const folderName: OptionKind<string> = {
+  expected: "a name of letters, digits, dots, dashes and underscores",
+  parse: (value) => /^\/?(\w[\w.-]*)$/.exec(value.trim())?.[1],
+};
+
+export const jobRecords = {
+  directory: unsetOption(
+    "high-availability.storageDir",
+    text,
+    "The folder or `s3://` prefix where a job manager notes the jobs to resume. Unless set, one for its port in `~/.local/state/weir`.",
+  ),
+  clusterId: option(
+    "high-availability.cluster-id",
+    folderName,
+    "default",
+    "Tells apart the clusters that share a `high-availability.storageDir`.",
+  ),
+};
+
+export const SERVER_OPTIONS: readonly Option<unknown>[] = [rest, sessions, jobStore, jobRecords].flatMap(
+  (group): Option<unknown>[] => Object.values(group),
+);

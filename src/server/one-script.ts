@@ -1,0 +1,22 @@
+import { createHash } from "node:crypto";
+import { statementIds } from "../client/resume/statement-ids.js";
+import { Session } from "../client/session.js";
+import type { Target } from "../client/target.js";
+import type { JobManagerService } from "./service.js";
+
+/** Runs scripts in the job manager itself. A job's id follows from its statement, so that a rerun keeps it. */
+export function openOwnTarget({ defaults, shared, registry }: JobManagerService): Target {
+  const session = new Session({ settings: defaults, shared });
+  return {
+    prepare(script, parameters) {
+      const statements = session.prepare(script, parameters);
+      const ids = statementIds(statements.map(({ source }) => source));
+      return statements.map((statement, index) => {
+        const id = createHash("sha256").update(ids[index]).digest("hex").slice(0, 32);
+        return { execute: (options) => statement.execute({ ...options, cluster: registry.clusterFor({ id }) }) };
+      });
+    },
+    registerIterable: (table) => session.registerIterable(table),
+    close: () => session.close(),
+  };
+}

@@ -1,0 +1,122 @@
+import type { AddressInfo } from "node:net";
+import { availableParallelism } from "node:os";
+import type { FastifyInstance } from "fastify";
+import type { SharedCluster } from "../client/session.js";
+import { SessionSettings } from "../client/settings.js";
+import { messageOf, WeirError } from "../common/errors.js";
+import { MemoryPool } from "../data/memory.js";
+import { security as securityOptions } from "../options/cluster-options.js";
+import { DEPLOYMENT_OPTIONS } from "../options/deployment-options.js";
+import type { Settings } from "../options/option.js";
+import { jobRecords, rest, SERVER_OPTIONS } from "../options/server-options.js";
+import { EmbeddedCluster } from "../runtime/cluster/embedded-cluster.js";
+import type { Security } from "../runtime/cluster/transport/security.js";
+import { HttpError } from "./http-error.js";
+import { JobKeeper } from "./jobs/job-keeper.js";
+import { JobRegistry } from "./jobs/job-registry.js";
+import { RecordStore } from "./jobs/record-store.js";
+import type { Leadership } from "./leadership/leadership.js";
+import { createRestServer, type Log } from "./rest-server.js";
+import { addSessionRoutes } from "./routes/sessions.js";
+import { SessionPool } from "./sessions/session-pool.js";
+
+/** These are about the job manager's process, and none of a session's or a job's business. */
+const OWN_KEYS = new Set(
+  [...SERVER_OPTIONS, ...DEPLOYMENT_OPTIONS, ...Object.values(securityOptions)].map(({ key }) => key),
+);
+
+export interface ServiceOptions {
+  readonly settings: Settings;
+  readonly security: Security;
+  readonly leadership: Leadership;
+  /** The host runs one script itself, so there are no sessions, and no records: it resumes by being run again. */
+  readonly servesOneScript: boolean;
+  readonly log: Log;
+}
+
+/** A job manager with its port: REST routes, SQL sessions, task managers' connections, and the jobs to resume. */
+export class JobManagerService {
+  readonly jobManager: EmbeddedCluster;
+  readonly registry: JobRegistry;
+  readonly shared: SharedCluster;
+  /** The options that sessions start with. */
+  readonly defaults: Settings;
+  private readonly app: FastifyInstance;
+  private readonly keeper: JobKeeper;
+  private readonly sessions: SessionPool;
+
+  private constructor(
+    private readonly options: ServiceOptions,
+    store: RecordStore | null,
+  ) {
+    const { settings, security, leadership, log } = options;
+    const jobManager = (this.jobManager = new EmbeddedCluster());
+    const registry = (this.registry = new JobRegistry(jobManager, settings, log));
+    const defaults = (this.defaults = Object.fromEntries(
+      Object.entries(settings).filter(([key]) => !OWN_KEYS.has(key)),
+    ));
+    const shared = (this.shared = { cluster: jobManager, memory: new MemoryPool(), cores: availableParallelism });
+    const services = { shared, registry, defaults, log };
+    this.keeper = new JobKeeper(store, { ...services, verifyLeadership: () => leadership.verify() });
+    this.sessions = new SessionPool(settings, { ...services, keeper: this.keeper });
+    if (options.servesOneScript) {
+      this.sessions.refuse(new HttpError(403, "This job manager was started with --job, and runs nothing else."));
+    }
+    this.app = createRestServer(settings, security, log);
+    addSessionRoutes(this.app, this.sessions);
+  }
+
+  /** Throws whatever is wrong with the options, before a standby would wait with them. */
+  static check(settings: Settings, security: Security): void {
+    new SessionSettings(settings);
+    security.checkBindHost(rest.bindAddress.read(settings));
+  }
+
+  static async start(options: ServiceOptions): Promise<JobManagerService> {
+    const { settings, security, servesOneScript, log } = options;
+    JobManagerService.check(settings, security);
+    const store = servesOneScript ? null : await RecordStore.open(settings, rest.port.read(settings));
+    const service = new JobManagerService(options, store);
+    try {
+      // The port comes first: whoever has it has the default folder of records too.
+      await service.listen();
+      await service.keeper.resumeAll();
+    } catch (error) {
+      await service.close();
+      throw error;
+    }
+    if (store !== null) log(`Jobs to resume are noted in ${store.folder}`);
+    else if (!servesOneScript) log(`With port 0 and no '${jobRecords.directory.key}', a restart resumes no jobs.`);
+    return service;
+  }
+
+  /** Where a process on this machine reaches it. */
+  get url(): string {
+    const { address, port } = this.app.server.address() as AddressInfo;
+    const host = { "0.0.0.0": "127.0.0.1", "::": "::1" }[address] ?? address;
+    return `${this.options.security.tls ? "https" : "http"}://${host.includes(":") ? `[${host}]` : host}:${port}`;
+  }
+
+  /** Ends the jobs, and leaves them resumable. The routes still answer, and the task managers stay. */
+  async suspend(): Promise<void> {
+    await this.sessions.shutDown(() => this.registry.suspend());
+    await this.keeper.close();
+  }
+
+  async close(): Promise<void> {
+    await this.suspend();
+    await this.jobManager.close();
+    await this.app.close();
+  }
+
+  private async listen(): Promise<void> {
+    const { settings } = this.options;
+    const [host, port] = [rest.bindAddress.read(settings), rest.port.read(settings)];
+    // Fastify would open a second server for localhost's other address, to which no task manager could connect.
+    await this.app.listen({ host: host === "localhost" ? "127.0.0.1" : host, port }).catch((error: unknown) => {
+      const isTaken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
+      const reason = isTaken ? "another process does. Choose another with --port." : messageOf(error);
+      throw new WeirError(`Cannot listen on port ${port} of ${host}: ${reason}`);
+    });
+  }
+}

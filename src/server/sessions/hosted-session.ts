@@ -1,0 +1,138 @@
+import type { SessionEffect } from "../../client/insert.js";
+import { parameterLiterals } from "../../client/js-values.js";
+import { decodeParameter, encodeParameter, type JsonParameter } from "../../client/remote/parameters.js";
+import type { Script } from "../../client/script.js";
+import { type LocalStatement, Session, type SharedCluster } from "../../client/session.js";
+import type { Settings } from "../../options/option.js";
+import { HttpError } from "../http-error.js";
+import type { JobKeeper } from "../jobs/job-keeper.js";
+import type { JobSource, RecordedStep } from "../jobs/job-record.js";
+import type { JobRegistry } from "../jobs/job-registry.js";
+import type { Log } from "../rest-server.js";
+import type { Answer } from "./answer.js";
+import { type Execute, Execution } from "./execution.js";
+
+/** Scripts that are neither running nor over. Past this, the oldest is dropped. */
+const MAX_WAITING_SCRIPTS = 1000;
+
+export interface SessionServices {
+  readonly shared: SharedCluster;
+  readonly registry: JobRegistry;
+  readonly keeper: JobKeeper;
+  /** The job manager's options, beneath those of each session. */
+  readonly defaults: Settings;
+  readonly log: Log;
+}
+
+export interface SessionRequest {
+  readonly options: Settings;
+  readonly timeZone: string;
+}
+
+export interface ScriptRequest extends Script {
+  readonly directory: string;
+  readonly parameters: readonly JsonParameter[];
+}
+
+interface OpenScript {
+  readonly request: ScriptRequest;
+  readonly statements: readonly LocalStatement[];
+  /** The statement whose turn it is, or `null` while one runs. */
+  next: number | null;
+}
+
+/** A client's session in the job manager. It notes the statements that shaped it, so that a job can be resumed. */
+export class HostedSession {
+  private readonly session: Session;
+  private readonly scripts = new Map<number, OpenScript>();
+  private readonly executions = new Map<string, Execution>();
+  private readonly steps: RecordedStep[] = [];
+  private nextScript = 0;
+
+  constructor(
+    private readonly request: SessionRequest,
+    private readonly services: SessionServices,
+  ) {
+    const settings = { ...services.defaults, ...request.options };
+    this.session = new Session({ settings, timeZone: request.timeZone, shared: services.shared });
+  }
+
+  get hasJobs(): boolean {
+    return this.executions.size > 0;
+  }
+
+  prepare(request: ScriptRequest): { script: number; statements: number } {
+    const statements = this.session.prepare(request, parameterLiterals(request.parameters.map(decodeParameter)));
+    const script = this.nextScript++;
+    if (statements.length > 0) this.scripts.set(script, { request, statements, next: 0 });
+    if (this.scripts.size > MAX_WAITING_SCRIPTS) {
+      const [oldest] = [...this.scripts].find(([, { next }]) => next !== null)!;
+      this.scripts.delete(oldest);
+    }
+    return { script, statements: statements.length };
+  }
+
+  /** `openAnswer` is called only if the statement may run. */
+  execute(scriptId: number, index: number, detached: boolean, openAnswer: () => Answer): void {
+    const script = this.scripts.get(scriptId);
+    if (script === undefined) throw new HttpError(404, `The session has no script ${scriptId} with statements left.`);
+    if (script.next !== index) throw new HttpError(409, "A script's statements run one at a time, in order.");
+    script.next = null;
+    let isDecided = false;
+    const onOutcome = (hasSucceeded: boolean): void => {
+      if (isDecided) return;
+      isDecided = true;
+      if (hasSucceeded && index + 1 < script.statements.length) script.next = index + 1;
+      else this.scripts.delete(scriptId);
+    };
+    const execute = this.executor(script, index, detached);
+    const execution = new Execution(execute, openAnswer(), detached, onOutcome, this.services.log);
+    const key = `${scriptId}/${index}`;
+    this.executions.set(key, execution);
+    void execution.ended.then(() => this.executions.delete(key));
+  }
+
+  /** Gives nothing once the statement has ended. */
+  execution(script: number, index: number): Execution | undefined {
+    return this.executions.get(`${script}/${index}`);
+  }
+
+  expectShutdown(): void {
+    for (const execution of this.executions.values()) execution.expectShutdown();
+  }
+
+  /** Ends what dies with its client. */
+  async leave(): Promise<void> {
+    await Promise.all([...this.executions.values()].map((execution) => execution.leave()));
+  }
+
+  /** Waits for the jobs that run on, which may read the session's tables, and then frees those. */
+  async close(): Promise<void> {
+    await Promise.all([...this.executions.values()].map(({ ended }) => ended));
+    await this.session.close();
+  }
+
+  private executor({ request, statements }: OpenScript, index: number, detached: boolean): Execute {
+    const { registry, keeper } = this.services;
+    const statement = statements[index];
+    const { directory } = request;
+    const stepCount = this.steps.length;
+    const source = (): JobSource => ({
+      ...this.request,
+      steps: this.steps.slice(0, stepCount),
+      script: { text: request.text, name: request.name, parameters: request.parameters, directory },
+      statement: index,
+    });
+    return async ({ onJob, ...options }) => {
+      const effects = new Set<SessionEffect>();
+      const cluster = registry.clusterFor({ onJob, keep: (job) => keeper.keep(job, source()) });
+      const outcome = await statement.execute({ ...options, detached, cluster, onEffect: (it) => effects.add(it) });
+      if (effects.size > 0) {
+        const { parsed, parameters } = statement.source;
+        const step = { text: parsed.text, parameters: parameters.map(encodeParameter), directory };
+        this.steps.push({ ...step, onlyFillsMemory: !effects.has("definitions") });
+      }
+      return outcome;
+    };
+  }
+}
