@@ -49,9 +49,9 @@ describe("slots", () => {
 
   test("a job declares what it runs and what it could run", () => {
     const job = new SimulatedJob(shape({ a: 5, b: 1 }, ["a blocking gather b"]), {}, capped(2));
-    expect(job.need).toEqual({ total: 5, next: 1 });
+    expect(job.need).toMatchObject({ total: 5, next: 1 });
     job.finish("a0", "a1", "a2");
-    expect(job.need).toEqual({ total: 2, next: 0 });
+    expect(job.need).toMatchObject({ total: 2, next: 0 });
   });
 
   test("without a cap, tasks follow the cores unless a region needs more", () => {

@@ -2,8 +2,11 @@
 
 /** Decides how many tasks each vertex of a stream should have. It is asked every `job.autoscaler.interval`. */
 export interface RescalingPolicy {
-  /** Nothing, or `null`, changes nothing. It is not asked again before it has answered or its time is up. */
-  decide(input: PolicyInput): PolicyAnswer | null | undefined | Promise<PolicyAnswer | null | undefined>;
+  /** Nothing, or `null`, changes nothing. It is not asked again until it has answered or `timeUp` is aborted. */
+  decide(
+    input: PolicyInput,
+    timeUp: AbortSignal,
+  ): PolicyAnswer | null | undefined | Promise<PolicyAnswer | null | undefined>;
 }
 
 export interface PolicyInput {

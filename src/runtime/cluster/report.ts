@@ -1,4 +1,5 @@
 import type { Subtask } from "../../planner/regions.js";
+import type { ScalingDecision } from "../autoscaler/policy.js";
 import type { RestartRule } from "../scheduler/failover.js";
 import type { TaskMetrics } from "../tasks/protocol.js";
 
@@ -22,6 +23,8 @@ export interface JobReport {
   readonly attemptDetails: readonly AttemptReport[];
   readonly failureDetails: readonly FailureReport[];
   readonly stream?: StreamProgress;
+  /** The autoscaler's latest, oldest first. */
+  readonly scalingDecisions?: readonly ScalingDecision[];
 }
 
 /** What a stream has done since it was submitted. Work that a failure made it repeat counts twice. */

@@ -21,6 +21,8 @@ export interface SlotNeed {
   readonly total: number;
   /** What its next region takes at once. Fewer are of no use and come straight back. */
   readonly next: number;
+  /** The sharing group that each of those slots will serve, in the order in which they are granted. */
+  readonly nextGroups?: readonly string[];
 }
 
 export interface Failure {

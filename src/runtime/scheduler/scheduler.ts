@@ -19,6 +19,8 @@ export interface SchedulerEnvironment {
 
 /** What a stream adds to the rules for restarts. */
 export interface RestartRules {
+  /** Its own, since it outlives the schedulers of a stream that is rescaled. */
+  readonly strategy?: RestartStrategy;
   readonly defaultStrategy?: RestartStrategy;
   /** Why this region cannot run again, completing "The job gave up because …". */
   objectionTo(region: number): string | undefined;
@@ -70,11 +72,9 @@ export class Scheduler {
     private readonly environment: SchedulerEnvironment,
   ) {
     this.failover = FAILOVER_STRATEGIES[failoverStrategy.read(settings)];
-    this.restartStrategy = createRestartStrategy(
-      settings,
-      environment.random,
-      environment.restartRules?.defaultStrategy,
-    );
+    const { restartRules, random } = environment;
+    this.restartStrategy =
+      restartRules?.strategy ?? createRestartStrategy(settings, random, restartRules?.defaultStrategy);
     this.unfinishedProducers = topology.groups.map((group) => group.producers.length);
     this.regions = topology.regions.map((region) => ({
       region,
@@ -109,7 +109,7 @@ export class Scheduler {
     this.apply(event);
     this.startReadyRegions();
     const [next] = this.ready;
-    const declaration = this.slots.settle(this.readySlots, next?.region.slots ?? 0);
+    const declaration = this.slots.settle(this.readySlots, next?.region.slotGroups ?? []);
     if (declaration !== null) this.commands.push(declaration);
     if (this.finishedRegions === this.regions.length) this.outcome ??= { kind: "finished" };
     if (this.outcome !== null && this.attempts.size === 0 && !this.ended) {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { required } from "../../common/assert.js";
 import type { SchedulerCommand, SlotId, SlotNeed } from "./events.js";
 
@@ -9,7 +10,7 @@ export class SlotLedger {
   private readonly attemptsInSlot = new Map<SlotId, number>();
   private granted: SlotId[] = [];
   private vacated: SlotId[] = [];
-  private declared: SlotNeed | null = { total: 0, next: 0 };
+  private declared: SlotNeed | null = { total: 0, next: 0, nextGroups: [] };
 
   get inUse(): number {
     return this.attemptsInSlot.size;
@@ -40,10 +41,11 @@ export class SlotLedger {
   }
 
   /** Returns the idle slots and declares the need, unless the provider has nothing to learn. */
-  settle(readySlots: number, next: number): SchedulerCommand | null {
-    const need = { total: this.inUse + readySlots, next };
+  settle(readySlots: number, nextGroups: readonly string[]): SchedulerCommand | null {
+    const need = { total: this.inUse + readySlots, next: nextGroups.length, nextGroups };
     const returned = [...this.vacated, ...this.granted];
-    if (returned.length === 0 && need.total === this.declared?.total && need.next === this.declared.next) return null;
+    const isKnown = need.total === this.declared?.total && isDeepStrictEqual(nextGroups, this.declared.nextGroups);
+    if (returned.length === 0 && isKnown) return null;
     [this.vacated, this.granted, this.declared] = [[], [], need];
     return { kind: "declare", need, returned };
   }

@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { SqlError } from "../../../common/errors.js";
 import type { Json } from "../../../common/json.js";
-import type { ChangelogMode } from "../../../data/row-kind.js";
 import { checkpointing } from "../../../options/runtime-options.js";
 import type { ConnectorTable, Overwrite, PlanningContext, TableSink } from "../../connector.js";
-import type { DeliveryGuarantee, StreamSink } from "../../stream-connector.js";
+import type { StreamSink } from "../../stream-connector.js";
 import { CONNECTOR } from "../../table-options.js";
 import { IMPATIENT, KafkaClient, patientFor, withClient } from "../protocol/client.js";
 import { metadata } from "../protocol/requests.js";
@@ -16,7 +15,7 @@ import { type Prepared, seriesOf, type WriteSpec } from "./kafka-writer.js";
 import { abortOpen, abortSeries, claimProducerId, commitTransactions, type Transaction } from "./transactions.js";
 
 export async function streamSink(table: ConnectorTable, context: PlanningContext): Promise<StreamSink> {
-  const { spec, accepts, guarantee } = await plan(table, context);
+  const { spec, accepts, guarantee, keyColumns } = await plan(table, context);
   const { idPrefix, client: settings } = spec;
   const intervalMs = checkpointing.interval.read(context.settings);
   if (idPrefix !== null && intervalMs >= settings.produce.transactionTimeoutMs) {
@@ -32,6 +31,7 @@ export async function streamSink(table: ConnectorTable, context: PlanningContext
     spec: spec as unknown as Json,
     accepts,
     guarantee,
+    keyColumns,
     commit: (prepared) => commitTransactions(client, transactionsOf(prepared)),
     async discard(writers) {
       for (const writer of writers) {
@@ -72,9 +72,9 @@ function transactionsOf(prepared: readonly unknown[]): Transaction[] {
 async function plan(
   table: ConnectorTable,
   { directory }: PlanningContext,
-): Promise<{ spec: WriteSpec; accepts: ChangelogMode; guarantee: DeliveryGuarantee }> {
+): Promise<{ spec: WriteSpec } & Pick<StreamSink, "accepts" | "guarantee" | "keyColumns">> {
   const { name, options, columns } = table;
-  const { subscription, changelog } = await kafkaTableOf(table, "write");
+  const { subscription, changelog, key } = await kafkaTableOf(table, "write");
   if (soleTopic(subscription) === undefined && !columns.some(({ metadataKey }) => metadataKey === "topic")) {
     throw new SqlError(`Table ${name} has several topics, so writing it needs a column such as: topic STRING METADATA`);
   }
@@ -100,5 +100,5 @@ async function plan(
     );
     if (idPrefix !== null) await claimProducerId(client, `${idPrefix}-check`);
   });
-  return { spec: { table, client: settings, idPrefix }, accepts: changelog, guarantee };
+  return { spec: { table, client: settings, idPrefix }, accepts: changelog, guarantee, keyColumns: key?.columns };
 }

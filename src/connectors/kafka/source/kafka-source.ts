@@ -30,6 +30,7 @@ export async function streamSource(table: ConnectorTable, context: PlanningConte
   return {
     bounded: isBounded(table.options),
     changelog,
+    keyColumns: kafka.key?.columns,
     identity:
       "topics" in subscription
         ? { topic: subscription.topics.toSorted().join(";") }

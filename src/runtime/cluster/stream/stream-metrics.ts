@@ -1,3 +1,5 @@
+import type { TaskTotals } from "../../tasks/stream/stream-protocol.js";
+
 /** What a stream's tasks are doing now. Counts and times are totals since the task's current attempt began. */
 export interface SubtaskMetrics extends Activity {
   readonly subtask: number;
@@ -5,7 +7,10 @@ export interface SubtaskMetrics extends Activity {
   readonly attempt: number;
 }
 
-/** Counts, times and rates of records are summed over the tasks. Times per second are those of the highest task. */
+/**
+ * Counts, times and rates of records are summed over the tasks. Times per second are those of the highest task,
+ * and the watermark is that of the lowest.
+ */
 export interface VertexMetrics extends Activity {
   readonly id: number;
   readonly name: string;
@@ -14,25 +19,36 @@ export interface VertexMetrics extends Activity {
   readonly subtasks: readonly SubtaskMetrics[];
 }
 
-export interface Activity {
-  readonly recordsIn: number;
-  readonly recordsOut: number;
-  /** Working, waiting for its turn in the slot, or waiting for its sink. The three times add up to the task's age. */
-  readonly busyMs: number;
-  /** Waiting for another task, or the client, to take its rows. */
-  readonly backPressuredMs: number;
-  /** Waiting for input. */
-  readonly idleMs: number;
-  /** These five are of the last few seconds. */
+export interface Activity extends TaskTotals, Rates {
+  /** Records that a source has yet to read, if it knows. */
+  readonly lag: number | null;
+  /** A source's unfinished partitions or files. */
+  readonly splits: number | null;
+}
+
+/** In `Activity`, these are of the last few seconds. */
+export interface Rates {
   readonly recordsInPerSecond: number;
   readonly recordsOutPerSecond: number;
   readonly busyMsPerSecond: number;
   readonly backPressuredMsPerSecond: number;
   readonly idleMsPerSecond: number;
-  /** Records that a source has yet to read, if it knows. */
-  readonly lag: number | null;
-  /** A source's unfinished partitions or files. */
-  readonly splits: number | null;
-  /** The last that was sent on, in milliseconds since 1970. A vertex has the lowest of its tasks'. */
-  readonly watermark: number | null;
+}
+
+/** By the task's own clock, so that a report that was slow to arrive distorts nothing. */
+export function ageMsOf({ busyMs, backPressuredMs, idleMs }: TaskTotals): number {
+  return busyMs + backPressuredMs + idleMs;
+}
+
+export function ratesBetween(earlier: TaskTotals, later: TaskTotals): Rates {
+  const seconds = (ageMsOf(later) - ageMsOf(earlier)) / 1000;
+  const rate = (total: Exclude<keyof TaskTotals, "watermark">): number =>
+    seconds > 0 ? Math.max(0, later[total] - earlier[total]) / seconds : 0;
+  return {
+    recordsInPerSecond: rate("recordsIn"),
+    recordsOutPerSecond: rate("recordsOut"),
+    busyMsPerSecond: rate("busyMs"),
+    backPressuredMsPerSecond: rate("backPressuredMs"),
+    idleMsPerSecond: rate("idleMs"),
+  };
 }

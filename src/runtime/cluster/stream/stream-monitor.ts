@@ -1,4 +1,5 @@
 import { escapeControls } from "../../../common/printable.js";
+import { isStreamVertex } from "../../../planner/job-graph.js";
 import type { StreamVertex } from "../../../planner/stream-vertex.js";
 import { NO_WATERMARK } from "../../operators/stream/stream-operator.js";
 import type { Attempt, AttemptId } from "../../scheduler/events.js";
@@ -6,6 +7,8 @@ import type { Task, TaskId } from "../../scheduler/topology.js";
 import type { SourceFigures, TaskFigures } from "../../tasks/stream/stream-protocol.js";
 import type { StreamProgress } from "../report.js";
 import type { StreamLayout } from "./stream-layout.js";
+import type { VertexMetrics } from "./stream-metrics.js";
+import { TaskMeters } from "./task-meters.js";
 
 /** How long a silent split may hold the watermark behind other splits' rows before the user is told. */
 const STUCK_MS = 5000;
@@ -29,21 +32,49 @@ export class StreamMonitor {
   private readonly sources = new Map<TaskId, SourceFigures>();
   /** By region: the split that holds its watermark, and since when. */
   private readonly holds = new Map<number, { readonly what: string; readonly sinceMs: number }>();
-  private readonly waitingRegions: ReadonlySet<number>;
+  /** The last figures of the attempts from before the latest rescale. */
+  private readonly retired: TaskFigures[] = [];
+  private readonly meters = new TaskMeters();
+  /** Each task's newest attempt, and whether it is being restarted. What it still says is then no longer its load. */
+  private readonly newest = new Map<TaskId, { readonly attempt: AttemptId; readonly isStopping: boolean }>();
+  private waitingRegions: ReadonlySet<number>;
 
-  constructor(private readonly layout: StreamLayout) {
-    const waits = (task: Task): boolean =>
-      layout.vertexOf(task).operators.some((operator) => "identity" in operator && !TIMELESS.has(operator.kind));
-    this.waitingRegions = new Set(layout.tasks.filter(waits).map(({ region }) => region));
+  constructor(private layout: StreamLayout) {
+    this.waitingRegions = regionsThatWait(layout);
   }
 
-  note({ id, task }: Attempt, figures: TaskFigures): void {
+  note(attempt: Attempt, figures: TaskFigures): void {
+    const { id, task } = attempt;
     this.byAttempt.set(id, figures);
     if (figures.source !== null) this.sources.set(task.id, figures.source);
+    if (this.newest.get(task.id)?.attempt !== id) this.newest.set(task.id, { attempt: id, isStopping: false });
+    if (!this.newest.get(task.id)!.isStopping) this.meters.note(attempt, figures);
+  }
+
+  restarting(tasks: readonly TaskId[]): void {
+    this.meters.forget(tasks);
+    for (const task of tasks) {
+      const newest = this.newest.get(task);
+      if (newest !== undefined) this.newest.set(task, { ...newest, isStopping: true });
+    }
+  }
+
+  /** For when the tasks of the last layout have all stopped. The totals go on. */
+  rescaled(layout: StreamLayout): void {
+    this.meters.forget([...this.newest.keys()]);
+    this.retired.push(...this.byAttempt.values());
+    for (const byId of [this.byAttempt, this.sources, this.holds, this.newest]) byId.clear();
+    this.layout = layout;
+    this.waitingRegions = regionsThatWait(layout);
+  }
+
+  metrics(): VertexMetrics[] {
+    const { graph, tasks } = this.layout;
+    return graph.vertices.filter(isStreamVertex).map((vertex) => this.meters.of(vertex, tasks));
   }
 
   totals(): Omit<StreamProgress, `${string}Checkpoint${string}`> {
-    const all = [...this.byAttempt.values()];
+    const all = [...this.retired, ...this.byAttempt.values()];
     const lags = [...this.sources.values()].flatMap(({ lag }) => lag ?? []);
     const late = totalsByName(all.flatMap(({ lateRows }) => lateRows));
     const { tasks } = this.layout;
@@ -88,6 +119,12 @@ export class StreamMonitor {
   private highestOf(tasks: readonly Task[]): number {
     return Math.max(...tasks.map(({ id }) => this.sources.get(id)?.highestWatermark ?? NO_WATERMARK));
   }
+}
+
+function regionsThatWait(layout: StreamLayout): Set<number> {
+  const waits = (task: Task): boolean =>
+    layout.vertexOf(task).operators.some((operator) => "identity" in operator && !TIMELESS.has(operator.kind));
+  return new Set(layout.tasks.filter(waits).map(({ region }) => region));
 }
 
 function stuckWarning({ label, split, watermark }: Slowest): string {

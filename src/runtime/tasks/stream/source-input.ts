@@ -25,6 +25,7 @@ export class SourceInput implements StreamInput {
   private items: Iterator<InputItem> | undefined;
   private isAsking = false;
   private isTickDue = false;
+  private isDraining = false;
   private answer: PromiseSettledResult<IteratorResult<SourceEvent>> | undefined;
   /** A checkpoint before the first `assigned` would forget where the splits were to start. */
   private phase: "unassigned" | "reading" | "halted" | "ended" = "unassigned";
@@ -65,7 +66,8 @@ export class SourceInput implements StreamInput {
       this.items = undefined;
       if (this.phase !== "unassigned" && this.barriers.length > 0) return this.barriers.shift();
       if (this.phase === "halted" || this.phase === "ended") return undefined;
-      if (this.answer !== undefined) this.take(this.answer);
+      if (this.isDraining && this.phase === "reading") this.endWith([]);
+      else if (this.answer !== undefined) this.take(this.answer);
       else if (this.isTickDue && this.phase === "reading") this.findIdle();
       else return void this.ask();
     }
@@ -77,6 +79,15 @@ export class SourceInput implements StreamInput {
 
   tick(): void {
     this.isTickDue = true;
+  }
+
+  get isAssigned(): boolean {
+    return this.phase !== "unassigned";
+  }
+
+  /** Ends after the rows in hand, as if the input had. */
+  drain(): void {
+    this.isDraining = true;
   }
 
   /** Reads no more. */

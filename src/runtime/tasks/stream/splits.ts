@@ -55,6 +55,7 @@ export class Splits {
     const lags = [...lanes].flatMap(({ lag }) => lag ?? []);
     return {
       lag: lags.length === 0 ? null : lags.reduce((sum, lag) => sum + lag),
+      splits: [...lanes].filter((lane) => lane !== this.standIn).length,
       highestWatermark: highest,
       slowest: slowest
         ? { split: slowest.id, watermark: slowest.watermark, isCaughtUp: slowest.caughtUpMs !== null }

@@ -18,6 +18,9 @@ export class StreamOutputs {
   /** The writer's latest call, which a cancelled task no longer waits for. */
   private call: Promise<unknown> | undefined;
   private mayWrite = false;
+  private pastSinkMs = 0;
+  /** What `waitedMs.credit` was when the task began to wait for the writer, while it does. */
+  private sinkWaitFromMs: number | null = null;
 
   constructor(
     private readonly environment: StreamTaskEnvironment,
@@ -43,6 +46,12 @@ export class StreamOutputs {
     assert(connector.writeStream !== undefined && writer !== null, "a stream sink's connector can write streams");
     const opening = connector.writeStream(sink.spec, { ...context, writer });
     await this.waitFor(opening.then((opened) => (this.writer = opened)));
+  }
+
+  /** The part of the task's waiting for credit that was for its writer. More tasks would help with that, so it is work. */
+  get sinkMs(): number {
+    const { credit } = this.environment.control.waitedMs;
+    return this.pastSinkMs + credit - (this.sinkWaitFromMs ?? credit);
   }
 
   allowWriting(): void {
@@ -91,8 +100,15 @@ export class StreamOutputs {
     while (!this.mayWrite) await this.environment.control.sleep("credit");
   }
 
-  private waitFor<T>(call: Promise<T>): Promise<T> {
+  private async waitFor<T>(call: Promise<T>): Promise<T> {
+    const { control } = this.environment;
     this.call = call;
-    return this.environment.control.waitFor("credit", call);
+    this.sinkWaitFromMs = control.waitedMs.credit;
+    try {
+      return await control.waitFor("credit", call);
+    } finally {
+      this.pastSinkMs = this.sinkMs;
+      this.sinkWaitFromMs = null;
+    }
   }
 }

@@ -10,6 +10,8 @@ export type StreamCommand =
   /** To sources only. */
   | Barrier
   | { readonly kind: "checkpointed"; readonly checkpoint: number }
+  /** To sources only: end as if the input had, so that every window closes. */
+  | { readonly kind: "drain" }
   | { readonly kind: "may-write" }
   /** From the client, about its rows. */
   | Feedback
@@ -30,6 +32,8 @@ export interface RestoredTask {
 
 /** From one stream task to the job manager. */
 export type StreamNotice =
+  /** Once for each attempt: it has its state, and if it is a source, its splits. */
+  | { readonly kind: "ready" }
   /** Rows for the client. */
   | { readonly kind: "rows"; readonly frame: Uint8Array }
   /** The task has its first rows for a table, and waits for `may-write`. */
@@ -55,10 +59,26 @@ export interface TaskFigures {
   readonly lateRows: readonly (readonly [string, number])[];
   readonly counters: readonly (readonly [string, number])[];
   readonly source: SourceFigures | null;
+  readonly totals: TaskTotals;
+}
+
+export interface TaskTotals {
+  readonly recordsIn: number;
+  readonly recordsOut: number;
+  /** Working, waiting for its turn in the slot, or waiting for its sink. The three times add up to the task's age. */
+  readonly busyMs: number;
+  /** Waiting for another task, or the client, to take its rows. */
+  readonly backPressuredMs: number;
+  /** Waiting for input. */
+  readonly idleMs: number;
+  /** The last that was sent on, in milliseconds since 1970. */
+  readonly watermark: number | null;
 }
 
 export interface SourceFigures {
   readonly lag: number | null;
+  /** Those that are not finished. */
+  readonly splits: number;
   readonly highestWatermark: number;
   /** The split with the lowest watermark, among those that are neither idle nor finished. */
   readonly slowest: { readonly split: string; readonly watermark: number; readonly isCaughtUp: boolean } | null;

@@ -18,13 +18,16 @@ import { BuildSides } from "../build-sides.js";
 import type { TaskEnd, TaskMetrics } from "../protocol.js";
 import { openInputChannels, slotContextOf } from "../task-environment.js";
 import { ChannelInput } from "./channel-input.js";
+import { ReaderClock, type Waker, wakers } from "./reader-clock.js";
 import { SourceInput } from "./source-input.js";
 import type { InputItem, StreamInput, StreamTaskEnvironment } from "./stream-input.js";
 import { StreamOutputs } from "./stream-outputs.js";
-import type { StreamCommand, TaskStart } from "./stream-protocol.js";
+import type { StreamCommand, TaskStart, TaskTotals } from "./stream-protocol.js";
 
 /** How often operators see the clock, splits are checked for idleness, and figures are reported. */
 const TICK_MS = 100;
+/** How often times are reported while no count changes. */
+const REPORT_MS = 450;
 /** A connector that takes longer to close is left to it. */
 const CLOSING_MS = 10_000;
 
@@ -34,7 +37,7 @@ const FINISHED: TaskEnd = {
 };
 
 /** One attempt of a stream vertex. It runs until it is told to close, however early its rows end. */
-export class StreamTask {
+export class StreamTask implements Waker {
   private readonly input: StreamInput;
   private readonly source: SourceInput | null = null;
   private readonly outputs: StreamOutputs;
@@ -52,7 +55,10 @@ export class StreamTask {
   private isClosing = false;
   private sentWatermark = NO_WATERMARK;
   private recordsIn = 0;
-  private reported = "";
+  private readonly readerClock = new ReaderClock();
+  private isReady = false;
+  private readonly startMs = performance.now();
+  private reported = { summary: "", atMs: 0 };
   /** State is written while the task goes on, but acknowledged in order. */
   private acknowledging: Promise<void> = Promise.resolve();
 
@@ -74,10 +80,20 @@ export class StreamTask {
     this.builds = new BuildSides(environment, this.memory, (edge) => task.inputs.find((input) => input.edge === edge)!);
   }
 
+  get isSource(): boolean {
+    return this.source !== null;
+  }
+
+  awakeMs(): number {
+    const { input, credit } = this.environment.control.waitedMs;
+    return performance.now() - this.startMs - input - credit;
+  }
+
   obey(command: StreamCommand): void {
     if (command.kind === "start") this.start = command;
     else if (command.kind === "barrier") this.source?.inject(command);
     else if (command.kind === "checkpointed") this.source?.checkpointed(command.checkpoint);
+    else if (command.kind === "drain") this.source?.drain();
     else if (command.kind === "may-write") this.outputs.allowWriting();
     else if (command.kind === "close") this.isClosing = true;
     else this.outputs.hearFromClient(command);
@@ -91,11 +107,12 @@ export class StreamTask {
   /** Never rejects. */
   async run(): Promise<{ end: TaskEnd; metrics: TaskMetrics }> {
     const { control } = this.environment;
-    const startMs = performance.now();
+    wakers.add(this);
     const ticker = setInterval(() => {
       this.isTickDue = true;
-      this.reportFigures();
       this.wake();
+      // By then the wait that was just ended has been counted.
+      queueMicrotask(() => this.reportFigures());
     }, TICK_MS);
     const end = await this.execute().then(
       () => FINISHED,
@@ -104,11 +121,12 @@ export class StreamTask {
     clearInterval(ticker);
     await this.close(end);
     this.reportFigures();
+    wakers.delete(this);
     this.memory.release();
     const metrics = {
       recordsIn: this.recordsIn + this.builds.records,
       recordsOut: this.outputs.records,
-      busyMs: performance.now() - startMs - control.waitedMs.input - control.waitedMs.credit,
+      busyMs: this.awakeMs(),
       backPressuredMs: control.waitedMs.credit,
       persistedBytes: 0,
       peakMemoryBytes: this.memory.peakBytes + this.builds.keptBytes,
@@ -123,6 +141,7 @@ export class StreamTask {
       if (this.chain.satisfied && !this.isSilent) await this.advance(END_OF_TIME);
       if (this.isTickDue) await this.tick();
       const item = this.input.poll();
+      if (!this.isReady) this.announceIfReady();
       if (item !== undefined) await this.take(item);
       else if (!this.isClosing) await control.sleep("input");
       await control.giveWay();
@@ -145,6 +164,11 @@ export class StreamTask {
     };
     await this.outputs.open(writer, context);
     await this.source?.open(restored?.source ?? null, context, chainContext);
+  }
+
+  private announceIfReady(): void {
+    this.isReady = this.source?.isAssigned ?? true;
+    if (this.isReady) this.environment.notify({ kind: "ready" });
   }
 
   private chainContext(): StreamChainContext {
@@ -247,8 +271,25 @@ export class StreamTask {
       source: this.source?.figures() ?? null,
     };
     const summary = JSON.stringify(figures);
-    if (summary !== this.reported) this.environment.notify({ kind: "figures", figures });
-    this.reported = summary;
+    const atMs = performance.now();
+    if (summary === this.reported.summary && atMs - this.reported.atMs < REPORT_MS) return;
+    this.reported = { summary, atMs };
+    this.environment.notify({ kind: "figures", figures: { ...figures, totals: this.totalsAt(atMs) } });
+  }
+
+  private totalsAt(nowMs: number): TaskTotals {
+    const { input, credit } = this.environment.control.waitedMs;
+    const idleMs = input - (this.isSource ? this.readerClock.workedWithin(input) : 0);
+    const backPressuredMs = credit - this.outputs.sinkMs;
+    const watermark = this.sentWatermark;
+    return {
+      recordsIn: this.recordsIn,
+      recordsOut: this.outputs.records,
+      busyMs: nowMs - this.startMs - idleMs - backPressuredMs,
+      backPressuredMs,
+      idleMs,
+      watermark: watermark === NO_WATERMARK || watermark === END_OF_TIME ? null : watermark,
+    };
   }
 }
 
