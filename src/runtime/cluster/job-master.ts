@@ -2,6 +2,7 @@ import { required } from "../../common/assert.js";
 import { CancelledError } from "../../common/errors.js";
 import { cancellationTimeout, type ChaosKind } from "../../options/runtime-options.js";
 import type { AnyJobGraph } from "../../planner/job-graph.js";
+import type { ResultFile } from "../exchange/result-file.js";
 import type { Attempt, AttemptId, JobOutcome, SchedulerCommand, SchedulerEvent, SlotId } from "../scheduler/events.js";
 import { type RestartRules, Scheduler } from "../scheduler/scheduler.js";
 import { buildTopology, type Topology } from "../scheduler/topology.js";
@@ -11,7 +12,7 @@ import { Chaos } from "./chaos.js";
 import type { JobResult, RunningJob, Submission } from "./cluster.js";
 import { errorFor, isRetryable } from "./job-error.js";
 import { JobHistory } from "./job-history.js";
-import { deleteFilesOf, JobOutputs } from "./job-outputs.js";
+import { JobOutputs } from "./job-outputs.js";
 import type { AttemptStatus, TaskManagerRequest } from "./protocol.js";
 import type { JobReport } from "./report.js";
 import type { SlotHolder, SlotProvider } from "./slot-pool.js";
@@ -20,6 +21,8 @@ import { startTimer } from "./timer.js";
 export interface JobServices {
   readonly slots: SlotProvider;
   send(request: TaskManagerRequest): void;
+  /** The task manager that held it is gone. */
+  isLost(file: ResultFile): boolean;
 }
 
 /** What a stream needs to know of its tasks, and has to say about them. It is called from within the job's steps. */
@@ -69,7 +72,7 @@ export class JobMaster implements RunningJob, SlotHolder {
     this.history = new JobHistory(graph, this.topology, this.nowMs);
     this.chaos = Chaos.of(graph.settings);
     this.graceMs = cancellationTimeout.read(graph.settings);
-    this.outputs = new JobOutputs(graph, this.topology);
+    this.outputs = new JobOutputs(graph, this.topology, services);
     this.result = new Promise((resolve, reject) => (this.settle = { resolve, reject }));
   }
 
@@ -122,7 +125,7 @@ export class JobMaster implements RunningJob, SlotHolder {
     this.struck.delete(attempt);
     if (end.kind === "cancelled" || !this.scheduler.isCurrent(id)) {
       this.history.attemptEnded(id, "CANCELED", metrics);
-      if (end.kind === "finished") deleteFilesOf(end.output);
+      if (end.kind === "finished") this.outputs.deleteFilesOf(end.output);
       return { kind: "attempt-cancelled", attempt: id };
     }
     if (end.kind === "finished") {
@@ -133,7 +136,7 @@ export class JobMaster implements RunningJob, SlotHolder {
     }
     const error = (this.lastError = end.error);
     this.history.attemptEnded(id, "FAILED", metrics);
-    const lostResults = error.kind === "result" ? this.outputs.lostWith(error.path) : [];
+    const lostResults = error.kind === "result" ? this.outputs.lostWith(error.path) : this.outputs.newlyLost();
     const failure = { retryable: isRetryable(error), injected: this.isInjected(error), lostResults };
     return { kind: "attempt-failed", attempt: id, failure };
   }

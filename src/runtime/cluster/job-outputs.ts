@@ -7,6 +7,7 @@ import { hasOneSubpartition, readStoredRows, type ResultFile } from "../exchange
 import type { ResultGroup, Task, TaskId, Topology } from "../scheduler/topology.js";
 import type { BlockingInput, TaskOutput } from "../tasks/protocol.js";
 import type { JobResult } from "./cluster.js";
+import type { JobServices } from "./job-master.js";
 
 /** What the attempts that count have produced, and the files that hold it. */
 export class JobOutputs {
@@ -18,12 +19,15 @@ export class JobOutputs {
   private readonly inputs = new Map<ResultGroup, Map<number, ResultFile[]>>();
   private readonly edgesWithOneSubpartition: ReadonlySet<number>;
   private readonly sabotaged = new Set<string>();
+  /** The paths that `newlyLost` has given. */
+  private readonly mourned = new Set<string>();
   private onReleased!: (deletion: Promise<void>) => void;
   private isReleased = false;
 
   constructor(
     private readonly graph: AnyJobGraph,
     private readonly topology: Topology,
+    private readonly services: Pick<JobServices, "send" | "isLost">,
   ) {
     this.directory = new ResultDirectory(graph.settings);
     this.edgesWithOneSubpartition = new Set(graph.edges.filter(hasOneSubpartition).map(({ id }) => id));
@@ -38,7 +42,12 @@ export class JobOutputs {
     const output = this.outputs.get(task.id);
     this.outputs.delete(task.id);
     for (const group of task.outputs) this.inputs.delete(group);
-    if (output !== undefined) deleteFilesOf(output);
+    if (output !== undefined) this.deleteFilesOf(output);
+  }
+
+  deleteFilesOf({ file, clientRows }: TaskOutput): void {
+    if (file !== null) this.services.send({ kind: "delete-result", file });
+    if (clientRows?.kind === "file") void deleteQuietly(clientRows.file.path);
   }
 
   inputFor(consumer: Task, group: ResultGroup): BlockingInput {
@@ -52,22 +61,34 @@ export class JobOutputs {
     const missing: TaskId[] = [];
     for (const [task, { file }] of this.outputs) {
       if (file?.path === unreadablePath) unreadable.push(task);
-      else if (file !== null && !existsSync(file.path)) missing.push(task);
+      else if (file !== null && this.isGone(file)) missing.push(task);
     }
     return [...unreadable, ...missing];
+  }
+
+  /** The producers whose files went with a task manager, each the first time that it is asked for. */
+  newlyLost(): TaskId[] {
+    const lost: TaskId[] = [];
+    for (const [task, { file }] of this.outputs) {
+      if (file === null || !this.services.isLost(file) || this.mourned.has(file.path)) continue;
+      this.mourned.add(file.path);
+      lost.push(task);
+    }
+    return lost;
   }
 
   /** For rehearsals: the ways to delete a file that a task has yet to read. The job must find that out for itself. */
   sabotages(hasStarted: (task: Task) => boolean): (() => void)[] {
     const awaited = this.topology.groups.filter((group) => !group.consumers.every(hasStarted));
-    const paths = awaited.flatMap(({ producers }) =>
-      producers.flatMap(({ id }) => this.outputs.get(id)?.file?.path ?? []),
+    const files = awaited.flatMap(({ producers }) =>
+      producers.flatMap(({ id }) => this.outputs.get(id)?.file ?? []),
     );
-    return paths
-      .filter((path) => !this.sabotaged.has(path))
-      .map((path) => () => {
-        this.sabotaged.add(path);
-        rmSync(path, { force: true });
+    return files
+      .filter(({ path }) => !this.sabotaged.has(path))
+      .map((file) => () => {
+        this.sabotaged.add(file.path);
+        if (file.holder === undefined) rmSync(file.path, { force: true });
+        else this.services.send({ kind: "delete-result", file });
       });
   }
 
@@ -79,7 +100,7 @@ export class JobOutputs {
   toResult(): JobResult {
     const rows = this.ofSinks((sink) => sink.kind === "client").flatMap((output) => output.clientRows ?? []);
     if (rows.every(({ kind }) => kind === "inline")) this.release();
-    else for (const output of this.outputs.values()) deleteFilesOf({ ...output, clientRows: null });
+    else for (const output of this.outputs.values()) this.deleteFilesOf({ ...output, clientRows: null });
     return {
       *batches(): Iterable<Batch> {
         for (const stored of rows) yield* readStoredRows(stored);
@@ -93,6 +114,10 @@ export class JobOutputs {
   release(): void {
     if (!this.isReleased) this.onReleased(this.directory.delete());
     this.isReleased = true;
+  }
+
+  private isGone(file: ResultFile): boolean {
+    return file.holder === undefined ? !existsSync(file.path) : this.services.isLost(file);
   }
 
   private filesBySubpartition(group: ResultGroup): ReadonlyMap<number, ResultFile[]> {
@@ -118,9 +143,4 @@ export class JobOutputs {
       .sort((a, b) => a.vertex - b.vertex || a.subtask - b.subtask)
       .map((task) => required(this.outputs, task.id));
   }
-}
-
-export function deleteFilesOf({ file, clientRows }: TaskOutput): void {
-  if (file !== null) void deleteQuietly(file.path);
-  if (clientRows?.kind === "file") void deleteQuietly(clientRows.file.path);
 }

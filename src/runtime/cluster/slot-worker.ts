@@ -8,6 +8,7 @@ import {
   type JobDescriptor,
   NO_ATTEMPT,
   SIGNAL,
+  type ResultRead,
   type SlotReport,
   type SlotRequest,
   type SlotThreadData,
@@ -16,6 +17,7 @@ import {
 } from "../tasks/protocol.js";
 import { describeError } from "../tasks/task-error.js";
 import type { TaskManagerReport } from "./protocol.js";
+import type { Network } from "./task-manager.js";
 import { startTimer } from "./timer.js";
 
 /** Only the profilers' flags are passed on. Others, such as --input-type, can keep a thread from starting. */
@@ -30,6 +32,7 @@ const HEAP_FLOOR_FLAG = "--initial-old-space-size=96";
 export interface SlotWorkerOwner {
   readonly entry: string;
   readonly memory: MemoryPool;
+  readonly network?: Network;
   report(report: TaskManagerReport): void;
   /** Called before the tasks that died with the thread are reported. */
   forget(worker: SlotWorker): void;
@@ -110,9 +113,14 @@ export class SlotWorker {
 
   private receive(report: SlotReport): void {
     if (this.death !== null) return;
+    if (report.kind === "read-result") return void this.readFor(report.id, report.read);
     if (report.kind !== "ready") return this.forward(report);
     this.isReady = true;
     this.reportRunning();
+  }
+
+  private async readFor(id: number, read: ResultRead): Promise<void> {
+    this.send({ kind: "result-read", id, answer: await this.owner.network!.read(read) });
   }
 
   private reportRunning(): void {

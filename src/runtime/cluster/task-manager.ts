@@ -1,21 +1,42 @@
+import { createRequire } from "node:module";
 import { MessageChannel, type MessagePort } from "node:worker_threads";
 import { required } from "../../common/assert.js";
 import type { MemoryPool } from "../../data/memory.js";
+import { deleteQuietly } from "../exchange/result-directory.js";
 import type { SlotId } from "../scheduler/events.js";
-import type { JobDescriptor, TaskDescriptor } from "../tasks/protocol.js";
+import type { JobDescriptor, ResultAnswer, ResultRead, TaskDescriptor } from "../tasks/protocol.js";
 import { describeError } from "../tasks/task-error.js";
-import type { TaskManagerReport, TaskManagerRequest } from "./protocol.js";
+import type { SpreadRegion, TaskManagerReport, TaskManagerRequest } from "./protocol.js";
 import { SlotWorker, type SlotWorkerOwner } from "./slot-worker.js";
 import { startTimer } from "./timer.js";
 
 const IDLE_THREAD_MS = 10_000;
 
+/** The end, in the main thread, of a link from one of this task manager's slots to another's. */
+export interface RemoteLink {
+  readonly from: SlotId;
+  readonly to: SlotId;
+  readonly port: MessagePort;
+}
+
+/** The way to the other task managers. */
+export interface Network {
+  carry(job: number, region: number, links: readonly RemoteLink[]): void;
+  read(request: ResultRead): Promise<ResultAnswer>;
+}
+
 export interface TaskManagerOptions {
-  /** The file that a slot's thread runs. */
-  readonly entry: string;
+  /** Another file for the slots' threads to run. */
+  readonly entry?: string;
+  readonly network?: Network;
   readonly memory: MemoryPool;
   /** The threads of slots below this number stay, with their compiled code. Others end when no job has run a while. */
   readonly warmSlots: number;
+}
+
+interface SlotShare {
+  readonly tasks: TaskDescriptor[];
+  readonly links: Map<SlotId, MessagePort>;
 }
 
 /** Runs tasks in slots. A slot's thread starts when it is first needed, and again after it has died. */
@@ -31,7 +52,8 @@ export class TaskManager {
     private readonly options: TaskManagerOptions,
     report: (report: TaskManagerReport) => void,
   ) {
-    this.owner = { ...options, report, forget: (worker) => this.forget(worker) };
+    const entry = options.entry ?? createRequire(import.meta.url).resolve("#entry/slot-thread");
+    this.owner = { ...options, entry, report, forget: (worker) => this.forget(worker) };
   }
 
   handle(request: TaskManagerRequest): void {
@@ -42,7 +64,9 @@ export class TaskManager {
       case "close-job":
         return this.closeJob(request.job);
       case "deploy":
-        return this.deploy(required(this.jobs, request.job), request.tasks);
+        return this.deploy(required(this.jobs, request.job), request.tasks, request.spread);
+      case "delete-result":
+        return void deleteQuietly(request.file.path);
       case "input-complete":
       case "stream-command":
         return this.workerOfSlot.get(request.slot)?.send(request);
@@ -73,9 +97,9 @@ export class TaskManager {
     await Promise.all([...this.workers.values()].map((worker) => worker.exited));
   }
 
-  /** Each pair of the region's slots gets a link of its own, so no rows pass through this thread. */
-  private deploy(descriptor: JobDescriptor, tasks: readonly TaskDescriptor[]): void {
-    const shares = new Map<SlotId, { tasks: TaskDescriptor[]; links: Map<SlotId, MessagePort> }>();
+  /** Each pair of the region's slots gets a link of its own, so only rows for other processes pass through this thread. */
+  private deploy(descriptor: JobDescriptor, tasks: readonly TaskDescriptor[], spread?: SpreadRegion): void {
+    const shares = new Map<SlotId, SlotShare>();
     for (const task of tasks) {
       if (!shares.has(task.slot)) {
         const links = new Map<SlotId, MessagePort>();
@@ -88,8 +112,9 @@ export class TaskManager {
       }
       required(shares, task.slot).tasks.push(task);
     }
-    const placement = tasks.map(({ vertex, subtask, slot }) => ({ vertex, subtask, slot }));
+    const placement = spread?.placement ?? tasks.map(({ vertex, subtask, slot }) => ({ vertex, subtask, slot }));
     const { job } = descriptor;
+    if (spread !== undefined) this.linkToOthers(job, spread, shares);
     for (const [slot, share] of shares) {
       try {
         this.start(slot).deploy(descriptor, { job, placement, ...share });
@@ -101,6 +126,19 @@ export class TaskManager {
         }
       }
     }
+  }
+
+  private linkToOthers(job: number, { id, placement }: SpreadRegion, shares: ReadonlyMap<SlotId, SlotShare>): void {
+    const remote: RemoteLink[] = [];
+    for (const { slot: to } of placement) {
+      for (const [from, { links }] of shares) {
+        if (shares.has(to) || links.has(to)) continue;
+        const { port1, port2 } = new MessageChannel();
+        links.set(to, port1);
+        remote.push({ from, to, port: port2 });
+      }
+    }
+    this.options.network!.carry(job, id, remote);
   }
 
   private closeJob(job: number): void {

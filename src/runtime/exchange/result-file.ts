@@ -19,6 +19,8 @@ export interface Extent {
 export interface ResultFile {
   readonly path: string;
   readonly index: Extent;
+  /** The registration of the task manager on whose disk it is, unless that is in the job manager's process. */
+  readonly holder?: string;
 }
 
 export const INDEX_FIELDS = 5;
@@ -45,7 +47,7 @@ export const ALL_ROWS: Subpartition = { edge: -1, index: 0 };
 export class UnreadableResultError extends JobError {
   constructor(
     readonly path: string,
-    problem: string,
+    readonly problem: string,
   ) {
     super(`The persisted result ${path} ${problem}.`);
   }
@@ -55,15 +57,37 @@ export class UnreadableResultError extends JobError {
 export function* readSubpartition({ path, index }: ResultFile, wanted: Subpartition): Iterable<Batch> {
   const descriptor = reading(path, () => openSync(path, "r"));
   try {
-    const entries = new Float64Array(readExtent(descriptor, path, index).buffer);
-    for (let at = 0; at < entries.length; at += INDEX_FIELDS) {
-      if (entries[at] !== wanted.edge || entries[at + 1] !== wanted.index) continue;
-      const extent = { offset: entries[at + 2], length: entries[at + 3], crc: entries[at + 4] };
-      yield decodeFrame(readExtent(descriptor, path, extent));
-    }
+    const read = (extent: Extent): Uint8Array => checked(path, extent, readExtent(descriptor, path, extent));
+    for (const extent of extentsOf(read(index), wanted)) yield decodeFrame(read(extent));
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** For a reader in another process, which checks them itself. */
+export function readExtents(path: string, extents: readonly Extent[]): Uint8Array[] {
+  const descriptor = reading(path, () => openSync(path, "r"));
+  try {
+    return extents.map((extent) => readExtent(descriptor, path, extent));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Where the wanted frames are, according to a file's index. */
+export function extentsOf(index: Uint8Array, wanted: Subpartition): Extent[] {
+  const entries = new Float64Array(index.buffer, index.byteOffset, index.length / Float64Array.BYTES_PER_ELEMENT);
+  const extents: Extent[] = [];
+  for (let at = 0; at < entries.length; at += INDEX_FIELDS) {
+    if (entries[at] !== wanted.edge || entries[at + 1] !== wanted.index) continue;
+    extents.push({ offset: entries[at + 2], length: entries[at + 3], crc: entries[at + 4] });
+  }
+  return extents;
+}
+
+export function checked(path: string, { crc }: Extent, bytes: Uint8Array): Uint8Array {
+  if (crc32(bytes) !== crc) throw new UnreadableResultError(path, "is corrupt");
+  return bytes;
 }
 
 export function* readStoredRows(rows: StoredRows): Iterable<Batch> {
@@ -71,14 +95,13 @@ export function* readStoredRows(rows: StoredRows): Iterable<Batch> {
   else for (const frame of rows.frames) yield decodeFrame(frame);
 }
 
-function readExtent(descriptor: number, path: string, { offset, length, crc }: Extent): Uint8Array {
+function readExtent(descriptor: number, path: string, { offset, length }: Extent): Uint8Array {
   const bytes = new Uint8Array(Buffer.allocUnsafeSlow(length).buffer);
   for (let filled = 0; filled < length;) {
     const count = reading(path, () => readSync(descriptor, bytes, filled, length - filled, offset + filled));
     if (count === 0) throw new UnreadableResultError(path, "is truncated");
     filled += count;
   }
-  if (crc32(bytes) !== crc) throw new UnreadableResultError(path, "is corrupt");
   return bytes;
 }
 

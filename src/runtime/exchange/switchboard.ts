@@ -9,10 +9,15 @@ export interface Packet {
   readonly content: Exclude<Element, { kind: "batch" }> | Feedback | { kind: "frame"; frame: Uint8Array };
 }
 
+/** The last that a link to another process gives, if its connection fails. */
+export interface Breakdown {
+  readonly failure: string;
+}
+
 /** An ordered, reliable connection to another slot, such as a `MessagePort`. */
 export interface Link {
   postMessage(packet: Packet): void;
-  on(event: "message", listener: (packet: Packet) => void): unknown;
+  on(event: "message", listener: (packet: Packet | Breakdown) => void): unknown;
   close(): void;
 }
 
@@ -22,14 +27,13 @@ export class Switchboard {
   private readonly outputs = new Map<string, OutputChannel>();
 
   /** Open every channel before returning to the event loop, since packets may already be waiting. */
-  constructor(private readonly links: ReadonlyMap<number, Link>) {
+  constructor(private readonly links: ReadonlyMap<number, Link>, onBreakdown: (failure: string) => void) {
     for (const link of links.values()) {
-      link.on("message", ({ channel, content }) =>
-        this.deliver(
-          channel,
-          content.kind === "frame" ? { kind: "batch", batch: decodeFrame(content.frame) } : content,
-        ),
-      );
+      link.on("message", (packet) => {
+        if ("failure" in packet) return onBreakdown(packet.failure);
+        const { channel, content } = packet;
+        this.deliver(channel, content.kind === "frame" ? { kind: "batch", batch: decodeFrame(content.frame) } : content);
+      });
     }
   }
 

@@ -25,7 +25,7 @@ export class BuildSides {
     if (kept?.version === version) return kept.value as T;
 
     const batches: Batch[] = [];
-    for (const batch of readBlockingInput(input)) {
+    for await (const batch of readBlockingInput(input, this.environment)) {
       batches.push(batch);
       this.records += batch.length;
       await control.giveWay();

@@ -2,7 +2,7 @@ import type { MessagePort } from "node:worker_threads";
 import type { Position } from "../../common/errors.js";
 import type { AnyJobGraph } from "../../planner/job-graph.js";
 import type { Subtask } from "../../planner/regions.js";
-import type { ResultFile, StoredRows, Subpartition } from "../exchange/result-file.js";
+import type { Extent, ResultFile, StoredRows, Subpartition } from "../exchange/result-file.js";
 import type { AttemptId, SlotId } from "../scheduler/events.js";
 import type { StreamCommand, StreamNotice } from "./stream/stream-protocol.js";
 
@@ -29,7 +29,19 @@ export interface JobDescriptor {
   readonly graph: AnyJobGraph;
   readonly handles: Readonly<Record<string, unknown>>;
   readonly resultDirectory: string;
+  /** The `holder` of the files that this task manager writes. */
+  readonly holder?: string;
 }
+
+/** Parts of a file that another task manager holds. */
+export interface ResultRead {
+  readonly holder: string;
+  readonly path: string;
+  readonly extents: readonly Extent[];
+}
+
+/** The bytes of each extent, or what completes "The persisted result …". */
+export type ResultAnswer = Uint8Array[] | string;
 
 /** One task's part of a complete blocking edge. */
 export interface BlockingInput extends Subpartition {
@@ -64,11 +76,12 @@ export type SlotRequest =
   | { readonly kind: "deploy"; readonly deployment: Deployment }
   | { readonly kind: "input-complete"; readonly attempt: AttemptId; readonly input: BlockingInput }
   | { readonly kind: "stream-command"; readonly attempt: AttemptId; readonly command: StreamCommand }
+  | { readonly kind: "result-read"; readonly id: number; readonly answer: ResultAnswer }
   /** Makes waiting tasks look at the signals. */
   | { readonly kind: "wake" };
 
 /** A thread says once that it is ready. It does not say that a task has started, which would wake the main thread. */
-export type SlotReport = { readonly kind: "ready" } | TaskReport;
+export type SlotReport = { readonly kind: "ready" } | { readonly kind: "read-result"; readonly id: number; readonly read: ResultRead } | TaskReport;
 
 export type TaskReport =
   | { readonly kind: "warning"; readonly message: string }

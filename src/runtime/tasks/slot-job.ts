@@ -3,6 +3,7 @@ import { assert, required } from "../../common/assert.js";
 import type { Lease } from "../../data/memory.js";
 import type { FunctionContext } from "../../functions/definition.js";
 import type { AnyJobGraph, AnyVertex, JobEdge } from "../../planner/job-graph.js";
+import type { ResultFile } from "../exchange/result-file.js";
 import type { JobDescriptor, TaskDescriptor } from "./protocol.js";
 
 /** What a task made of a broadcast edge. */
@@ -62,6 +63,11 @@ export class SlotJob {
 
   pathFor({ vertex, subtask, attemptNumber }: TaskDescriptor, purpose: "result" | "rows" | "spill"): string {
     return join(this.descriptor.resultDirectory, `${vertex}-${subtask}-${attemptNumber}.${purpose}`);
+  }
+
+  /** It is on this task manager's disk. */
+  holds({ holder }: ResultFile): boolean {
+    return holder === this.descriptor.holder;
   }
 
   keptBuild(edge: number): KeptBuild | undefined {

@@ -1,10 +1,12 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { assert, required } from "../../common/assert.js";
+import { JobError } from "../../common/errors.js";
 import { MemoryPool } from "../../data/memory.js";
 import { isStreamGraph, isStreamVertex } from "../../planner/job-graph.js";
 import { Switchboard } from "../exchange/switchboard.js";
 import type { AttemptId } from "../scheduler/events.js";
-import type { Deployment, PlacedTask, SlotReport, SlotRequest, SlotThreadData, TaskReport } from "./protocol.js";
+import type { Deployment, PlacedTask, SlotReport, SlotRequest, SlotThreadData } from "./protocol.js";
+import { RemoteResults } from "./remote-results.js";
 import { SlotJob } from "./slot-job.js";
 import type { StreamNotice } from "./stream/stream-protocol.js";
 import type { StreamTask } from "./stream/stream-task.js";
@@ -34,11 +36,12 @@ class Slot {
   private deferred: SlotRequest[] | null = null;
   private readonly timeSlice = new TimeSlice();
   private readonly memory: MemoryPool;
+  private readonly remoteResults = new RemoteResults((id, read) => this.report({ kind: "read-result", id, read }));
 
   constructor(
     private readonly thread: SlotThreadData,
     private readonly services: SlotServices,
-    private readonly report: (report: TaskReport) => void,
+    private readonly report: (report: SlotReport) => void,
   ) {
     this.memory = new MemoryPool(thread.memoryCounters, thread.threadNumber);
   }
@@ -66,6 +69,8 @@ class Slot {
         const task = this.tasks.get(request.attempt);
         return task instanceof Task ? undefined : task?.obey(request.command);
       }
+      case "result-read":
+        return this.remoteResults.receive(request.id, request.answer);
       case "wake":
         return this.tasks.forEach((task) => task.wake());
     }
@@ -81,12 +86,17 @@ class Slot {
   private deploy(deployment: Deployment): void {
     const job = required(this.jobs, deployment.job);
     job.dropBuildsExceptFor(deployment.tasks);
-    const switchboard = new Switchboard(deployment.links);
+    const controls: TaskControl[] = [];
+    const switchboard = new Switchboard(deployment.links, (failure) => {
+      for (const control of controls) control.fail(new JobError(failure));
+    });
     const placement = new Map(deployment.placement.map(({ vertex }): [number, PlacedTask[]] => [vertex, []]));
     for (const placed of deployment.placement) required(placement, placed.vertex).push(placed);
-    const shared = { job, switchboard, placement, memory: this.memory, services: this.services };
+    const { memory, services, remoteResults } = this;
+    const shared = { job, switchboard, placement, memory, services, remoteResults };
     for (const task of deployment.tasks) {
       const control = new TaskControl(task.attempt, this.thread.signals, this.timeSlice);
+      controls.push(control);
       const vertex = job.vertex(task.vertex);
       const notify = (notice: StreamNotice): void =>
         this.report({ kind: "stream-notice", attempt: task.attempt, notice });

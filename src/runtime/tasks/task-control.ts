@@ -31,6 +31,7 @@ export class TimeSlice {
 export class TaskControl {
   readonly waitedMs = { input: 0, credit: 0 };
   private sleepers: (() => void)[] = [];
+  private failure: Error | undefined;
 
   constructor(
     private readonly attempt: AttemptId,
@@ -44,19 +45,19 @@ export class TaskControl {
 
   /** Await this after each step of work. That alone lets the slot's other tasks take their turn. */
   giveWay(): Promise<void> | undefined {
-    this.stopIfCancelled();
+    this.stopIfDue();
     if (Atomics.load(this.signals, SIGNAL.faultyAttempt) === this.attempt) throw new InjectedFault();
     return this.timeSlice.whenOver();
   }
 
   /** Until the next `wake`, which may be for another reason. */
   async sleep(awaited: "input" | "credit"): Promise<void> {
-    this.stopIfCancelled();
+    this.stopIfDue();
     const startMs = performance.now();
     const isFirstSleeper = this.sleepers.length === 0;
     await new Promise<void>((resolve) => this.sleepers.push(resolve));
     if (isFirstSleeper) this.waitedMs[awaited] += performance.now() - startMs;
-    this.stopIfCancelled();
+    this.stopIfDue();
   }
 
   /** Waits for something outside the engine, but no longer than until the task is cancelled. */
@@ -71,6 +72,12 @@ export class TaskControl {
     return promise;
   }
 
+  /** The task throws this when it next gives way or waits. */
+  fail(error: Error): void {
+    this.failure ??= error;
+    this.wake();
+  }
+
   /** How a task that has thrown ends. */
   endFor(error: unknown): TaskEnd {
     return this.isCancelled ? { kind: "cancelled" } : { kind: "failed", error: describeError(error) };
@@ -82,7 +89,8 @@ export class TaskControl {
     this.sleepers = [];
   };
 
-  private stopIfCancelled(): void {
+  private stopIfDue(): void {
     if (this.isCancelled) throw new CancelledError();
+    if (this.failure !== undefined) throw this.failure;
   }
 }

@@ -8,6 +8,7 @@ import type { Switchboard } from "../exchange/switchboard.js";
 import type { ChainContext, Operator } from "../operators/operator.js";
 import type { StreamChain, StreamChainContext } from "../operators/stream/stream-operator.js";
 import type { PlacedTask, TaskDescriptor } from "./protocol.js";
+import type { RemoteResults } from "./remote-results.js";
 import type { SlotJob } from "./slot-job.js";
 import type { TaskControl } from "./task-control.js";
 
@@ -28,6 +29,7 @@ export interface TaskEnvironment<Vertex = JobVertex> {
   readonly job: SlotJob;
   readonly control: TaskControl;
   readonly switchboard: Switchboard;
+  readonly remoteResults: RemoteResults;
   readonly memory: MemoryPool;
   readonly services: SlotServices;
   /** The tasks of this region, by vertex, in the order of their subtasks. */

@@ -79,7 +79,7 @@ export class TaskInput {
   private async *readEdges(): AsyncIterable<Batch> {
     const { vertex, job, control } = this.environment;
     for (const edge of job.inputsOf(vertex)) {
-      if (edge.exchange === "blocking") yield* readBlockingInput(await this.blockingInput(edge.id));
+      if (edge.exchange === "blocking") yield* readBlockingInput(await this.blockingInput(edge.id), this.environment);
     }
     if (this.spill !== null) yield* readStoredRows(this.spill.writer.store());
     for (;;) {
@@ -109,8 +109,12 @@ export function batchOfValues(rows: readonly (readonly Expr[])[], { inputColumns
   return batchOf(types, values);
 }
 
-export function* readBlockingInput(input: BlockingInput): Iterable<Batch> {
-  for (const file of input.files) yield* readSubpartition(file, input);
+export async function* readBlockingInput(
+  input: BlockingInput,
+  { job, control, remoteResults }: TaskEnvironment<AnyVertex>,
+): AsyncIterable<Batch> {
+  const remote = remoteResults.open(input.files.filter((file) => !job.holds(file)), input, control);
+  for (const file of input.files) yield* job.holds(file) ? readSubpartition(file, input) : remote.readNextFile();
 }
 
 /** Reading producers in order keeps the later ones waiting, which is only worth it for a scan's rows as they are. */

@@ -4,7 +4,7 @@ import { connect, isIP, type Socket } from "node:net";
 import { connect as connectSecurely } from "node:tls";
 import { serialize } from "node:v8";
 import { WeirError } from "../../../common/errors.js";
-import { printable } from "../../../common/printable.js";
+import { escapeControls } from "../../../common/printable.js";
 import { type Security, TOKEN_VARIABLE } from "./security.js";
 
 /* Every connection between a cluster's processes begins as an HTTP Upgrade, which carries the token and the version. */
@@ -109,7 +109,7 @@ async function refusalIn(response: IncomingMessage): Promise<Error> {
   for await (const chunk of response) if ((body += String(chunk)).length > 4096) break;
   const status = response.statusCode ?? 0;
   const stated = /^\{"errors":\["([^"]*)"/.exec(body)?.[1];
-  const reason = stated === undefined ? `It answered with HTTP status ${status}.` : printable(stated);
+  const reason = stated === undefined ? `It answered with HTTP status ${status}.` : escapeControls(stated);
   if (status === 401) return new RefusedError(`${reason} Set ${TOKEN_VARIABLE} to the cluster's.`);
   return status === 426 ? new RefusedError(reason) : new Error(reason);
 }

@@ -1,8 +1,24 @@
+import type { IncomingHttpHeaders } from "node:http";
 import type { AttemptId, SlotId } from "../../scheduler/events.js";
 import type { TaskManagerReport, TaskManagerRequest } from "../protocol.js";
+import type { Pulse } from "./connection.js";
 
 /** Where on the job manager's port task managers connect. */
 export const CONTROL_PATH = "/taskmanagers/control";
+
+/** What the job manager states as it accepts a connection. */
+export interface Terms {
+  readonly pulse: Pulse;
+  readonly epoch?: number;
+}
+
+export function termsHeaders(terms: Terms): Record<string, string> {
+  return { "weir-terms": JSON.stringify(terms) };
+}
+
+export function termsIn(headers: IncomingHttpHeaders): Terms {
+  return JSON.parse(String(headers["weir-terms"])) as Terms;
+}
 
 /** How one task manager reaches another's data port. */
 export interface PeerAddress {
@@ -19,12 +35,15 @@ export interface Peer extends PeerAddress {
   readonly slots: readonly SlotId[];
 }
 
+/** Ids appear in logs and URLs. */
+export const ID_PATTERN = /^\w[\w.:-]{0,252}$/;
+
 export type FromJobManager =
   /** Every task manager, whenever one comes or goes. The first of these confirms the registration. */
   | { readonly kind: "peers"; readonly peers: readonly Peer[] }
   | { readonly kind: "not-now"; readonly reason: string }
-  /** A handle that is an array comes item by item, ahead of its job. */
-  | { readonly kind: "handle-item"; readonly name: string; readonly item: unknown }
+  /** A handle that is an array, such as a table's batches, comes item by item after its job. */
+  | { readonly kind: "handle-item"; readonly job: number; readonly name: string; readonly item: unknown }
   | { readonly kind: "request"; readonly request: TaskManagerRequest }
   | { readonly kind: "exit" };
 
