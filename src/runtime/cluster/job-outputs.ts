@@ -80,9 +80,7 @@ export class JobOutputs {
   /** For rehearsals: the ways to delete a file that a task has yet to read. The job must find that out for itself. */
   sabotages(hasStarted: (task: Task) => boolean): (() => void)[] {
     const awaited = this.topology.groups.filter((group) => !group.consumers.every(hasStarted));
-    const files = awaited.flatMap(({ producers }) =>
-      producers.flatMap(({ id }) => this.outputs.get(id)?.file ?? []),
-    );
+    const files = awaited.flatMap(({ producers }) => producers.flatMap(({ id }) => this.outputs.get(id)?.file ?? []));
     return files
       .filter(({ path }) => !this.sabotaged.has(path))
       .map((file) => () => {

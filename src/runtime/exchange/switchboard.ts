@@ -27,12 +27,18 @@ export class Switchboard {
   private readonly outputs = new Map<string, OutputChannel>();
 
   /** Open every channel before returning to the event loop, since packets may already be waiting. */
-  constructor(private readonly links: ReadonlyMap<number, Link>, onBreakdown: (failure: string) => void) {
+  constructor(
+    private readonly links: ReadonlyMap<number, Link>,
+    onBreakdown: (failure: string) => void,
+  ) {
     for (const link of links.values()) {
       link.on("message", (packet) => {
         if ("failure" in packet) return onBreakdown(packet.failure);
         const { channel, content } = packet;
-        this.deliver(channel, content.kind === "frame" ? { kind: "batch", batch: decodeFrame(content.frame) } : content);
+        this.deliver(
+          channel,
+          content.kind === "frame" ? { kind: "batch", batch: decodeFrame(content.frame) } : content,
+        );
       });
     }
   }

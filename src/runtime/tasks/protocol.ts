@@ -81,7 +81,10 @@ export type SlotRequest =
   | { readonly kind: "wake" };
 
 /** A thread says once that it is ready. It does not say that a task has started, which would wake the main thread. */
-export type SlotReport = { readonly kind: "ready" } | { readonly kind: "read-result"; readonly id: number; readonly read: ResultRead } | TaskReport;
+export type SlotReport =
+  | { readonly kind: "ready" }
+  | { readonly kind: "read-result"; readonly id: number; readonly read: ResultRead }
+  | TaskReport;
 
 export type TaskReport =
   | { readonly kind: "warning"; readonly message: string }

@@ -113,7 +113,11 @@ export async function* readBlockingInput(
   input: BlockingInput,
   { job, control, remoteResults }: TaskEnvironment<AnyVertex>,
 ): AsyncIterable<Batch> {
-  const remote = remoteResults.open(input.files.filter((file) => !job.holds(file)), input, control);
+  const remote = remoteResults.open(
+    input.files.filter((file) => !job.holds(file)),
+    input,
+    control,
+  );
   for (const file of input.files) yield* job.holds(file) ? readSubpartition(file, input) : remote.readNextFile();
 }
 

@@ -35,14 +35,19 @@ export function admit({ headers }: IncomingMessage, socket: Socket, security: Se
   if (headers.origin !== undefined) refuse(socket, 403, "A web page cannot join a cluster.");
   else if (!security.admits(headers.authorization)) refuse(socket, 401, "The token is missing or wrong.");
   else if (headers.upgrade !== PROTOCOL || theirs === undefined) refuse(socket, 400, "This is not Weir's protocol.");
-  else if (theirs !== VERSION) refuse(socket, 426, `It runs Weir ${VERSION}, which cannot work with ${String(theirs)}.`);
+  else if (theirs !== VERSION)
+    refuse(socket, 426, `It runs Weir ${VERSION}, which cannot work with ${String(theirs)}.`);
   else return true;
   return false;
 }
 
 export function refuse(socket: Socket, status: number, reason: string): void {
   const body = JSON.stringify({ errors: [reason] });
-  const headers = { connection: "close", "content-type": "application/json", "content-length": Buffer.byteLength(body) };
+  const headers = {
+    connection: "close",
+    "content-type": "application/json",
+    "content-length": Buffer.byteLength(body),
+  };
   socket.end(responseHead(status, headers) + body, () => socket.destroy());
 }
 

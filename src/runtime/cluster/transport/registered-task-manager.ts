@@ -112,7 +112,9 @@ export class RegisteredTaskManager {
 
   private isResult(path: string): boolean {
     const name = basename(path);
-    return name.endsWith(".result") && [...this.jobs.values()].some(({ directory }) => path === join(directory.path, name));
+    return (
+      name.endsWith(".result") && [...this.jobs.values()].some(({ directory }) => path === join(directory.path, name))
+    );
   }
 
   private report({ job, report }: TaskManagerReport): void {

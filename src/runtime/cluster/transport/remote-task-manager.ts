@@ -84,7 +84,8 @@ export class RemoteTaskManager implements ManagedTaskManager {
     this.directories.set(job, resultDirectory);
     this.connection.send({ kind: "request", request: { kind: "open-job", descriptor: { ...descriptor, handles } } });
     for (const [name, value] of entries) {
-      if (Array.isArray(value)) for (const item of value) this.connection.send({ kind: "handle-item", job, name, item });
+      if (Array.isArray(value))
+        for (const item of value) this.connection.send({ kind: "handle-item", job, name, item });
     }
   }
 

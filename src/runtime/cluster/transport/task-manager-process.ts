@@ -41,7 +41,9 @@ export class TaskManagerProcess {
     this.endpoint = { host: url.hostname.replace(/[[\]]/g, ""), port, tls: isSecure ? { ca: this.security.ca } : null };
     if (isSecure && this.security.tls === undefined && !isLoopback(taskManager.bindHost.read(settings))) {
       const { key } = securityOptions.certificateFile;
-      throw new WeirError(`The job manager uses TLS, so the data port must too, or it would expose the token. Set '${key}'.`);
+      throw new WeirError(
+        `The job manager uses TLS, so the data port must too, or it would expose the token. Set '${key}'.`,
+      );
     }
   }
 
