@@ -3,7 +3,7 @@ import type { AnyJobGraph } from "../../planner/job-graph.js";
 import type { JobOutcome } from "../scheduler/events.js";
 import type { TaskError } from "../tasks/protocol.js";
 import { reviveError } from "../tasks/task-error.js";
-import { MAX_THREADS } from "./slot-pool.js";
+import { MAX_THREADS } from "./resources/slot-holder.js";
 
 /** What the client is told about a job that did not finish. `cause` is that of its last failure. */
 export function errorFor(

@@ -1,6 +1,7 @@
 import { required } from "../../common/assert.js";
-import { CancelledError } from "../../common/errors.js";
+import { CancelledError, JobError } from "../../common/errors.js";
 import { cancellationTimeout, type ChaosKind } from "../../options/runtime-options.js";
+import { DEFAULT_SLOT_WAIT_MS, slotRequestTimeout } from "../../options/scaling-options.js";
 import type { AnyJobGraph } from "../../planner/job-graph.js";
 import type { ResultFile } from "../exchange/result-file.js";
 import type { Attempt, AttemptId, JobOutcome, SchedulerCommand, SchedulerEvent, SlotId } from "../scheduler/events.js";
@@ -13,13 +14,13 @@ import type { JobResult, RunningJob, Submission } from "./cluster.js";
 import { errorFor, isRetryable } from "./job-error.js";
 import { JobHistory } from "./job-history.js";
 import { JobOutputs } from "./job-outputs.js";
-import type { AttemptStatus, TaskManagerRequest } from "./protocol.js";
+import type { TaskManagerReport, TaskManagerRequest } from "./protocol.js";
 import type { JobReport } from "./report.js";
-import type { SlotHolder, SlotProvider } from "./slot-pool.js";
+import type { SlotHolder, SlotProvider } from "./resources/slot-holder.js";
 import { startTimer } from "./timer.js";
 
 export interface JobServices {
-  readonly slots: SlotProvider;
+  readonly slots: SlotProvider & { waitingFor?(job: SlotHolder): string | null };
   send(request: TaskManagerRequest): void;
   /** The task manager that held it is gone. */
   isLost(file: ResultFile): boolean;
@@ -40,6 +41,7 @@ export interface StreamSupervisor extends RestartRules {
 export class JobMaster implements RunningJob, SlotHolder {
   readonly result: Promise<JobResult>;
   readonly outputs: JobOutputs;
+  readonly patienceMs: number;
   private settle!: { resolve(result: JobResult): void; reject(error: Error): void };
   private readonly submittedMs = performance.now();
   private readonly nowMs = (): number => performance.now() - this.submittedMs;
@@ -56,6 +58,11 @@ export class JobMaster implements RunningJob, SlotHolder {
   private readonly events: SchedulerEvent[] = [];
   private readonly restartTimers: NodeJS.Timeout[] = [];
   private chaosTimer: NodeJS.Timeout | undefined;
+  /** By slot, what to call when it is warm. */
+  private readonly warming = new Map<SlotId, () => void>();
+  private phase: "new" | "open" | "ended" = "new";
+  /** Why it cancelled itself. */
+  private starvation: JobError | undefined;
   private announced = "";
   private lastError: TaskError | undefined;
 
@@ -72,14 +79,23 @@ export class JobMaster implements RunningJob, SlotHolder {
     this.history = new JobHistory(graph, this.topology, this.nowMs);
     this.chaos = Chaos.of(graph.settings);
     this.graceMs = cancellationTimeout.read(graph.settings);
+    const usualPatienceMs = services.slots.maxSlots === Infinity ? DEFAULT_SLOT_WAIT_MS : Infinity;
+    this.patienceMs = slotRequestTimeout.read(graph.settings) ?? usualPatienceMs;
     this.outputs = new JobOutputs(graph, this.topology, services);
     this.result = new Promise((resolve, reject) => (this.settle = { resolve, reject }));
   }
 
+  /** Before `start`: has these slots load the job's code. It never rejects. */
+  async warmUp(slots: readonly SlotId[]): Promise<void> {
+    this.open();
+    if (this.phase === "ended") return;
+    const warm = slots.map((slot) => new Promise<void>((resolve) => this.warming.set(slot, resolve)));
+    for (const slot of slots) this.services.send({ kind: "warm-up", job: this.id, slot });
+    await Promise.all(warm);
+  }
+
   start(): void {
-    const { id: job, graph, submission, outputs } = this;
-    const descriptor = { job, graph, handles: submission.handles ?? {}, resultDirectory: outputs.directory.path };
-    this.services.send({ kind: "open-job", descriptor });
+    this.open();
     this.dispatch({ kind: "start" });
   }
 
@@ -89,6 +105,15 @@ export class JobMaster implements RunningJob, SlotHolder {
 
   report(): JobReport {
     return this.history.report();
+  }
+
+  waitingFor(): string | null {
+    return this.services.slots.waitingFor?.(this) ?? null;
+  }
+
+  starve(message: string): void {
+    this.starvation = new JobError(`${message} It gave up after '${slotRequestTimeout.key}'.`);
+    this.cancel();
   }
 
   grant(slots: readonly SlotId[]): void {
@@ -104,8 +129,10 @@ export class JobMaster implements RunningJob, SlotHolder {
     return this.scheduler.isCurrent(id);
   }
 
-  receive(report: AttemptStatus): void {
+  receive(report: TaskManagerReport["report"]): void {
     switch (report.kind) {
+      case "warm":
+        return this.warming.get(report.slot)?.();
       case "running":
         this.running.add(required(this.deployed, report.attempt));
         return this.rehearse();
@@ -116,6 +143,14 @@ export class JobMaster implements RunningJob, SlotHolder {
       case "ended":
         return this.dispatch(this.recordEnd(report));
     }
+  }
+
+  private open(): void {
+    if (this.phase !== "new") return;
+    this.phase = "open";
+    const { id: job, graph, submission, outputs } = this;
+    const descriptor = { job, graph, handles: submission.handles ?? {}, resultDirectory: outputs.directory.path };
+    this.services.send({ kind: "open-job", descriptor });
   }
 
   private recordEnd({ attempt: id, end, metrics }: TaskReport & { kind: "ended" }): SchedulerEvent {
@@ -217,6 +252,8 @@ export class JobMaster implements RunningJob, SlotHolder {
   }
 
   private end(outcome: JobOutcome): void {
+    this.phase = "ended";
+    for (const resolve of this.warming.values()) resolve();
     for (const timer of [...this.restartTimers, this.chaosTimer]) clearTimeout(timer);
     this.announceProgress();
     this.services.send({ kind: "close-job", job: this.id });
@@ -224,7 +261,7 @@ export class JobMaster implements RunningJob, SlotHolder {
       this.history.ended("FINISHED");
       return this.settle.resolve(this.outputs.toResult());
     }
-    const error = errorFor(outcome, this.graph, this.lastError);
+    const error = this.starvation ?? errorFor(outcome, this.graph, this.lastError);
     if (error instanceof CancelledError) this.history.ended("CANCELED");
     else this.history.ended("FAILED", error.message);
     this.outputs.release();

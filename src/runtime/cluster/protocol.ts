@@ -8,6 +8,8 @@ export type TaskManagerRequest =
   | { readonly kind: "open-job"; readonly descriptor: JobDescriptor }
   /** Sent once none of the job's tasks runs. */
   | { readonly kind: "close-job"; readonly job: number }
+  /** Has the slot's thread load what the job needs, even while it runs another's tasks. */
+  | { readonly kind: "warm-up"; readonly job: number; readonly slot: SlotId }
   /** One region, or with `spread` this task manager's part of it, into slots that run nothing else. */
   | {
       readonly kind: "deploy";
@@ -47,5 +49,5 @@ export type AttemptStatus = { readonly kind: "running"; readonly attempt: Attemp
 /** From a task manager to the job manager. Each deployed attempt is reported as ended exactly once. */
 export interface TaskManagerReport {
   readonly job: number;
-  readonly report: AttemptStatus;
+  readonly report: AttemptStatus | { readonly kind: "warm"; readonly slot: SlotId };
 }

@@ -2,7 +2,7 @@ import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { messageOf } from "../../common/errors.js";
 import type { MemoryPool } from "../../data/memory.js";
-import type { AttemptId } from "../scheduler/events.js";
+import type { AttemptId, SlotId } from "../scheduler/events.js";
 import {
   type Deployment,
   type JobDescriptor,
@@ -45,6 +45,8 @@ export class SlotWorker {
   private readonly signals = new Int32Array(new SharedArrayBuffer(8));
   private readonly openJobs = new Set<number>();
   private readonly attempts = new Set<AttemptId>();
+  /** The slot that is being warmed up, by job. */
+  private readonly warming = new Map<number, SlotId>();
   private job = 0;
   private isReady = false;
   private graceTimer: NodeJS.Timeout | undefined;
@@ -75,14 +77,19 @@ export class SlotWorker {
     for (const task of deployment.tasks) this.attempts.add(task.attempt);
     this.thread.ref();
     try {
-      if (!this.openJobs.has(this.job)) this.send({ kind: "open-job", descriptor });
-      this.openJobs.add(this.job);
+      this.openJob(descriptor);
       this.thread.postMessage({ kind: "deploy", deployment } satisfies SlotRequest, [...deployment.links.values()]);
       if (this.isReady) this.reportRunning();
     } catch (error) {
       this.death ??= describeError(error);
       void this.thread.terminate();
     }
+  }
+
+  warmUp(descriptor: JobDescriptor, slot: SlotId): void {
+    this.openJob(descriptor);
+    this.warming.set(descriptor.job, slot);
+    this.send({ kind: "warm-up", job: descriptor.job, slot });
   }
 
   closeJob(job: number): void {
@@ -111,9 +118,20 @@ export class SlotWorker {
     void this.thread.terminate();
   }
 
+  private openJob(descriptor: JobDescriptor): void {
+    if (!this.openJobs.has(descriptor.job)) this.send({ kind: "open-job", descriptor });
+    this.openJobs.add(descriptor.job);
+  }
+
+  private reportWarm(job: number, slot: SlotId): void {
+    this.warming.delete(job);
+    this.owner.report({ job, report: { kind: "warm", slot } });
+  }
+
   private receive(report: SlotReport): void {
     if (this.death !== null) return;
     if (report.kind === "read-result") return void this.readFor(report.id, report.read);
+    if (report.kind === "warm") return this.reportWarm(report.job, report.slot);
     if (report.kind !== "ready") return this.forward(report);
     this.isReady = true;
     this.reportRunning();
@@ -141,6 +159,7 @@ export class SlotWorker {
     const error = this.death ?? slotError(`exited with code ${exitCode}`, false);
     this.owner.memory.reclaim(this.threadNumber);
     this.owner.forget(this);
+    for (const [job, slot] of this.warming) this.reportWarm(job, slot);
     for (const attempt of [...this.attempts]) this.forward({ kind: "ended", attempt, end: { kind: "failed", error } });
   }
 

@@ -1,6 +1,6 @@
 import { assert, required } from "../../common/assert.js";
-import type { AttemptId, SlotId } from "../scheduler/events.js";
 import type { ResultFile } from "../exchange/result-file.js";
+import type { AttemptId, SlotId } from "../scheduler/events.js";
 import type { JobDescriptor, TaskDescriptor, TaskError } from "../tasks/protocol.js";
 import { describeError } from "../tasks/task-error.js";
 import type { TaskManagerReport, TaskManagerRequest } from "./protocol.js";
@@ -23,7 +23,7 @@ interface Member {
 
 /**
  * Lets jobs treat all task managers as one: it takes each request to those that it concerns. Every deployed attempt is
- * reported as ended exactly once, also when its task manager is lost.
+ * reported as ended exactly once, and every slot that is warmed up as warm, also when their task manager is lost.
  */
 export class TaskManagerPool {
   private readonly members = new Map<TaskManagerGateway, Member>();
@@ -49,7 +49,10 @@ export class TaskManagerPool {
     for (const slot of member.slots) this.memberOfSlot.delete(slot);
     beforeReports();
     const error = lossError(`Task manager ${gateway.id} was lost: ${reason}.`);
-    for (const [job, { attempts }] of member.jobs) for (const attempt of attempts) this.fail(job, attempt, error);
+    for (const [job, { attempts }] of member.jobs) {
+      for (const attempt of attempts) this.fail(job, attempt, error);
+      for (const slot of member.slots) this.report({ job, report: { kind: "warm", slot } });
+    }
   }
 
   holdsResults(gateway: TaskManagerGateway): boolean {
@@ -81,12 +84,26 @@ export class TaskManagerPool {
         this.jobs.delete(request.job);
         for (const { gateway, jobs } of this.members.values()) if (jobs.delete(request.job)) gateway.handle(request);
         return;
+      case "warm-up":
+        return this.warmUp(request);
       case "deploy":
         return this.deploy(request.job, request.tasks);
       case "delete-result":
         return this.holders.get(request.file.holder)?.gateway.handle(request);
       default:
         return this.memberOfSlot.get(request.slot)?.gateway.handle(request);
+    }
+  }
+
+  private warmUp(request: TaskManagerRequest & { kind: "warm-up" }): void {
+    const { job, slot } = request;
+    try {
+      const member = required(this.memberOfSlot, slot);
+      this.open(member, job);
+      member.gateway.handle(request);
+    } catch {
+      // The deployment meets the same problem, and reports it.
+      this.report({ job, report: { kind: "warm", slot } });
     }
   }
 

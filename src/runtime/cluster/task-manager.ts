@@ -63,6 +63,8 @@ export class TaskManager {
         return clearTimeout(this.idleTimer);
       case "close-job":
         return this.closeJob(request.job);
+      case "warm-up":
+        return this.warmUp(required(this.jobs, request.job), request.slot);
       case "deploy":
         return this.deploy(required(this.jobs, request.job), request.tasks, request.spread);
       case "delete-result":
@@ -95,6 +97,15 @@ export class TaskManager {
     clearTimeout(this.idleTimer);
     this.retireFrom(0);
     await Promise.all([...this.workers.values()].map((worker) => worker.exited));
+  }
+
+  private warmUp(descriptor: JobDescriptor, slot: SlotId): void {
+    try {
+      this.start(slot).warmUp(descriptor, slot);
+    } catch {
+      // The deployment meets the same problem, and reports it.
+      this.owner.report({ job: descriptor.job, report: { kind: "warm", slot } });
+    }
   }
 
   /** Each pair of the region's slots gets a link of its own, so only rows for other processes pass through this thread. */

@@ -73,6 +73,7 @@ export interface Deployment {
 export type SlotRequest =
   | { readonly kind: "open-job"; readonly descriptor: JobDescriptor }
   | { readonly kind: "close-job"; readonly job: number }
+  | { readonly kind: "warm-up"; readonly job: number; readonly slot: SlotId }
   | { readonly kind: "deploy"; readonly deployment: Deployment }
   | { readonly kind: "input-complete"; readonly attempt: AttemptId; readonly input: BlockingInput }
   | { readonly kind: "stream-command"; readonly attempt: AttemptId; readonly command: StreamCommand }
@@ -82,6 +83,7 @@ export type SlotRequest =
 
 /** A thread says once that it is ready. It does not say that a task has started, which would wake the main thread. */
 export type SlotReport =
+  | { readonly kind: "warm"; readonly job: number; readonly slot: SlotId }
   | { readonly kind: "ready" }
   | { readonly kind: "read-result"; readonly id: number; readonly read: ResultRead }
   | TaskReport;

@@ -4,7 +4,7 @@ import { JobError } from "../../common/errors.js";
 import { MemoryPool } from "../../data/memory.js";
 import { isStreamGraph, isStreamVertex } from "../../planner/job-graph.js";
 import { Switchboard } from "../exchange/switchboard.js";
-import type { AttemptId } from "../scheduler/events.js";
+import type { AttemptId, SlotId } from "../scheduler/events.js";
 import type { Deployment, PlacedTask, SlotReport, SlotRequest, SlotThreadData } from "./protocol.js";
 import { RemoteResults } from "./remote-results.js";
 import { SlotJob } from "./slot-job.js";
@@ -59,6 +59,8 @@ class Slot {
         required(this.jobs, request.job).dropBuildsExceptFor([]);
         this.jobs.delete(request.job);
         return;
+      case "warm-up":
+        return void this.warmUp(request.job, request.slot);
       case "deploy":
         return this.deploy(request.deployment);
       case "input-complete": {
@@ -81,6 +83,17 @@ class Slot {
     this.streams = await import("./stream/stream-task.js");
     this.deferred = null;
     for (const request of deferred) this.handle(request);
+  }
+
+  /** What fails to load now fails again in the task that needs it, which reports that. */
+  private async warmUp(job: number, slot: SlotId): Promise<void> {
+    const ends = required(this.jobs, job).graph.vertices.flatMap(({ input, sink }) => [input, sink]);
+    const connectors = ends.flatMap((end) => (end !== null && "connector" in end ? [end.connector] : []));
+    await Promise.allSettled([
+      this.services.loadStreamOperators?.(),
+      ...connectors.map(async (name) => this.services.loadConnector(name)),
+    ]);
+    this.report({ kind: "warm", job, slot });
   }
 
   private deploy(deployment: Deployment): void {

@@ -20,6 +20,7 @@ export interface SlotServices {
     context: ChainContext,
   ): Promise<Operator>;
   createStreamChain?(vertex: StreamVertex, context: StreamChainContext): Promise<StreamChain>;
+  loadStreamOperators?(): Promise<unknown>;
 }
 
 /** All that one attempt is given. */

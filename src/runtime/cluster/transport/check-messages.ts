@@ -26,6 +26,7 @@ const end = z.discriminatedUnion("kind", [
 
 const report = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("running"), attempt: count }),
+  z.object({ kind: z.literal("warm"), slot: count }),
   z.object({ kind: z.literal("warning"), message: z.string() }),
   z.object({ kind: z.literal("stream-notice"), attempt: count, notice: z.object({ kind: z.string() }) }),
   z.object({ kind: z.literal("ended"), attempt: count, end }),

@@ -1,10 +1,10 @@
 import { type IncomingHttpHeaders, type IncomingMessage, request, STATUS_CODES } from "node:http";
-import { createRequire } from "node:module";
 import { connect, isIP, type Socket } from "node:net";
 import { connect as connectSecurely } from "node:tls";
 import { serialize } from "node:v8";
 import { WeirError } from "../../../common/errors.js";
 import { escapeControls } from "../../../common/printable.js";
+import { VERSION as WEIR_VERSION } from "../../../common/version.js";
 import { type Security, TOKEN_VARIABLE } from "./security.js";
 
 /* Every connection between a cluster's processes begins as an HTTP Upgrade, which carries the token and the version. */
@@ -13,10 +13,8 @@ const PROTOCOL = "weir";
 const REVISION = 1;
 export const HANDSHAKE_MS = 20_000;
 
-const { version } = createRequire(import.meta.url)("weir-sql/package.json") as { version: string };
-
 /** The last number is that of V8's serialisation format. */
-export const VERSION = `${version} (protocol ${REVISION}.${serialize(null)[1]})`;
+export const VERSION = `${WEIR_VERSION} (protocol ${REVISION}.${serialize(null)[1]})`;
 
 /** Trying again cannot help. */
 export class RefusedError extends WeirError {}

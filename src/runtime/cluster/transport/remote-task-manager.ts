@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import { assert, required } from "../../../common/assert.js";
-import { counted } from "../../../common/counted.js";
+import { counted } from "../../../planner/print/names.js";
 import { JobError, messageOf } from "../../../common/errors.js";
 import type { AttemptId } from "../../scheduler/events.js";
 import type { JobDescriptor, TaskEnd } from "../../tasks/protocol.js";

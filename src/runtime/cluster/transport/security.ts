@@ -46,6 +46,11 @@ export class Security {
     return this.#token === undefined ? {} : { authorization: `Bearer ${this.#token}` };
   }
 
+  /** For a task manager that this process starts. */
+  get environment(): Record<string, string> {
+    return this.#token === undefined ? {} : { [TOKEN_VARIABLE]: this.#token };
+  }
+
   /** Whether a request with this `Authorization` header may pass. Comparing digests hides even the token's length. */
   admits(authorization: string | undefined): boolean {
     if (this.#token === undefined) return true;
