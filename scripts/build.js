@@ -1,6 +1,7 @@
 // Bundles each entry point, because loading hundreds of small modules would slow every start and every new thread.
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
+import { buildKernels } from "./build-kernels.js";
 
 const product = {
   index: "src/index.ts",
@@ -11,6 +12,7 @@ const product = {
 
 const benchmarks = { main: "bench/main.ts", "engine-process": "bench/engine-process.ts" };
 
+await buildKernels();
 await bundle(product, "dist");
 if (process.argv.includes("--bench")) await bundle(benchmarks, "dist/bench");
 

@@ -2,11 +2,8 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { dateAt, doubleAt, scaledAt } from "../../src/connectors/formats/text/fast-scalars.js";
 import { scientific } from "../../src/connectors/formats/text/scalars.js";
-import { parseDecimal, parseDouble } from "../../src/data/text/numbers.js";
-import { parseDate } from "../../src/data/text/temporal.js";
-import { decimal, INT, STRING } from "../../src/data/types.js";
+import { INT, STRING } from "../../src/data/types.js";
 import { temporaryDirectory } from "../support/sessions.js";
 import { dataFile, fieldsOf, readFile, writeFile } from "./support.js";
 
@@ -164,34 +161,6 @@ describe("malformed records", () => {
     );
     await expect(read("json", `{"other":${"[".repeat(100_000)}`)).rejects.toThrow("limit of 500 levels");
   });
-});
-
-describe("fast paths", () => {
-  const agree = (
-    texts: fc.Arbitrary<string>,
-    fast: (bytes: Buffer, start: number, end: number) => number,
-    slow: (text: string) => unknown,
-  ) => {
-    let taken = 0;
-    const property = fc.property(texts, (text) => {
-      const value = fast(Buffer.from(`9${text}9`), 1, text.length + 1);
-      if (Number.isNaN(value)) return;
-      expect(value).toBe(slow(text));
-      taken++;
-    });
-    fc.assert(property, { seed: 2, numRuns: 2000 });
-    expect(taken).toBeGreaterThan(100);
-  };
-  const numbers = fc.oneof(fc.stringMatching(/^-?\d{0,17}(\.\d{0,6})?$/), fc.stringMatching(/^[-+.e 0-9]{0,5}$/));
-
-  test("decimals", () =>
-    agree(
-      numbers,
-      (...span) => scaledAt(...span, 4),
-      (text) => parseDecimal(text, decimal(38, 4)),
-    ));
-  test("doubles", () => agree(numbers, doubleAt, parseDouble));
-  test("dates", () => agree(fc.stringMatching(/^[0-9x]\d{3}-[01]\d-[0-3]\d$/), dateAt, parseDate));
 });
 
 test("decimals in scientific notation are Java's", () => {

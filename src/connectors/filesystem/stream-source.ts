@@ -25,7 +25,13 @@ export async function fileStreamSource(table: ConnectorTable, context: PlanningC
       const spec: StreamScanSpec = { table, columns: request.columns, filters: [], root, files, intervalMs, ordered };
       // Watchers that list at different moments would make each other's files late, so by default there is one.
       const usefulReaders = ordered ? 1 : Math.max(1, files.length);
-      return { connector: "filesystem", spec: spec as unknown as Json, usefulReaders, replayable: true };
+      return {
+        connector: "filesystem",
+        spec: spec as unknown as Json,
+        usefulReaders,
+        replayable: true,
+        ...((ordered || intervalMs !== undefined) && { maxReaders: 1 }),
+      };
     },
   };
 }

@@ -5,29 +5,27 @@ import type { FileSchema, WantedFields, Warnings } from "../format.js";
 import { CR, LF, NONE } from "../text/characters.js";
 import { ColumnParser, type FieldParser, type FieldRules, misfit } from "../text/column-parser.js";
 import { lineStartFrom } from "../text/line-window.js";
-import type { RecordDecoder } from "../text/read-text.js";
+import { INCOMPLETE, type RecordDecoder } from "../text/read-text.js";
 import { scalarParser, type ScalarParser } from "../text/scalars.js";
-import { PLAIN, Spans } from "../text/spans.js";
+import { type Scanner, Spans } from "../text/spans.js";
 import { TextError } from "../text/text-error.js";
 import type { TextSource } from "../text/text-source.js";
 import { type Layout, layoutByHeader, layoutByPosition, leadingRecords } from "./csv-header.js";
 import { type CsvDialect, dialectOf } from "./csv-options.js";
-import { afterLineBreak, CsvTokenizer, INCOMPLETE, nextLine } from "./csv-tokenizer.js";
+import { afterLineBreak, CsvTokenizer, nextLine } from "./csv-tokenizer.js";
 import { recordStartFrom } from "./record-start.js";
 
 export class CsvDecoder implements RecordDecoder {
   readonly spans: Spans;
   readonly parsers: readonly ColumnParser[];
   readonly recordStartFrom: RecordDecoder["recordStartFrom"];
+  scanner: Scanner | undefined;
   private readonly dialect: CsvDialect;
   private readonly tokenizer: CsvTokenizer;
   private readonly nullLiteral: Uint8Array;
   private readonly nullLength: number;
   /** For each field of a record, its place among the wanted columns, or -1. */
   private slots = new Int32Array(0);
-  /** For each wanted column, its field. */
-  private wantedFields = new Int32Array(0);
-  private fieldEnds = new Int32Array(0);
 
   constructor(
     private readonly schema: FileSchema,
@@ -41,6 +39,7 @@ export class CsvDecoder implements RecordDecoder {
     this.spans = new Spans(request.columns.length);
     const rules: FieldRules = {
       timeSeparators: " T",
+      emptyIsNull: true,
       lossless: schema.inferred,
       ignoreErrors: dialect.ignoreErrors,
       warn: (message) => context.warn(message),
@@ -62,41 +61,21 @@ export class CsvDecoder implements RecordDecoder {
     return source.end;
   }
 
-  scan(bytes: Buffer, start: number): number {
+  readRecord(bytes: Buffer, start: number): number {
     // A blank line is a row only where it can be one.
-    const skipsLines = this.slots.length > 1 || this.dialect.comments;
-    let at = start;
-    while (at < bytes.length && !this.spans.full) {
-      let next = skipsLines ? this.tokenizer.skipIgnored(bytes, at) : at;
-      if (next === at) next = this.plainRecord(bytes, at);
-      if (next === at) next = this.dialect.ignoreErrors ? this.recordOrSkip(bytes, at) : this.record(bytes, at);
-      if (next === INCOMPLETE) break;
-      at = next;
-    }
-    return at;
+    const next = this.slots.length > 1 || this.dialect.comments ? this.tokenizer.skipIgnored(bytes, start) : start;
+    if (next !== start) return next;
+    return this.dialect.ignoreErrors ? this.recordOrSkip(bytes, start) : this.record(bytes, start);
   }
 
   private arrange({ positions, width }: Layout): void {
     this.slots = new Int32Array(width).fill(-1);
-    this.wantedFields = Int32Array.from(this.request.columns, ({ index }) => positions[index]);
-    this.wantedFields.forEach((field, slot) => (this.slots[field] = slot));
-    this.fieldEnds = new Int32Array(width + 1);
-  }
-
-  /** Reads a well-formed record without quotes and escapes. Returns `start` for any other. */
-  private plainRecord(bytes: Buffer, start: number): number {
-    const { spans, wantedFields, fieldEnds: ends } = this;
-    const width = this.slots.length;
-    const count = this.tokenizer.plainFields(bytes, start, ends);
-    if (count !== width && (count !== width + 1 || ends[width] !== ends[width - 1] + 1)) return start;
-    const firstCell = spans.beginRow();
-    for (let slot = 0; slot < wantedFields.length; slot++) {
-      const field = wantedFields[slot];
-      const from = field === 0 ? start : ends[field - 1] + 1;
-      if (!this.isNull(bytes, from, ends[field])) spans.set(firstCell + slot, PLAIN, from, ends[field]);
-    }
-    spans.rows++;
-    return afterLineBreak(bytes, ends[count - 1]);
+    this.request.columns.forEach(({ index }, slot) => (this.slots[positions[index]] = slot));
+    // Laid out as `Plan` in kernels/formats/csv.ts.
+    const { delimiter, quote, escape, comments } = this.dialect;
+    const words = Int32Array.from([delimiter, quote, escape, Number(comments), this.nullLength, width, ...this.slots]);
+    const plan = Buffer.concat([new Uint8Array(words.buffer), this.nullLiteral]);
+    this.scanner = width > 0 ? { kernel: "scanCsv", plan } : undefined;
   }
 
   private record(bytes: Buffer, start: number): number {

@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import type { MessageFormat } from "../message-format.js";
+import { type Lines, linesOf } from "../text/message-lines.js";
 import { TextError } from "../text/text-error.js";
-import { type Lines, linesOf, textDecoder, textEncoder } from "../text/text-messages.js";
+import { textDecoder, textEncoder } from "../text/text-messages.js";
 import { CsvDecoder } from "./csv-decoder.js";
 import { recordWriter } from "./csv-encoder.js";
 import { format as files } from "./csv-format.js";
@@ -31,8 +32,8 @@ export const format: MessageFormat = {
   },
   decoder(schema, request, context) {
     const columns = request.fields.map((index) => ({ index }));
-    const create = (): CsvDecoder => new CsvDecoder({ ...schema, inferred: false }, { columns }, context);
-    return textDecoder(create, dialectOf(schema.options), context);
+    const decoder = new CsvDecoder({ ...schema, inferred: false }, { columns }, context);
+    return textDecoder(decoder, dialectOf(schema.options), context);
   },
   encoder: ({ fields, options }) => textEncoder(fields, recordWriter(fields, dialectOf(options))),
 };

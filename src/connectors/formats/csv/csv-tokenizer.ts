@@ -1,10 +1,8 @@
 import { CR, HASH, LF, SPACE, TAB } from "../text/characters.js";
+import { INCOMPLETE } from "../text/read-text.js";
 import { ENCODED, PLAIN } from "../text/spans.js";
 import { TextError } from "../text/text-error.js";
 import type { CsvDialect } from "./csv-options.js";
-
-/** The record goes on past the end of the buffer. */
-export const INCOMPLETE = -1;
 
 const ESCAPES = new Map([0, LF, CR, TAB].map((byte, index) => ["0nrt".charCodeAt(index), byte]));
 
@@ -17,30 +15,8 @@ export class CsvTokenizer {
   /** 1 for the bytes at which an unquoted field needs a second look. */
   private readonly stops = new Uint8Array(256);
 
-  /** 0 for an ordinary byte, 1 for the delimiter, and more for a byte that ends `plainFields`. */
-  private readonly classes = new Uint8Array(256);
-
   constructor(private readonly dialect: CsvDialect) {
-    for (const byte of [dialect.quote, dialect.escape, LF, CR]) if (byte >= 0) this.classes[byte] = 2;
-    this.classes[dialect.delimiter] = 1;
     for (const byte of [dialect.delimiter, dialect.escape, LF, CR]) if (byte >= 0) this.stops[byte] = 1;
-  }
-
-  /**
-   * The fast path, for a line without quotes and escapes. Stores where each field ends, and returns how many there are,
-   * or 0 for any other line. The loop has no branch on delimiters, which a processor could not predict.
-   */
-  plainFields(bytes: Buffer, start: number, ends: Int32Array): number {
-    const { classes } = this;
-    let count = 0;
-    let at = start;
-    for (let byteClass: number; (byteClass = classes[bytes[at]]) < 2 && count < ends.length; at++) {
-      ends[count] = at;
-      count += byteClass;
-    }
-    if (count === ends.length || (bytes[at] !== LF && bytes[at] !== CR)) return 0;
-    ends[count] = at;
-    return count + 1;
   }
 
   /** Finds the field at `start`, and returns the position of the delimiter or line break after it. */

@@ -6,7 +6,7 @@ import type { ObjectReader } from "../json/json-lines.js";
 import { isNullAt, skipValue, stringAt, walk } from "../json/json-syntax.js";
 import { jsonFieldParser } from "../json/json-values.js";
 import { OPEN_BRACE, QUOTE } from "../text/characters.js";
-import { ColumnParser } from "../text/column-parser.js";
+import { ColumnParser, type SpanParser } from "../text/column-parser.js";
 import { lineStartFrom } from "../text/line-window.js";
 import type { RecordDecoder } from "../text/read-text.js";
 import { ENCODED, type Spans } from "../text/spans.js";
@@ -62,7 +62,7 @@ export function membersAt(bytes: Buffer, start: number | undefined): { members: 
 /** Gives the wanted fields, then the metadata, then the row kind. */
 export class DebeziumDecoder implements RecordDecoder {
   readonly spans: Spans;
-  readonly parsers: readonly ColumnParser[];
+  readonly parsers: readonly SpanParser[];
   readonly recordStartFrom = lineStartFrom;
   readonly adapt: RecordDecoder["adapt"];
   private readonly rows: JsonDecoder;
@@ -90,8 +90,8 @@ export class DebeziumDecoder implements RecordDecoder {
     return this.rows.begin(source);
   }
 
-  scan(bytes: Buffer, start: number): number {
-    return this.rows.scan(bytes, start, this.readChange);
+  readRecord(bytes: Buffer, start: number): number {
+    return this.rows.readRecord(bytes, start, this.readChange);
   }
 
   private readonly readChange: ObjectReader = (bytes, start) => {
@@ -105,7 +105,7 @@ export class DebeziumDecoder implements RecordDecoder {
       const at = change.get(key);
       if (at === undefined || bytes[at] !== OPEN_BRACE) throw missingImage(key, at ?? start);
       this.rows.readObject(bytes, at);
-      let cell = this.spans.rows * this.spans.width - this.metadata.length - 1;
+      let cell = (this.spans.rows - 1) * this.spans.width + this.rows.parsers.length;
       for (const { parent, key } of this.metadata) {
         const from = parents[parent].get(key);
         if (from !== undefined) this.spans.set(cell, ENCODED, from, skipValue(bytes, from));

@@ -35,9 +35,8 @@ export const format: MessageFormat = {
   },
   decoder(schema, { fields, metadata }, context) {
     const columns = fields.map((index) => ({ index }));
-    const create = (): DebeziumDecoder =>
-      new DebeziumDecoder({ ...schema, inferred: false }, { columns }, metadata, context);
-    return textDecoder(create, { ignoreErrors: IGNORE_ERRORS.read(rowOptionsOf(schema.options)), joinLines }, context);
+    const decoder = new DebeziumDecoder({ ...schema, inferred: false }, { columns }, metadata, context);
+    return textDecoder(decoder, { ignoreErrors: IGNORE_ERRORS.read(rowOptionsOf(schema.options)), joinLines }, context);
   },
   encoder: ({ fields, options }) => textEncoder(withRowKind(fields), changeWriter(fields, options)),
 };

@@ -1,17 +1,19 @@
 import type { FileSchema, WantedFields, Warnings } from "../format.js";
 import { CLOSE_BRACE, CR, LF, OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../text/characters.js";
-import { checkUtf8, ColumnParser } from "../text/column-parser.js";
+import { checkUtf8, type SpanParser } from "../text/column-parser.js";
 import { lineStartFrom } from "../text/line-window.js";
 import type { RecordDecoder } from "../text/read-text.js";
-import { ABSENT, ENCODED, PLAIN, Spans } from "../text/spans.js";
+import { ABSENT, ENCODED, PLAIN, type Scanner, Spans } from "../text/spans.js";
 import { TextError } from "../text/text-error.js";
 import type { TextSource } from "../text/text-source.js";
 import { asJsonLines } from "./json-documents.js";
 import { type ObjectReader, readLine } from "./json-lines.js";
 import { FAIL_ON_MISSING, IGNORE_ERRORS, timeSeparatorOf } from "./json-options.js";
+import { jsonScanner, membersOf } from "./json-plan.js";
 import { isNullAt, skipColon, skipComma, skipKey, skipPlainText, skipRestOfString } from "./json-syntax.js";
 import { skipSpace, skipValue, stringAt } from "./json-syntax.js";
-import { jsonFieldParser, type JsonRules, missingKey, unknownKey } from "./json-values.js";
+import { type JsonRules, missingKey, unknownKey } from "./json-values.js";
+import { memberParser } from "./row-parser.js";
 
 /** A key as the file spells it, with its quotes, and its place among the wanted columns, or -1. */
 interface Key {
@@ -23,7 +25,8 @@ const MAX_REMEMBERED_KEYS = 10_000;
 
 export class JsonDecoder implements RecordDecoder {
   readonly spans: Spans;
-  readonly parsers: readonly ColumnParser[];
+  readonly parsers: readonly SpanParser[];
+  readonly scanner: Scanner | undefined;
   readonly recordStartFrom = lineStartFrom;
   readonly adapt: RecordDecoder["adapt"];
   readonly rules: JsonRules;
@@ -34,7 +37,7 @@ export class JsonDecoder implements RecordDecoder {
   private readonly expectedKeys: Key[] = [];
   private readonly seen: Uint8Array;
 
-  /** Each row of the spans ends with `spareCells` cells that are left to the caller. */
+  /** In each row of the spans, the `spareCells` cells after the wanted columns are left to the caller. */
   constructor({ fields, options, inferred }: FileSchema, { columns }: WantedFields, context: Warnings, spareCells = 0) {
     const rules = (this.rules = {
       timeSeparators: inferred ? " T" : timeSeparatorOf(options),
@@ -47,36 +50,40 @@ export class JsonDecoder implements RecordDecoder {
     this.adapt = rules.ignoreErrors ? undefined : asJsonLines;
     const wanted = columns.map(({ index }) => fields[index]);
     this.wanted = wanted.map(({ name }) => name);
-    this.spans = new Spans(wanted.length + spareCells);
+    const { members, width } = membersOf(wanted, spareCells);
+    this.spans = new Spans(width);
     this.seen = new Uint8Array(wanted.length);
-    this.parsers = wanted.map((field) => new ColumnParser(field.type, jsonFieldParser(field, rules), rules));
+    this.parsers = members.map((member) => memberParser(member, rules));
     this.slots = new Map(fields.map(({ name }) => [name, -1]));
     wanted.forEach(({ name }, slot) => this.slots.set(name, slot));
+    const unwanted = fields
+      .filter(({ name }) => this.slots.get(name) === -1)
+      .map((field) => ({ ...field, column: -1 }));
+    this.scanner = rules.failOnMissing ? undefined : jsonScanner([...members, ...unwanted], rules.lossless);
   }
 
   begin(source: TextSource): Promise<number> {
     return Promise.resolve(source.start);
   }
 
-  scan(bytes: Buffer, start: number, readRecord = this.readObject): number {
+  readRecord(bytes: Buffer, start: number, readObject = this.readObject): number {
     const { spans } = this;
-    let at = start;
-    while (at < bytes.length && !spans.full) {
-      const rowsBefore = spans.rows;
-      try {
-        at = readLine(bytes, at, readRecord);
-      } catch (error) {
-        if (!(error instanceof TextError && this.rules.ignoreErrors)) throw error;
-        spans.rows = rowsBefore;
-        spans.skipped++;
-        while (bytes[at] !== LF && bytes[at] !== CR) at++;
-      }
+    const rowsBefore = spans.rows;
+    try {
+      return readLine(bytes, start, readObject);
+    } catch (error) {
+      if (!(error instanceof TextError && this.rules.ignoreErrors)) throw error;
+      spans.rows = rowsBefore;
+      spans.skipped++;
+      let at = start;
+      while (bytes[at] !== LF && bytes[at] !== CR) at++;
+      return at;
     }
-    return at;
   }
 
   readonly readObject: ObjectReader = (bytes, start) => {
     const firstCell = this.spans.beginRow();
+    if (this.rules.failOnMissing) this.seen.fill(0);
     let at = skipSpace(bytes, start + 1);
     for (let position = 0; bytes[at] !== CLOSE_BRACE; position++) {
       if (position > 0) at = skipComma(bytes, at, CLOSE_BRACE);
@@ -89,10 +96,7 @@ export class JsonDecoder implements RecordDecoder {
       }
       at = skipSpace(bytes, at);
     }
-    if (this.rules.failOnMissing) {
-      if (this.seen.includes(0)) throw missingKey(this.wanted[this.seen.indexOf(0)], start);
-      this.seen.fill(0);
-    }
+    if (this.rules.failOnMissing && this.seen.includes(0)) throw missingKey(this.wanted[this.seen.indexOf(0)], start);
     this.spans.rows++;
     return at + 1;
   };

@@ -3,8 +3,9 @@ import type { Field } from "../../../data/types.js";
 import type { Settings } from "../../../options/option.js";
 import type { MessageFormat, Messages } from "../message-format.js";
 import { BACKSLASH, CR, LF, QUOTE, SPACE } from "../text/characters.js";
+import { linesOf } from "../text/message-lines.js";
 import { TextError } from "../text/text-error.js";
-import { linesOf, textDecoder, textEncoder } from "../text/text-messages.js";
+import { textDecoder, textEncoder } from "../text/text-messages.js";
 import { JsonDecoder } from "./json-decoder.js";
 import { objectWriter } from "./json-encoder.js";
 import { format as files } from "./json-format.js";
@@ -23,8 +24,8 @@ export const format: MessageFormat = {
   },
   decoder(schema, request, context) {
     const columns = request.fields.map((index) => ({ index }));
-    const create = (): JsonDecoder => new JsonDecoder({ ...schema, inferred: false }, { columns }, context);
-    return textDecoder(create, { ignoreErrors: IGNORE_ERRORS.read(schema.options), joinLines }, context);
+    const decoder = new JsonDecoder({ ...schema, inferred: false }, { columns }, context);
+    return textDecoder(decoder, { ignoreErrors: IGNORE_ERRORS.read(schema.options), joinLines }, context);
   },
   encoder: ({ fields, options }) => textEncoder(fields, objectWriter(fields, options)),
 };

@@ -3,27 +3,32 @@ import type { Batch } from "../../../data/batch.js";
 import type { TableStatistics } from "../../connector.js";
 import type { DataFile, FileFormat, FileRange, FileSchema } from "../format.js";
 import { type InputFile, streamFile, withFile } from "../input-file.js";
+import { type Heap, withHeap } from "../kernels/heap.js";
 import { extrapolate, sampleRanges, totalSize } from "../sample.js";
 import { LF } from "./characters.js";
-import { type ColumnParser, parseBatch } from "./column-parser.js";
+import { parseBatch, type SpanParser } from "./column-parser.js";
 import { LineWindow } from "./line-window.js";
-import type { Spans } from "./spans.js";
+import type { Scanner, Spans } from "./spans.js";
 import { TextError } from "./text-error.js";
 import { type TextSource, textSourceOf } from "./text-source.js";
 
 /** What a text format knows about its records. */
 export interface RecordDecoder {
   readonly spans: Spans;
-  readonly parsers: readonly ColumnParser[];
-  /** Rewrites the text of a file that is laid out in another way than `scan` expects. */
+  readonly parsers: readonly SpanParser[];
+  readonly scanner?: Scanner;
+  /** Rewrites the text of a file that is laid out in another way than `readRecord` expects. */
   readonly adapt?: (source: TextSource) => Promise<TextSource>;
   /** Prepares for a file, and returns where its first row starts. */
   begin(source: TextSource): Promise<number>;
   /** The start of the first record at or after `offset`. Absent when only a scan of the whole file can tell. */
   readonly recordStartFrom?: (source: TextSource, offset: number) => Promise<number>;
-  /** Adds records to `spans` until it is full or no complete record is left, and returns where it stopped. */
-  scan(bytes: Buffer, start: number): number;
+  /** Adds the rows of one record, if it has any, to `spans`. Returns where the next starts, or `INCOMPLETE`. */
+  readRecord(bytes: Buffer, start: number): number;
 }
+
+/** The record goes on past the end of the buffer. */
+export const INCOMPLETE = -1;
 
 /** A range holds the records that start in it. */
 export function readText({ file, start, end }: FileRange, decoder: RecordDecoder): AsyncIterable<Batch> {
@@ -48,20 +53,40 @@ export function readText({ file, start, end }: FileRange, decoder: RecordDecoder
 }
 
 async function* decodeWindows(window: LineWindow, decoder: RecordDecoder, from: number): AsyncGenerator<Batch> {
-  const { spans, parsers } = decoder;
-  spans.rows = 0;
   let at = 0;
   while (await window.advance(at)) {
     const { bytes } = window;
     const validUtf8 = isUtf8(bytes);
     at = Math.min(bytes.length, Math.max(0, from - window.offset));
     for (let full = true; full;) {
-      at = decoder.scan(bytes, at);
-      full = spans.full;
-      if (spans.rows > 0) yield parseBatch(parsers, bytes, spans, validUtf8);
+      const { batch, end } = withHeap((heap) => decodeBatch(heap, decoder, bytes, at, validUtf8));
+      at = end;
+      full = batch.length >= decoder.spans.batchRows;
+      if (batch.length > 0) yield batch;
     }
   }
   if (at < window.bytes.length) throw new TextError("a quote in this record is never closed.", at);
+}
+
+/** Takes records until the batch is full or no complete one is left. */
+export function decodeBatch(
+  heap: Heap,
+  decoder: RecordDecoder,
+  bytes: Buffer,
+  start: number,
+  validUtf8: boolean,
+): { batch: Batch; end: number } {
+  const { spans, parsers, scanner } = decoder;
+  spans.open(heap, bytes, start, validUtf8, scanner);
+  let end = start;
+  const wantsMore = (): boolean => end < bytes.length && spans.rows < spans.batchRows;
+  while (wantsMore()) {
+    end = spans.addUsualRecords(end, bytes.length, spans.batchRows);
+    const next = wantsMore() ? decoder.readRecord(bytes, end) : INCOMPLETE;
+    if (next === INCOMPLETE) break;
+    end = next;
+  }
+  return { batch: parseBatch(parsers, spans), end };
 }
 
 const SAMPLE_BYTES = 48 * 1024;

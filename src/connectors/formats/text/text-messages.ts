@@ -5,12 +5,13 @@ import { BytesBuilder } from "../../../data/builders.js";
 import { readValue } from "../../../data/read.js";
 import type { Field } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
+import { type Heap, withHeap } from "../kernels/heap.js";
 import { type DecodedRows, type MessageContext, type MessageDecoder } from "../message-format.js";
-import { type MessageEncoder, MessageError, type Messages } from "../message-format.js";
+import { type MessageEncoder, MessageError } from "../message-format.js";
 import { messagesOf } from "../raw/raw-format.js";
-import { LF } from "./characters.js";
 import { parseBatch } from "./column-parser.js";
-import type { RecordDecoder } from "./read-text.js";
+import { type Lines, linesOf } from "./message-lines.js";
+import { INCOMPLETE, type RecordDecoder } from "./read-text.js";
 import { TextError } from "./text-error.js";
 
 export interface TextMessageRules {
@@ -19,49 +20,15 @@ export interface TextMessageRules {
   readonly joinLines?: (message: Buffer) => Buffer;
 }
 
-/** Messages one after the other, each ending with a line break, as decoders expect. A null one takes no bytes. */
-export interface Lines {
-  readonly bytes: Buffer;
-  /** One more than there are messages. */
-  readonly offsets: Int32Array;
-}
-
-const LINE_BREAK = Uint8Array.of(LF);
-
-export function linesOf({ length, bytes, starts, ends }: Messages, joinLines?: (message: Buffer) => Buffer): Lines {
-  const source = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const offsets = new Int32Array(length + 1);
-  const pieces: Uint8Array[] = [];
-  for (let index = 0, at = 0; index < length; offsets[++index] = at) {
-    const start = starts[index];
-    if (start < 0) continue;
-    const marked =
-      ends[index] - start >= 3 && source[start] === 0xef && source[start + 1] === 0xbb && source[start + 2] === 0xbf;
-    const given = source.subarray(marked ? start + 3 : start, ends[index]);
-    const message = joinLines?.(given) ?? given;
-    pieces.push(message);
-    at += message.length;
-    if (message[message.length - 1] === LF) continue;
-    pieces.push(LINE_BREAK);
-    at++;
-  }
-  return { bytes: Buffer.concat(pieces, offsets[length]), offsets };
-}
-
-export function textDecoder(
-  create: () => RecordDecoder,
-  rules: TextMessageRules,
-  context: MessageContext,
-): MessageDecoder {
-  let decoder = create();
+export function textDecoder(decoder: RecordDecoder, rules: TextMessageRules, context: MessageContext): MessageDecoder {
   return (messages) => {
     const lines = linesOf(messages, rules.joinLines);
     try {
-      return decodeLines(lines, decoder, rules, context);
+      const rows = withHeap((heap) => decodeLines(heap, lines, decoder, rules));
+      if (decoder.spans.skipped > 0) reportSkipped(decoder.spans.skipped, context);
+      return rows;
     } catch (error) {
       if (!(error instanceof TextError)) throw error;
-      // The old one holds half of a batch.
-      decoder = create();
       const message = error.message[0].toUpperCase() + error.message.slice(1);
       throw new MessageError(message, lines.offsets.findIndex((offset) => offset > error.at) - 1);
     }
@@ -69,29 +36,35 @@ export function textDecoder(
 }
 
 function decodeLines(
-  { bytes, offsets }: Lines,
+  heap: Heap,
+  { bytes, offsets, oneLineEach }: Lines,
   decoder: RecordDecoder,
-  { ignoreErrors }: TextMessageRules,
-  context: MessageContext,
+  rules: TextMessageRules,
 ): DecodedRows {
   const { spans, parsers } = decoder;
+  const count = offsets.length - 1;
   const origins: number[] = [];
-  const skippedBefore = spans.skipped;
-  spans.unbounded = true;
-  for (let index = 0; index < offsets.length - 1; index++) {
-    const [start, end] = [offsets[index], offsets[index + 1]];
+  spans.open(heap, bytes, 0, isUtf8(bytes), oneLineEach ? decoder.scanner : undefined);
+  for (let index = 0; index < count; index++) {
+    const stop = spans.addUsualRecords(offsets[index], bytes.length, spans.rows + count - index);
+    if (index === 0 && spans.rows === count) return { batch: parseBatch(parsers, spans), origins: null };
+    for (; offsets[index] < stop; index++) if (offsets[index + 1] > offsets[index]) origins.push(index);
+    if (index === count) break;
     // The decoder cannot see past the message, so an open quote does not swallow its neighbours.
-    const stop = start === end ? end : decoder.scan(bytes.subarray(0, end), start);
-    if (stop < end && !ignoreErrors) throw new TextError("a quote is never closed.", stop);
-    if (stop < end) spans.skipped++;
+    readMessage(decoder, bytes.subarray(0, offsets[index + 1]), offsets[index], rules);
     while (origins.length < spans.rows) origins.push(index);
   }
-  if (spans.skipped > skippedBefore) reportSkipped(spans.skipped - skippedBefore, context);
-  const oneEach = origins.length === offsets.length - 1 && origins.every((origin, row) => origin === row);
-  return {
-    batch: parseBatch(parsers, bytes, spans, isUtf8(bytes)),
-    origins: oneEach ? null : Int32Array.from(origins),
-  };
+  const oneEach = origins.length === count && origins.every((origin, row) => origin === row);
+  return { batch: parseBatch(parsers, spans), origins: oneEach ? null : Int32Array.from(origins) };
+}
+
+function readMessage(decoder: RecordDecoder, bytes: Buffer, start: number, { ignoreErrors }: TextMessageRules): void {
+  for (let at = start, next: number; at < bytes.length; at = next) {
+    if ((next = decoder.readRecord(bytes, at)) !== INCOMPLETE) continue;
+    if (!ignoreErrors) throw new TextError("a quote is never closed.", at);
+    decoder.spans.skipped++;
+    return;
+  }
 }
 
 function reportSkipped(count: number, context: MessageContext): void {

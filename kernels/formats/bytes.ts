@@ -1,0 +1,30 @@
+export function byteAt(at: usize): i32 {
+  return load<u8>(at);
+}
+
+export function isDigit(byte: i32): bool {
+  return <u32>(byte - 0x30) <= 9;
+}
+
+/** Copies whole vectors, which is far quicker than `memory.copy` for a short value. */
+export function copyShort(target: usize, source: usize, length: usize): void {
+  v128.store(target, v128.load(source));
+  v128.store(target, v128.load(source, 16), 16);
+  for (let done: usize = 32; done < length; done += 16) v128.store(target + done, v128.load(source + done));
+}
+
+/** Reads no further than the vector that holds the first difference. */
+export function equalBytes(left: usize, right: usize, length: usize): bool {
+  let done: usize = 0;
+  let same: usize;
+  do {
+    same = ctz(~i8x16.bitmask(i8x16.eq(v128.load(left + done), v128.load(right + done))));
+    done += same;
+  } while (same == 16 && done < length);
+  return done >= length;
+}
+
+export function clearBit(bitmap: usize, index: i32): void {
+  const at = bitmap + (index >> 3);
+  store<u8>(at, byteAt(at) & ~(1 << (index & 7)));
+}

@@ -1,0 +1,117 @@
+/** Finds the wanted values in lines that each hold one well-formed object. */
+import { ABSENT, ENCODED, KEY_LISTS, PLAIN, SPLIT } from "../../src/connectors/formats/kernels/constants";
+import { CLOSE_BRACE, COLON, COMMA, CR, LF, OPEN_BRACE } from "../../src/connectors/formats/text/characters";
+import { OPEN_BRACKET, QUOTE } from "../../src/connectors/formats/text/characters";
+import { byteAt, equalBytes } from "./bytes";
+import { MAX_DEPTH, NULL, skipPlainText, skipRestOfString, skipSeparator, skipSpace, skipValue } from "./json-syntax";
+import { Cell, CELL_BYTES, setCell, stopAt } from "./spans";
+
+/** The known keys of an object. The first key of each of `KEY_LISTS` lists follows. Links count from the plan's start. */
+@unmanaged
+class Shape {
+  /** The key that came first last time. */
+  expected: u32;
+  refusesOtherKeys: i32;
+}
+
+/** Its spelling follows, with the quotes. */
+@unmanaged
+class Key {
+  /** The key that came after this one last time. */
+  expected: u32;
+  nextInList: u32;
+  /** -1 if its value is not wanted. */
+  column: i32;
+  /** For a ROW, the keys inside it. */
+  shape: u32;
+  length: u32;
+}
+
+let plan: usize = 0;
+let text: usize = 0;
+
+export function scanJson(root: usize, start: usize, from: u32, to: u32, cells: usize, width: i32, room: i32): i32 {
+  plan = root;
+  text = start;
+  let at = text + from;
+  let rows = 0;
+  for (; rows < room && at < text + to; rows++) {
+    const row = cells + rows * width * CELL_BYTES;
+    for (let column = 0; column < width; column++) changetype<Cell>(row + column * CELL_BYTES).kind = ABSENT;
+    const next = readLine(at, row);
+    if (next == 0) break;
+    at = next;
+  }
+  stopAt(at - text);
+  return rows;
+}
+
+/** Returns where the next line starts, or 0 for a line that is left to the plain decoder. */
+function readLine(at: usize, row: usize): usize {
+  if (byteAt((at = skipSpace(at))) != OPEN_BRACE || (at = readObject(plan, at, row, 1)) == 0) return 0;
+  if (byteAt((at = skipSpace(at))) == LF) return at + 1;
+  return byteAt(at) != CR ? 0 : byteAt(at + 1) == LF ? at + 2 : at + 1;
+}
+
+function readObject(shape: usize, start: usize, row: usize, depth: i32): usize {
+  let at = skipSpace(start + 1);
+  if (byteAt(at) == CLOSE_BRACE) return at + 1;
+  // Both a shape and a key start with the key that is expected next.
+  for (let previous = shape; at != 0; at = skipSeparator(at, COMMA)) {
+    let key = changetype<Key>(plan + load<u32>(previous));
+    let known = spells(at, key);
+    if (known) at += key.length;
+    else {
+      if (byteAt(at) != QUOTE) break;
+      const end = skipPlainText(at + 1) + 1;
+      if (byteAt(end - 1) != QUOTE) break;
+      const link = findKey(shape, at, end - at);
+      if ((known = link != 0)) store<u32>(previous, link);
+      else if (changetype<Shape>(shape).refusesOtherKeys) break;
+      key = changetype<Key>(plan + link);
+      at = end;
+    }
+    if (known) previous = changetype<usize>(key);
+    if ((at = skipSeparator(at, COLON)) == 0) break;
+    at = known && key.column >= 0 ? readValue(key, at, row, depth) : skipValue(at, depth);
+    if (at == 0) break;
+    if (byteAt(at) != COMMA && byteAt((at = skipSpace(at))) == CLOSE_BRACE) return at + 1;
+  }
+  return 0;
+}
+
+/** The plan starts with a shape, so the link 0 is no key. */
+function spells(at: usize, key: Key): bool {
+  const address = changetype<usize>(key);
+  return address != plan && equalBytes(at, address + offsetof<Key>(), key.length);
+}
+
+function findKey(shape: usize, at: usize, length: usize): u32 {
+  let link = load<u32>(shape + offsetof<Shape>() + 4 * (length % KEY_LISTS));
+  while (link != 0 && !spells(at, changetype<Key>(plan + link))) link = changetype<Key>(plan + link).nextInList;
+  return link;
+}
+
+function readValue(key: Key, at: usize, row: usize, depth: i32): usize {
+  // What a repeated key means is for the plain decoder to say.
+  if (changetype<Cell>(row + key.column * CELL_BYTES).kind != ABSENT) return 0;
+  const first = byteAt(at);
+  let kind = ENCODED;
+  let end: usize;
+  if (first == QUOTE) {
+    end = skipPlainText(at + 1);
+    if (byteAt(end) == QUOTE) {
+      setCell(row, key.column, PLAIN, at + 1 - text, end - text);
+      return end + 1;
+    }
+    end = skipRestOfString(end);
+  } else if (first == OPEN_BRACE && key.shape != 0 && depth < MAX_DEPTH) {
+    kind = SPLIT;
+    end = readObject(plan + key.shape, at, row, depth + 1);
+  } else {
+    if (first != OPEN_BRACE && first != OPEN_BRACKET) kind = load<u32>(at) == NULL ? ABSENT : PLAIN;
+    end = skipValue(at, depth);
+  }
+  setCell(row, key.column, kind, at - text, end - text);
+  return end;
+}

@@ -1,0 +1,162 @@
+/** Turns a column of cells into values. Only the usual spellings are read here: any other, right or wrong, is NaN. */
+import { ABSENT, AS_BOOLEAN, AS_DATE, AS_FLOAT, AS_SCALED } from "../../src/connectors/formats/kernels/constants";
+import { AS_TIMESTAMP, PLAIN } from "../../src/connectors/formats/kernels/constants";
+import { COLON, LETTER_Z, MINUS, POINT, ZERO } from "../../src/connectors/formats/text/characters";
+import { byteAt, clearBit, copyShort, isDigit } from "./bytes";
+import { daysOf, isValidDate } from "./calendar";
+import { FALS, LETTER_E, TRUE } from "./json-syntax";
+import { Cell } from "./spans";
+
+/** The cells of one column, and where their values go. */
+@unmanaged
+class Cells {
+  text: usize;
+  first: usize;
+  stride: i32;
+  rows: i32;
+  validity: usize;
+}
+
+@unmanaged
+class Syntax {
+  /** Values of this size or more are left to the complete parser, which knows the type's range. */
+  limit: f64;
+  spelling: i32;
+  emptyIsNull: i32;
+  /** The digits after the point that a stored value has, and how many of them the text may give. */
+  scale: i32;
+  precision: i32;
+  zoned: i32;
+  /** What may stand between date and time. */
+  separator: i32;
+  otherSeparator: i32;
+}
+
+/** A 64-bit integer holds every number of this many digits. */
+const MAX_DIGITS = 18;
+const POWERS_OF_TEN = memory.data<f64>([
+  1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
+]);
+
+function powerOfTen(exponent: i32): f64 {
+  return load<f64>(POWERS_OF_TEN + 8 * exponent);
+}
+
+/** Stores doubles from `row` on, and returns the first row that it cannot read. */
+export function parseNumbers(cells: Cells, row: i32, syntax: Syntax, values: usize): i32 {
+  for (; row < cells.rows; row++) {
+    const cell = changetype<Cell>(cells.first + row * cells.stride);
+    let value: f64 = 0;
+    if (cell.kind == ABSENT || (cell.start == cell.end && syntax.emptyIsNull)) clearBit(cells.validity, row);
+    else {
+      if (cell.kind != PLAIN) break;
+      value = valueAt(cells.text + cell.start, cells.text + cell.end, syntax);
+      if (!(abs(value) < syntax.limit)) break;
+    }
+    store<f64>(values + 8 * row, value);
+  }
+  return row;
+}
+
+function valueAt(start: usize, end: usize, syntax: Syntax): f64 {
+  const spelling = syntax.spelling;
+  if (spelling == AS_DATE) return end - start == 10 ? dateAt(start) : NaN;
+  if (spelling == AS_TIMESTAMP) return timestampAt(start, end, syntax);
+  if (spelling == AS_BOOLEAN) return booleanAt(start, end);
+  return numberAt(start, end, syntax);
+}
+
+/** `-12.5`. Leading zeros are left alone, because they may mark a code. */
+function numberAt(start: usize, end: usize, syntax: Syntax): f64 {
+  const first = byteAt(start) == MINUS ? start + 1 : start;
+  let digits: i64 = 0;
+  let at = first;
+  for (; at < end && isDigit(byteAt(at)); at++) digits = 10 * digits + (byteAt(at) - ZERO);
+  if (at == first || <i32>(end - first) > MAX_DIGITS || (byteAt(first) == ZERO && at > first + 1)) return NaN;
+  let scale = 0;
+  if (at < end) {
+    scale = <i32>(end - at - 1);
+    if (byteAt(at) != POINT || scale == 0) return NaN;
+    for (at++; at < end && isDigit(byteAt(at)); at++) digits = 10 * digits + (byteAt(at) - ZERO);
+    if (at < end) return NaN;
+  }
+  if (digits > <i64>f64.MAX_SAFE_INTEGER) return NaN;
+  if (syntax.spelling == AS_SCALED) {
+    const missing = syntax.scale - scale;
+    return <u32>missing > <u32>MAX_DIGITS ? NaN : <f64>(first == start ? digits : -digits) * powerOfTen(missing);
+  }
+  // Dividing two exact doubles rounds correctly.
+  const value = (first == start ? <f64>digits : -(<f64>digits)) / powerOfTen(scale);
+  return syntax.spelling == AS_FLOAT ? <f32>value : value;
+}
+
+function booleanAt(start: usize, end: usize): f64 {
+  if (end - start == 4 && load<u32>(start) == TRUE) return 1;
+  return end - start == 5 && load<u32>(start) == FALS && byteAt(start + 4) == LETTER_E ? 0 : NaN;
+}
+
+/** `2024-02-29` */
+function dateAt(at: usize): f64 {
+  const century = twoDigits(at);
+  const rest = twoDigits(at + 2);
+  const month = twoDigits(at + 5);
+  const day = twoDigits(at + 8);
+  const year = 100 * century + rest;
+  if ((century | rest) < 0 || byteAt(at + 4) != MINUS || byteAt(at + 7) != MINUS) return NaN;
+  return isValidDate(year, month, day) ? <f64>daysOf(year, month, day) : NaN;
+}
+
+/** `2024-02-29 01:02:03.456`, perhaps with `T` and `Z`. */
+function timestampAt(start: usize, end: usize, syntax: Syntax): f64 {
+  if (end - start < <usize>(19 + syntax.zoned) || (syntax.zoned && byteAt(--end) != LETTER_Z)) return NaN;
+  if (byteAt(start + 13) != COLON || byteAt(start + 16) != COLON) return NaN;
+  if (byteAt(start + 10) != syntax.separator && byteAt(start + 10) != syntax.otherSeparator) return NaN;
+  const hour: u32 = twoDigits(start + 11);
+  const minute: u32 = twoDigits(start + 14);
+  const second: u32 = twoDigits(start + 17);
+  if (hour > 23 || minute > 59 || second > 59) return NaN;
+  let ticks: f64 = 0;
+  if (end > start + 19) {
+    const digits = <i32>(end - start - 20);
+    if (byteAt(start + 19) != POINT || digits == 0 || digits > syntax.precision) return NaN;
+    let fraction = 0;
+    for (let at = start + 20; at < end; at++) {
+      if (!isDigit(byteAt(at))) return NaN;
+      fraction = 10 * fraction + byteAt(at) - ZERO;
+    }
+    ticks = fraction * powerOfTen(syntax.scale - digits);
+  }
+  const whole = (dateAt(start) * 86_400 + ((hour * 60 + minute) * 60 + second)) * powerOfTen(syntax.scale);
+  return abs(whole) + ticks <= f64.MAX_SAFE_INTEGER ? whole + ticks : NaN;
+}
+
+/** -1 unless both bytes are digits. */
+function twoDigits(at: usize): i32 {
+  const tens: u32 = byteAt(at) - ZERO;
+  const ones: u32 = byteAt(at + 1) - ZERO;
+  return max(tens, ones) <= 9 ? 10 * tens + ones : -1;
+}
+
+/** How many bytes the cells span. No text is longer once it is decoded. */
+export function measureTexts(cells: Cells): f64 {
+  let total: u64 = 0;
+  for (let row = 0; row < cells.rows; row++) {
+    const cell = changetype<Cell>(cells.first + row * cells.stride);
+    if (cell.kind != ABSENT) total += cell.end - cell.start;
+  }
+  return <f64>total;
+}
+
+/** Appends the texts from `row` on, and returns the first row that has to be decoded. */
+export function copyTexts(cells: Cells, row: i32, offsets: usize, bytes: usize): i32 {
+  for (let end = load<u32>(offsets + 4 * row); row < cells.rows; row++) {
+    const cell = changetype<Cell>(cells.first + row * cells.stride);
+    if (cell.kind == PLAIN) {
+      copyShort(bytes + end, cells.text + cell.start, cell.end - cell.start);
+      end += cell.end - cell.start;
+    } else if (cell.kind == ABSENT) clearBit(cells.validity, row);
+    else break;
+    store<u32>(offsets + 4 * row, end, 4);
+  }
+  return row;
+}
