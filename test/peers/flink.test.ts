@@ -65,7 +65,14 @@ describe.skipIf(missing !== undefined)("Flink's SQL Gateway as the target", { ti
       ...["TO_TIMESTAMP_LTZ(1729992600000, 3)", "MAP['a', 9007199254740993]", `ROW(1, ${instant})`, "INTERVAL '1' DAY"],
     ];
     const query = `SELECT ${values.map((value, at) => `${value} AS c${at}`).join(", ")}`;
-    const output = await expectSameOutput(["--format", "json", "-D", "table.local-time-zone=Europe/Paris", "-e", query]);
+    const output = await expectSameOutput([
+      "--format",
+      "json",
+      "-D",
+      "table.local-time-zone=Europe/Paris",
+      "-e",
+      query,
+    ]);
     expect(output).toContain("9007199254740993");
     expect(output).toContain("2024-10-27 02:30:00.000");
   });
