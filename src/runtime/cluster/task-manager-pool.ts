@@ -120,9 +120,10 @@ export class TaskManagerPool {
     for (const [member, share] of shares) {
       try {
         const attempts = this.open(member!, job);
-        member!.gateway.handle({ kind: "deploy", job, tasks: share, spread });
         for (const { attempt } of share) attempts.add(attempt);
+        member!.gateway.handle({ kind: "deploy", job, tasks: share, spread });
       } catch (error) {
+        for (const { attempt } of share) member!.jobs.get(job)?.attempts.delete(attempt);
         this.failSoon(job, share, describeError(error));
       }
     }
