@@ -1,15 +1,21 @@
 import type { Script } from "../client/script.js";
+import { SessionSettings } from "../client/settings.js";
 import { CancelledError } from "../common/errors.js";
 import { rest } from "../options/server-options.js";
 import { Security } from "../runtime/cluster/transport/security.js";
+import { LostLockError } from "../runtime/storage/holder.js";
+import { joinDeployment } from "../server/deployment.js";
 import { openOwnTarget } from "../server/one-script.js";
 import { JobManagerService } from "../server/service.js";
 import { maskSecrets } from "../sql/catalog/secrets.js";
-import { asUsage, type Flags, UsageError } from "./flags.js";
+import { asUsage, EXIT, type Flags, UsageError } from "./flags.js";
 import { untilInterrupted } from "./interrupts.js";
 import { readScript } from "./run.js";
 import { withRunner } from "./runner.js";
-import { printNote } from "./terminal.js";
+import { printError, printNote } from "./terminal.js";
+
+/** Another job manager has taken the job over. */
+const EXIT_SUPERSEDED = 75;
 
 export interface JobManagerFlags extends Flags {
   readonly port?: string;
@@ -20,46 +26,59 @@ export async function runJobManager(flags: JobManagerFlags): Promise<void> {
   if (flags.slots !== undefined) throw new UsageError("A job manager has no slots. Give --slots to its task managers.");
   if (flags.target !== undefined) throw new UsageError("A job manager takes no --target. Choose its port with --port.");
   const settings = { ...flags.define, ...(flags.port !== undefined && { [rest.port.key]: flags.port }) };
-  const security = asUsage("", () => new Security(settings));
-  asUsage("", () => JobManagerService.check(settings, security));
+  asUsage("", () => [new SessionSettings(settings), new Security(settings)]);
   const script = flags.job === undefined ? undefined : await readScript(flags.job);
-  const leadership = { epoch: 0, verify() {}, resign: () => Promise.resolve() };
+  const deployment = await joinDeployment(settings, log);
+  if (typeof deployment === "number") {
+    process.exitCode = deployment;
+    return;
+  }
   await untilInterrupted(async (signal) => {
-    const servesOneScript = script !== undefined;
-    const service = await JobManagerService.start({ settings, security, leadership, servesOneScript, log });
-    const interrupted = aborted(signal).then(() => {
-      log("Shutting down.");
-      return service.suspend();
-    });
+    let service: JobManagerService | undefined;
+    /** Set once the script is over for good. */
+    let outcome: number | undefined;
     try {
+      // Only now, since joining may have fetched the token.
+      const security = new Security(settings);
+      asUsage("", () => security.checkBindHost(rest.bindAddress.read(settings)));
+      const servesOneScript = script !== undefined;
+      service = await JobManagerService.start({ settings, security, deployment, servesOneScript, log });
       log(`The job manager listens on ${service.url}`);
-      await (script === undefined
-        ? interrupted
-        : runOneScript({ ...script, fresh: flags.fresh }, service, flags, signal));
+      const suspended = suspendOn(signal, service);
+      if (script === undefined) await suspended;
+      else outcome = await runOneScript({ ...script, fresh: flags.fresh }, service, flags, signal);
     } finally {
-      await service.close();
+      await service?.suspend();
+      await deployment.leave(outcome).finally(() => service?.close());
     }
   });
 }
 
-/** A job that a user has cancelled or stopped is no failure. One that a signal has suspended is not over. */
+async function suspendOn(signal: AbortSignal, service: JobManagerService): Promise<void> {
+  if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
+  log("Shutting down.");
+  await service.suspend();
+}
+
+/** Gives the exit code if the script is over. A job that a user has cancelled or stopped is no failure. */
 async function runOneScript(
   script: Script,
   service: JobManagerService,
   flags: Flags,
   signal: AbortSignal,
-): Promise<void> {
+): Promise<number | undefined> {
   try {
+    // A signal suspends the job through the service instead.
     const never = new AbortController().signal;
     await withRunner(flags, (runner) => runner.run(script, { signal: never }), openOwnTarget(service));
+    return EXIT.success;
   } catch (error) {
     signal.throwIfAborted();
-    if (!(error instanceof CancelledError)) throw error;
+    if (error instanceof CancelledError) return EXIT.success;
+    printError(error);
+    process.exitCode = error instanceof LostLockError ? EXIT_SUPERSEDED : EXIT.failure;
+    return error instanceof LostLockError ? undefined : EXIT.failure;
   }
-}
-
-function aborted(signal: AbortSignal): Promise<unknown> {
-  return signal.aborted ? Promise.resolve() : new Promise((resolve) => signal.addEventListener("abort", resolve));
 }
 
 function log(line: string): void {

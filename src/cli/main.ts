@@ -14,6 +14,7 @@ import {
 } from "./flags.js";
 import { Interrupted } from "./interrupts.js";
 import type { JobManagerFlags } from "./jobmanager.js";
+import { addKubernetesCommand } from "./kubernetes-command.js";
 import { ClosedPipe, printError } from "./terminal.js";
 import type { GenerateFlags, TpchFlags } from "./tpch.js";
 
@@ -82,6 +83,54 @@ program
   .option("--job <file>", "run only this script, and exit with its outcome")
   .action(async (_: unknown, command: Command) => {
     await (await import("./jobmanager.js")).runJobManager(command.optsWithGlobals<JobManagerFlags>());
+  });
+
+program
+  .command("taskmanager")
+  .description("offer this machine's slots to a cluster")
+  .requiredOption("--jobmanager <url>", "the job manager's address")
+  .action(async ({ jobmanager }: { jobmanager: string }) => {
+    await (await import("./taskmanager.js")).runTaskManager(jobmanager, program.opts<Flags>());
+  });
+
+addKubernetesCommand(program);
+
+program
+  .command("list")
+  .description("list a cluster's jobs")
+  .option("-a, --all", "include those that have ended")
+  .action(async ({ all = false }: { all?: boolean }) => {
+    await (await import("./jobs.js")).listJobs(all, program.opts<Flags>());
+  });
+
+const JOB = "its id, the start of that, or its name";
+const DIRECTORY = "where the savepoint goes (default: the job's 'execution.checkpointing.savepoint-dir')";
+
+program
+  .command("cancel")
+  .description("end a job at once")
+  .argument("<job>", JOB)
+  .action(async (job: string) => {
+    await (await import("./jobs.js")).cancelJob(job, program.opts<Flags>());
+  });
+
+program
+  .command("savepoint")
+  .description("take a savepoint of a stream, which runs on, and print its path")
+  .argument("<job>", JOB)
+  .argument("[directory]", DIRECTORY)
+  .action(async (job: string, directory: string | undefined) => {
+    await (await import("./jobs.js")).takeSavepoint(job, directory, program.opts<Flags>());
+  });
+
+program
+  .command("stop")
+  .description("stop a stream in good order, and print the path of its savepoint or last checkpoint")
+  .argument("<job>", JOB)
+  .argument("[directory]", DIRECTORY)
+  .option("--drain", "end its input for good first, so that every window fires")
+  .action(async (job: string, directory: string | undefined, { drain = false }: { drain?: boolean }) => {
+    await (await import("./jobs.js")).stopJob(job, directory, drain, program.opts<Flags>());
   });
 
 function unknownCommand(word: string): UsageError {

@@ -6,6 +6,7 @@ import type { Batch } from "../data/batch.js";
 import { ROW_KIND_NAMES } from "../data/row-kind.js";
 import { rowOf } from "../data/types.js";
 import type { Settings } from "../options/option.js";
+import type { RescalingPolicy } from "../runtime/autoscaler/policy.js";
 import { changesOf, finalTable } from "./changelog.js";
 import { type Parameter, parameterLiterals, type Row, toRowValue } from "./js-values.js";
 import { type ResultSet, resultOfRows } from "./outcome.js";
@@ -22,6 +23,8 @@ export interface ConnectOptions {
   readonly slots?: number;
   /** Options by key, as SET takes them. RESET returns to these. */
   readonly options?: Readonly<Record<string, string | number | boolean>>;
+  /** Chooses the parallelism of each stream as it runs. With a target, it is asked for as long as the connection is open. */
+  readonly rescalingPolicy?: RescalingPolicy;
   /** Receives warnings, such as of an integer sum that wrapped. By default they go to `process.emitWarning`. */
   readonly onWarning?: (message: string) => void;
   /** Receives what streams say about their delivery guarantee and resuming. By default it goes to standard error. */
@@ -67,20 +70,27 @@ export interface Connection {
 
 /** Opens a connection to an engine in this process, or to `target`. */
 export async function connect(given: ConnectOptions = {}): Promise<Connection> {
-  checkKeys(given, ["target", "token", "ca", "slots", "options", "onWarning", "onNotice"], "connect");
+  checkKeys(
+    given,
+    ["target", "token", "ca", "slots", "options", "rescalingPolicy", "onWarning", "onNotice"],
+    "connect",
+  );
   const { slots, options = {}, onWarning = (message) => process.emitWarning(message, "WeirWarning") } = given;
   const { onNotice = (message) => void process.stderr.write(`${escapeControlsInLines(message)}\n`) } = given;
   if (slots !== undefined && !(Number.isSafeInteger(slots) && slots >= 1)) {
     throw new SqlError(`'slots' cannot be ${String(slots)}: expected a whole number of at least 1.`);
   }
   const settings: Settings = Object.fromEntries(Object.entries(options).map(([key, value]) => [key, String(value)]));
-  const { target, token, ca } = given;
+  const { target, token, ca, rescalingPolicy: policy } = given;
+  if (policy !== undefined && typeof policy?.decide !== "function") {
+    throw new SqlError("'rescalingPolicy' must be an object with a method 'decide'.");
+  }
   for (const [key, value] of Object.entries({ target, token, ca })) {
     if (value === undefined) continue;
     if (typeof value !== "string") throw new SqlError(`'${key}' must be a string, not ${typeof value}.`);
     if (target === undefined) throw new SqlError(`'${key}' needs a 'target'.`);
   }
-  const session = await openTarget({ target, token, ca, slots, settings });
+  const session = await openTarget({ target, token, ca, slots, settings, policy });
 
   async function lastResult(
     sql: string,

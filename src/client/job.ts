@@ -7,13 +7,14 @@ import type { VertexSink } from "../planner/job-graph.js";
 import { planJob, type PlannedJob, type PlanRequest, tablesOf } from "../planner/plan-job.js";
 import { type PlannedSet, planStatementSet } from "../planner/plan-statement-set.js";
 import { needsStream } from "../planner/stream/tables.js";
+import type { RescalingPolicy } from "../runtime/autoscaler/policy.js";
 import type { Cluster, JobResult, StreamSubmission } from "../runtime/cluster/cluster.js";
 import type { JobReport } from "../runtime/cluster/report.js";
 import type { BoundInsert } from "../sql/bound-statement.js";
 import type { BoundQuery } from "../sql/logical-plan.js";
 import type { ResultSet } from "./outcome.js";
 
-export interface JobObserver extends Omit<StreamSubmission, "handles" | "sinks" | "checkpoints"> {
+export interface JobObserver extends Omit<StreamSubmission, "handles" | "sinks" | "checkpoints" | "policy"> {
   /** Describes the regions of a batch that is about to run. */
   readonly onPlan?: (regions: string) => void;
   /** Tells what a stream guarantees, where it resumes and where it stopped, and which statements are skipped. */
@@ -26,11 +27,17 @@ export interface JobObserver extends Omit<StreamSubmission, "handles" | "sinks" 
   readonly onEnd?: (report: JobReport) => void;
 }
 
+/** How many tasks of a job can make progress at once. */
+export interface Cores {
+  readonly batch: number;
+  readonly stream: number;
+}
+
 /** What one statement needs to plan and run its job. */
 export interface JobContext {
   readonly cluster: Cluster;
-  /** How many tasks can make progress at once. */
-  readonly cores: number;
+  readonly cores: Cores;
+  readonly policy?: RescalingPolicy;
   readonly planning: PlanningContext;
   readonly observer: JobObserver;
   /** Aborted by the caller, or by closing the session. */
@@ -124,7 +131,7 @@ export function plannerInput({
   return {
     settings,
     context: { timeZone, startMs },
-    cores,
+    cores: cores.batch,
     warn: (message) => observer.onWarning?.(message),
   };
 }

@@ -1,5 +1,7 @@
 import { SqlError } from "../common/errors.js";
+import { autoscaler } from "../options/autoscaler-options.js";
 import type { Settings } from "../options/option.js";
+import type { RescalingPolicy } from "../runtime/autoscaler/policy.js";
 import { Session } from "./session.js";
 import type { Credentials, Target } from "./target.js";
 
@@ -8,6 +10,8 @@ export interface TargetOptions extends Credentials {
   readonly target?: string;
   readonly slots?: number;
   readonly settings?: Settings;
+  /** Rescales every stream. It stays in this process. */
+  readonly policy?: RescalingPolicy;
 }
 
 export interface TargetAddress {
@@ -15,8 +19,12 @@ export interface TargetAddress {
   readonly url: URL;
 }
 
-export async function openTarget({ target, slots, settings = {}, token, ca }: TargetOptions): Promise<Target> {
-  if (target === undefined) return new Session({ slots, settings });
+export async function openTarget({ target, slots, token, ca, policy, ...given }: TargetOptions): Promise<Target> {
+  const settings = {
+    ...(policy && { [autoscaler.enabled.key]: "true", [autoscaler.policy.key]: "client" }),
+    ...given.settings,
+  };
+  if (target === undefined) return new Session({ slots, settings, policy });
   const { engine, url } = parseTarget(target);
   if (slots !== undefined) {
     throw new SqlError("'slots' limits the threads of this process, and so cannot be combined with a target.");
@@ -31,7 +39,7 @@ export async function openTarget({ target, slots, settings = {}, token, ca }: Ta
   };
   return engine === "flink"
     ? (await import("./flink/flink-target.js")).openFlinkTarget(options)
-    : (await import("./remote/remote-target.js")).openRemoteTarget(options);
+    : (await import("./remote/remote-target.js")).openRemoteTarget(options, policy);
 }
 
 export function parseTarget(target: string): TargetAddress {

@@ -5,13 +5,14 @@ import type { PlanningContext } from "../connectors/connector.js";
 import type { MemoryPool } from "../data/memory.js";
 import type { Literal } from "../expr/expr.js";
 import type { Settings } from "../options/option.js";
+import type { RescalingPolicy } from "../runtime/autoscaler/policy.js";
 import type { Cluster } from "../runtime/cluster/cluster.js";
 import { EmbeddedCluster } from "../runtime/cluster/embedded-cluster.js";
 import type { Leadership } from "../runtime/storage/holder.js";
 import { Catalog } from "../sql/catalog/catalog.js";
 import { type ParsedStatement, parseScript } from "../sql/parser/script.js";
 import { executeStatement, type StatementContext } from "./execute-statement.js";
-import { type JobObserver, throwIfCancelled } from "./job.js";
+import { type Cores, type JobObserver, throwIfCancelled } from "./job.js";
 import type { Outcome } from "./outcome.js";
 import type { IterableTable } from "./register-iterable.js";
 import type { ScriptStatement } from "./resume/statement-ids.js";
@@ -30,6 +31,8 @@ export interface SessionOptions {
   readonly timeZone?: string;
   /** A cluster that outlives the session. Without it, the session has one of its own in this process. */
   readonly shared?: SharedCluster;
+  /** Answers for the streams whose `job.autoscaler.policy` is `client`. */
+  readonly policy?: RescalingPolicy;
 }
 
 export interface SharedCluster {
@@ -37,8 +40,8 @@ export interface SharedCluster {
   readonly memory: MemoryPool;
   /** Set if the job manager was elected, and may take over the checkpoints of a former leader. */
   readonly leadership?: Leadership;
-  /** How many tasks can make progress at once, just now. */
-  cores(): number;
+  /** How many tasks a job should plan for, unless its options say. */
+  cores(): Cores;
 }
 
 /** What the host of a session may add to a user's options. */
@@ -75,8 +78,8 @@ export class Session implements Target {
     this.settings = new SessionSettings(options.settings ?? {}, options.timeZone);
     if (options.shared === undefined) {
       const cluster = (this.embedded = new EmbeddedCluster({ slots: options.slots }));
-      const cores = (): number => Math.min(availableParallelism(), options.slots ?? Infinity);
-      this.engine = { cluster, memory: cluster.memory, cores };
+      const cores = Math.min(availableParallelism(), options.slots ?? Infinity);
+      this.engine = { cluster, memory: cluster.memory, cores: () => ({ batch: cores, stream: cores }) };
     } else {
       this.engine = options.shared;
     }
@@ -186,6 +189,7 @@ export class Session implements Target {
       cluster,
       cores: this.engine.cores(),
       leadership: this.engine.leadership,
+      policy: this.options.policy,
       replay,
       onEffect,
       planning,

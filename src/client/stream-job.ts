@@ -3,6 +3,7 @@ import type { ConnectorTable, TableSource } from "../connectors/connector.js";
 import { openSource, openStreamSink, openStreamSource } from "../connectors/registry.js";
 import type { StreamSink, StreamSource } from "../connectors/stream-connector.js";
 import type { Batch } from "../data/batch.js";
+import { autoscaler, withPolicyPath } from "../options/autoscaler-options.js";
 import { tableName } from "../planner/print/names.js";
 import { type PlannedStream, planStreamJob, type StreamOutput } from "../planner/stream/plan-stream-job.js";
 import { streamTablesOf } from "../planner/stream/tables.js";
@@ -125,7 +126,15 @@ async function plan(outputs: readonly StreamOutput[], context: JobContext): Prom
   const lookups = new Map<ConnectorTable, TableSource>();
   for (const table of streamed) sources.set(table, await openStreamSource(table, context.planning));
   for (const table of lookedUp) lookups.set(table, await openSource(table, context.planning));
-  const planned = planStreamJob({ outputs, sources, lookups, ...plannerInput(context) });
+  const settings = withPolicyPath(context.planning.settings, context.planning.directory);
+  const planned = planStreamJob({
+    outputs,
+    sources,
+    lookups,
+    ...plannerInput(context),
+    settings,
+    cores: context.cores.stream,
+  });
   const opened = [...sources.values()];
   return { ...planned, sources: opened, bounded: opened.every(({ bounded }) => bounded) };
 }
@@ -133,14 +142,22 @@ async function plan(outputs: readonly StreamOutput[], context: JobContext): Prom
 async function submit(
   { graph, handles, sources }: Planned,
   resources: Pick<StreamSubmission, "sinks" | "checkpoints">,
-  { cluster, observer: { onStreamProgress, onFailure, onWarning }, signal }: JobContext,
+  { cluster, observer: { onStreamProgress, onFailure, onWarning }, signal, policy: own }: JobContext,
 ): Promise<RunningStream> {
   throwIfCancelled(signal);
+  const policy = autoscaler.policy.read(graph.settings) === "client" ? own : undefined;
   const served: ((() => void) | undefined)[] = [];
   const stopServing = (): void => served.forEach((stop) => stop?.());
   try {
     for (const source of sources) served.push(source.serve?.());
-    const job = await cluster.submitStream(graph, { handles, ...resources, onStreamProgress, onFailure, onWarning });
+    const job = await cluster.submitStream(graph, {
+      handles,
+      ...resources,
+      policy,
+      onStreamProgress,
+      onFailure,
+      onWarning,
+    });
     job.result.then(stopServing, stopServing);
     return job;
   } catch (error) {

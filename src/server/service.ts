@@ -2,21 +2,23 @@ import type { AddressInfo } from "node:net";
 import { availableParallelism } from "node:os";
 import type { FastifyInstance } from "fastify";
 import type { SharedCluster } from "../client/session.js";
-import { SessionSettings } from "../client/settings.js";
 import { messageOf, WeirError } from "../common/errors.js";
 import { MemoryPool } from "../data/memory.js";
 import { security as securityOptions } from "../options/cluster-options.js";
-import { DEPLOYMENT_OPTIONS } from "../options/deployment-options.js";
+import { DEPLOYMENT_OPTIONS, kubernetes, provider } from "../options/deployment-options.js";
 import type { Settings } from "../options/option.js";
 import { jobRecords, rest, SERVER_OPTIONS } from "../options/server-options.js";
-import { EmbeddedCluster } from "../runtime/cluster/embedded-cluster.js";
+import { JobManager } from "../runtime/cluster/job-manager.js";
+import { acceptTaskManagers } from "../runtime/cluster/transport/control-port.js";
 import type { Security } from "../runtime/cluster/transport/security.js";
+import type { Deployment } from "./deployment.js";
 import { HttpError } from "./http-error.js";
 import { JobKeeper } from "./jobs/job-keeper.js";
 import { JobRegistry } from "./jobs/job-registry.js";
+import { Operations } from "./jobs/operations.js";
 import { RecordStore } from "./jobs/record-store.js";
-import type { Leadership } from "./leadership/leadership.js";
 import { createRestServer, type Log } from "./rest-server.js";
+import { addRoutes } from "./routes/routes.js";
 import { addSessionRoutes } from "./routes/sessions.js";
 import { SessionPool } from "./sessions/session-pool.js";
 
@@ -25,10 +27,13 @@ const OWN_KEYS = new Set(
   [...SERVER_OPTIONS, ...DEPLOYMENT_OPTIONS, ...Object.values(securityOptions)].map(({ key }) => key),
 );
 
+/** How long whoever stopped a job has to ask for its savepoint, before the job manager goes. */
+const COLLECTION_MS = 5000;
+
 export interface ServiceOptions {
   readonly settings: Settings;
   readonly security: Security;
-  readonly leadership: Leadership;
+  readonly deployment: Deployment;
   /** The host runs one script itself, so there are no sessions, and no records: it resumes by being run again. */
   readonly servesOneScript: boolean;
   readonly log: Log;
@@ -36,11 +41,14 @@ export interface ServiceOptions {
 
 /** A job manager with its port: REST routes, SQL sessions, task managers' connections, and the jobs to resume. */
 export class JobManagerService {
-  readonly jobManager: EmbeddedCluster;
   readonly registry: JobRegistry;
   readonly shared: SharedCluster;
   /** The options that sessions start with. */
   readonly defaults: Settings;
+  private readonly jobManager = new JobManager();
+  private readonly operations = new Operations();
+  private readonly dropTaskManagers: () => void;
+  private suspension: Promise<void> | undefined;
   private readonly app: FastifyInstance;
   private readonly keeper: JobKeeper;
   private readonly sessions: SessionPool;
@@ -49,37 +57,39 @@ export class JobManagerService {
     private readonly options: ServiceOptions,
     store: RecordStore | null,
   ) {
-    const { settings, security, leadership, log } = options;
-    const jobManager = (this.jobManager = new EmbeddedCluster());
+    const { settings, security, deployment, log } = options;
+    const { jobManager } = this;
     const registry = (this.registry = new JobRegistry(jobManager, settings, log));
     const defaults = (this.defaults = Object.fromEntries(
       Object.entries(settings).filter(([key]) => !OWN_KEYS.has(key)),
     ));
-    const shared = (this.shared = { cluster: jobManager, memory: new MemoryPool(), cores: availableParallelism });
+    const shared = (this.shared = share(jobManager, settings, deployment.epoch));
     const services = { shared, registry, defaults, log };
-    this.keeper = new JobKeeper(store, { ...services, verifyLeadership: () => leadership.verify() });
+    this.keeper = new JobKeeper(store, { ...services, verifyLeadership: () => deployment.verify() });
     this.sessions = new SessionPool(settings, { ...services, keeper: this.keeper });
     if (options.servesOneScript) {
       this.sessions.refuse(new HttpError(403, "This job manager was started with --job, and runs nothing else."));
     }
     this.app = createRestServer(settings, security, log);
     addSessionRoutes(this.app, this.sessions);
-  }
-
-  /** Throws whatever is wrong with the options, before a standby would wait with them. */
-  static check(settings: Settings, security: Security): void {
-    new SessionSettings(settings);
-    security.checkBindHost(rest.bindAddress.read(settings));
+    addRoutes(this.app, { jobManager, registry, operations: this.operations, settings });
+    this.dropTaskManagers = acceptTaskManagers(this.app.server, jobManager, {
+      security,
+      settings,
+      log,
+      epoch: deployment.epoch,
+    });
   }
 
   static async start(options: ServiceOptions): Promise<JobManagerService> {
     const { settings, security, servesOneScript, log } = options;
-    JobManagerService.check(settings, security);
+    security.checkBindHost(rest.bindAddress.read(settings));
     const store = servesOneScript ? null : await RecordStore.open(settings, rest.port.read(settings));
     const service = new JobManagerService(options, store);
     try {
       // The port comes first: whoever has it has the default folder of records too.
       await service.listen();
+      options.deployment.provide(service.jobManager, service.url);
       await service.keeper.resumeAll();
     } catch (error) {
       await service.close();
@@ -98,14 +108,15 @@ export class JobManagerService {
   }
 
   /** Ends the jobs, and leaves them resumable. The routes still answer, and the task managers stay. */
-  async suspend(): Promise<void> {
-    await this.sessions.shutDown(() => this.registry.suspend());
-    await this.keeper.close();
+  suspend(): Promise<void> {
+    return (this.suspension ??= this.sessions.shutDown(() => this.registry.suspend()).then(() => this.keeper.close()));
   }
 
   async close(): Promise<void> {
     await this.suspend();
+    await this.operations.collected(COLLECTION_MS);
     await this.jobManager.close();
+    this.dropTaskManagers();
     await this.app.close();
   }
 
@@ -119,4 +130,20 @@ export class JobManagerService {
       throw new WeirError(`Cannot listen on port ${port} of ${host}: ${reason}`);
     });
   }
+}
+
+function share(jobManager: JobManager, settings: Settings, term: number | undefined): SharedCluster {
+  const cluster = kubernetes.clusterId.read(settings) ?? jobRecords.clusterId.read(settings);
+  const mayGrow = provider.type.read(settings) !== "none";
+  return {
+    cluster: jobManager,
+    memory: new MemoryPool(),
+    leadership: term === undefined ? undefined : { cluster, term },
+    cores() {
+      const { totalSlots } = jobManager.resources.demand();
+      const batch = totalSlots === 0 || mayGrow ? Math.max(totalSlots, availableParallelism()) : totalSlots;
+      // A stream keeps its slots, so it takes one unless told otherwise, as in Flink.
+      return { batch, stream: 1 };
+    },
+  };
 }

@@ -25,7 +25,7 @@ export class RemoteStatement {
     private readonly client: RestClient,
     private readonly path: string,
     private readonly response: IncomingMessage,
-    private readonly observer: JobObserver,
+    private readonly observer: JobObserver & { readonly onJob?: (id: string) => void },
     signal: AbortSignal | undefined,
   ) {
     const head = new Promise<Outcome>((resolve) => (this.giveOutcome = resolve));
@@ -105,7 +105,7 @@ export class RemoteStatement {
     switch (event.kind) {
       case "job":
         this.job = event.id;
-        return;
+        return observer.onJob?.(event.id);
       case "plan":
         return observer.onPlan?.(event.regions);
       case "progress":

@@ -11,6 +11,13 @@ export const SILENCE_MS = 60_000;
 
 type Method = "GET" | "POST" | "PATCH" | "DELETE";
 
+interface RequestOptions {
+  readonly accept?: string;
+  readonly signal?: AbortSignal;
+}
+
+export class UnreachableError extends JobError {}
+
 /** Calls a job manager's routes, and turns its refusals into errors. */
 export class RestClient {
   constructor(
@@ -18,15 +25,15 @@ export class RestClient {
     private readonly credentials: Credentials,
   ) {}
 
-  async call<Answer = unknown>(method: Method, path: string, body?: object): Promise<Answer> {
-    const answer = await this.read(await this.open(method, path, body));
+  async call<Answer = unknown>(method: Method, path: string, body?: object, signal?: AbortSignal): Promise<Answer> {
+    const answer = await this.read(await this.open(method, path, body, { signal }));
     return (answer === "" ? undefined : JSON.parse(answer)) as Answer;
   }
 
   /** Resolves once a successful answer has begun. */
-  async open(method: Method, path: string, body?: object, accept = "application/json"): Promise<IncomingMessage> {
-    const response = await this.send(method, path, body, accept).catch((error: unknown) => {
-      throw new JobError(`Cannot reach the job manager at ${this.url.origin}: ${this.explain(error)}`, {
+  async open(method: Method, path: string, body?: object, more: RequestOptions = {}): Promise<IncomingMessage> {
+    const response = await this.send(method, path, body, more).catch((error: unknown) => {
+      throw new UnreachableError(`Cannot reach the job manager at ${this.url.origin}: ${this.explain(error)}`, {
         cause: error,
       });
     });
@@ -46,7 +53,9 @@ export class RestClient {
 
   lost(cause: unknown, consequence = ""): JobError {
     const reason = messageOf(cause).replace(/\.?$/, ".");
-    return new JobError(`Lost the connection to the job manager at ${this.url.origin}: ${reason}${consequence}`);
+    return new UnreachableError(
+      `Lost the connection to the job manager at ${this.url.origin}: ${reason}${consequence}`,
+    );
   }
 
   private read(response: IncomingMessage): Promise<string> {
@@ -54,7 +63,12 @@ export class RestClient {
     return text(response).catch((error: unknown) => Promise.reject(this.lost(error)));
   }
 
-  private send(method: Method, path: string, body: object | undefined, accept: string): Promise<IncomingMessage> {
+  private send(
+    method: Method,
+    path: string,
+    body: object | undefined,
+    { accept = "application/json", signal }: RequestOptions,
+  ): Promise<IncomingMessage> {
     const { token, ca } = this.credentials;
     const headers = {
       accept,
@@ -66,7 +80,7 @@ export class RestClient {
     const start = url.protocol === "https:" ? secureRequest : plainRequest;
     return new Promise((resolve, reject) => {
       // A connection each: one that is kept may be closed just as a statement is sent, and that cannot be sent twice.
-      const request = start(url, { method, headers, ca, agent: false });
+      const request = start(url, { method, headers, ca, signal, agent: false });
       const timer = setTimeout(() => request.destroy(silence()), SILENCE_MS);
       request.on("response", resolve).on("error", reject);
       for (const event of ["response", "close"]) request.on(event, () => clearTimeout(timer));

@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { CancelledError, JobError } from "../../common/errors.js";
+import { autoscaler } from "../../options/autoscaler-options.js";
 import type { Settings } from "../../options/option.js";
 import { jobStore } from "../../options/server-options.js";
+import { PolicyRelay } from "../../runtime/autoscaler/policy-relay.js";
 import type { Cluster } from "../../runtime/cluster/cluster.js";
 import { HttpError } from "../http-error.js";
 import type { Log } from "../rest-server.js";
@@ -42,6 +44,10 @@ export class JobRegistry {
     return [...this.history.values(), ...this.active.values()].reverse().sort((a, b) => b.startMs - a.startMs);
   }
 
+  activeJobs(): RegisteredJob[] {
+    return [...this.active.values()];
+  }
+
   find(id: string): RegisteredJob {
     const job = this.active.get(id) ?? this.history.get(id);
     if (job === undefined) throw new HttpError(404, `There is no job ${id}. \`weir list\` shows those that there are.`);
@@ -77,9 +83,11 @@ export class JobRegistry {
           if (job.outlivesClient) this.log(`Job ${job.id} warns: ${message}`);
           submission.onWarning?.(message);
         };
+        if (autoscaler.policy.read(graph.settings) === "client") job.relay = new PolicyRelay();
+        const policy = submission.policy ?? job.relay;
         this.starting++;
         try {
-          const running = await this.cluster.submitStream(graph, { ...submission, onWarning });
+          const running = await this.cluster.submitStream(graph, { ...submission, policy, onWarning });
           const kept = Promise.resolve().then(() =>
             submission.checkpoints?.directory ? origin.keep?.(job) : undefined,
           );

@@ -1,5 +1,6 @@
 import { CancelledError, messageOf } from "../../common/errors.js";
 import { type AnyJobGraph, isStreamGraph } from "../../planner/job-graph.js";
+import type { PolicyRelay } from "../../runtime/autoscaler/policy-relay.js";
 import type { RunningJob, RunningStream } from "../../runtime/cluster/cluster.js";
 import { LostLockError } from "../../runtime/storage/holder.js";
 import { HttpError } from "../http-error.js";
@@ -25,6 +26,8 @@ export class RegisteredJob {
   isCancelling = false;
   /** When it was last submitted, from which the times in its report count. */
   submittedMs: number | undefined;
+  /** Set if its rescaling policy lives in a client. */
+  relay: PolicyRelay | undefined;
   private running: RunningJob | RunningStream | undefined;
   private currentFacts: () => JobFacts;
   private removeRecord: (() => Promise<void>) | undefined;
