@@ -35,6 +35,11 @@ export const taskManager = {
     "Where other task managers reach this one. Unless set, where it listens, or where it reaches the job manager from.",
   ),
   dataPort: option("taskmanager.data.port", integer(0, 65535), "0", "A task manager's data port. 0 takes a free one."),
+  bindPort: unsetOption(
+    "taskmanager.data.bind-port",
+    integer(1, 65535),
+    "The port to listen on, if `taskmanager.data.port` is forwarded to another.",
+  ),
   registrationTimeout: option(
     "taskmanager.registration.timeout",
     durationMs,

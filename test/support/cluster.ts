@@ -20,7 +20,10 @@ export class Daemon {
   constructor(args: readonly string[], settings: Settings, cwd: string, env: Record<string, string> = {}) {
     const flags = Object.entries(settings).flatMap(([key, value]) => ["-D", `${key}=${value}`]);
     const isolated = { TZ: "UTC", WEIR_TOKEN: "", WEIR_CACHE_DIR: join(cwd, "cache") };
-    this.child = spawn(process.execPath, [CLI, ...args, ...flags], { cwd, env: { ...process.env, ...isolated, ...env } });
+    this.child = spawn(process.execPath, [CLI, ...args, ...flags], {
+      cwd,
+      env: { ...process.env, ...isolated, ...env },
+    });
     for (const output of [this.child.stdout, this.child.stderr]) {
       output.setEncoding("utf8").on("data", (text) => (this.log += text));
     }

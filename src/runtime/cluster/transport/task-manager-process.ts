@@ -49,7 +49,9 @@ export class TaskManagerProcess {
 
   /** Resolves once it has been stopped or released. Rejects if it is refused, or finds no job manager in time. */
   async run(stop: AbortSignal): Promise<void> {
-    await this.dataPort.listen(taskManager.bindHost.read(this.settings), taskManager.dataPort.read(this.settings));
+    const { settings } = this;
+    const port = taskManager.bindPort.read(settings) ?? taskManager.dataPort.read(settings);
+    await this.dataPort.listen(taskManager.bindHost.read(settings), port);
     try {
       while (!stop.aborted) {
         const parting = await this.registerInTime(stop);
@@ -113,7 +115,7 @@ export class TaskManagerProcess {
       id: this.id,
       registration: randomUUID(),
       host: taskManager.host.read(this.settings) ?? (listensEverywhere ? localAddress! : address),
-      dataPort: port,
+      dataPort: taskManager.dataPort.read(this.settings) || port,
       fingerprint: this.dataPort.fingerprint,
       slots: this.slots,
       cores: availableParallelism(),
