@@ -88,7 +88,11 @@ export class TestCluster {
   async startJobManager(more: Settings = {}): Promise<void> {
     const { settings, args = [], env } = this.options;
     const port = this.url === "" ? "0" : new URL(this.url).port;
-    const all = { "io.tmp.dirs": this.folder("jobmanager"), ...settings, ...more };
+    const folders = {
+      "io.tmp.dirs": this.folder("jobmanager"),
+      "high-availability.storageDir": join(this.root, "records"),
+    };
+    const all = { ...folders, ...settings, ...more };
     this.jobManager = new Daemon(["jobmanager", "--port", port, ...args], all, this.directory, env);
     [this.url] = await this.jobManager.logs(/https?:\/\/127\.0\.0\.1:\d+/);
   }
