@@ -88,13 +88,13 @@ describe.skipIf(missing !== undefined)("Flink's SQL Gateway as the target", { ti
   test("an updating result is folded and sorted, and an INSERT is waited for", async () => {
     const cwd = temporaryDirectory();
     const script = `
-      CREATE TABLE t (k STRING, n DECIMAL(9, 0)) WITH ('connector' = 'filesystem', 'path' = 't', 'format' = 'csv');
+      CREATE TABLE t (k STRING, n DECIMAL(9, 0)) WITH ('connector' = 'filesystem', 'path' = 't', 'format' = 'json');
       INSERT OVERWRITE t VALUES ('a', 100000), ('b', 5), ('a', 2);
       SET 'execution.runtime-mode' = 'streaming';
       SELECT k, SUM(n) AS total FROM t GROUP BY k ORDER BY total LIMIT 5;`;
     const { stdout, stderr } = await weir(onFlink("--format", "csv", "-e", script), { cwd });
     expect(stdout, stderr).toBe("k,total\nb,5\na,100002\n");
-    expect(publishedLines(join(cwd, "t"))).toEqual(["a,100000", "a,2", "b,5"]);
+    expect(publishedLines(join(cwd, "t"))).toEqual(['{"k":"a","n":100000}', '{"k":"a","n":2}', '{"k":"b","n":5}']);
   });
 
   test("errors give the cause and the place, without a stack trace", async () => {
@@ -124,6 +124,15 @@ describe.skipIf(missing !== undefined)("Flink's SQL Gateway as the target", { ti
     await vi.waitFor(() => expect(notices.join()).toMatch(/Flink job \w{32} is running/), PATIENT);
     await db.close();
     expect(await inserting).toMatchObject({ name: "CancelledError" });
+    await untilNoJobRuns();
+  });
+
+  test("a detached INSERT runs on until it is stopped by its id", async () => {
+    const insert = `${ENDLESS} ${NOWHERE} INSERT INTO nowhere SELECT n FROM endless`;
+    const { stdout } = await weir(onFlink("--detached", "--format", "jsonl", "-e", insert));
+    const id = JSON.parse(stdout)["job id"];
+    expect(await liveJobs()).toMatchObject([{ id }]);
+    await (await open()).execute(`STOP JOB '${id}'`);
     await untilNoJobRuns();
   });
 

@@ -7,7 +7,7 @@ const NESTED_NAMES = /^\[?(?:(?:[a-z]\w*\.)+[A-Z][\w$]*(?:Exception|Error): )+/;
 const FRAME = /^\s+(at \S+\(|\.\.\. \d+ more|Suppressed: )|^End of exception on server side/;
 /** What Flink's layers add on the way up, which says only that something failed. */
 const WRAPPER =
-  /^(Failed to (fetchResults|execute|wait|fetch (next|job))|Fail to wait|Job (execution )?failed|Recovery is suppressed|One or more fetchers|SplitFetcher thread|Could not forward element)/;
+  /^(Failed to (fetchResults|execute|wait|fetch (next|job))|Fail to wait|Error while retrieving result|Job (execution )?failed|Recovery is suppressed|One or more fetchers|SplitFetcher thread|Could not forward element)/;
 const PLACE = /(?:From|At) line (\d+), column (\d+)(?: to line \d+, column \d+)?: | at line (\d+), column (\d+)/;
 const JOB_FAILED = /JobExecutionException|JobInitializationException|JobCancellationException|Failed to fetch next/;
 

@@ -152,7 +152,7 @@ class FlinkTarget implements Target {
     }
     let result: Outcome = null;
     if (role === "other") result = await runOther(submission);
-    else if (job.detached) await startInsert(submission);
+    else if (job.detached) result = await startInsert(submission);
     else await runInsert(submission, isStream, savepointFolder(settings));
     insight.apply();
     return { result };

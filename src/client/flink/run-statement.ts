@@ -104,13 +104,13 @@ async function isUpdating({ session, text, config, signal }: Submission): Promis
   return !root?.[1].endsWith("changelogMode=[I])");
 }
 
-/** Returns once a stream has been submitted. */
-export async function startInsert({ session, text, config, job, observer, signal }: Submission): Promise<void> {
-  await session.run(text, signal, { ...config, ...job.config }).catch(async (error: unknown) => {
+/** Gives the job's id once a stream has been submitted. */
+export async function startInsert(submission: Submission): Promise<Outcome> {
+  const { config, job, signal } = submission;
+  return runOther({ ...submission, config: { ...config, ...job.config } }).catch(async (error: unknown) => {
     if (signal.aborted) await job.cancel();
     throw error;
   });
-  observer.onNotice?.(`Flink job ${job.id} is running. To end it: STOP JOB '${job.id}'`);
 }
 
 /** Returns once the job has finished. With `savepointFolder`, the signal stops a stream in good order. */
