@@ -11,7 +11,10 @@ const TICKS_PER_SECOND = 100;
  * The CPU time and peak resident memory of a JVM during `work`. The heap is collected first, which returns what earlier
  * jobs left. Compiling is not counted: each job's generated classes need it again, and a long job would not notice.
  */
-export async function jvmUsage(pid: number, work: () => Promise<unknown>): Promise<{ cpuSeconds: number; peakBytes: number }> {
+export async function jvmUsage(
+  pid: number,
+  work: () => Promise<unknown>,
+): Promise<{ cpuSeconds: number; peakBytes: number }> {
   await run("jcmd", [`${pid}`, "GC.run"]);
   writeFileSync(`/proc/${pid}/clear_refs`, "5");
   const before = cpuTicks(pid);
@@ -37,6 +40,9 @@ function statOf(folder: string): string {
 }
 
 function ticksIn(stat: string): number {
-  const [user, system] = stat.slice(stat.lastIndexOf(")") + 2).split(" ").slice(11, 13);
+  const [user, system] = stat
+    .slice(stat.lastIndexOf(")") + 2)
+    .split(" ")
+    .slice(11, 13);
   return Number(user) + Number(system);
 }

@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import { addSetting, parseCount, parseQueryNumbers, parseScale } from "../src/cli/flags.js";
 import type { Settings } from "../src/options/option.js";
 import { QUERY_NUMBERS } from "../tpch/queries.js";
+import { addNexmark } from "./nexmark/nexmark.js";
 import { benchmarkTpch } from "./tpch.js";
 
 interface TpchFlags {
@@ -26,5 +27,7 @@ program
     if (!(await benchmarkTpch({ scaleFactor: sf, numbers: queries, runs, from, options: define })))
       process.exitCode = 1;
   });
+
+addNexmark(program);
 
 await program.parseAsync();

@@ -36,7 +36,8 @@ class OnlineAuction {
   private readonly urls: string[];
 
   constructor(private state: number) {
-    const page = (): string => `https://www.nexmark.com/${this.word(3, 5)}/${this.word(3, 5)}/${this.word(3, 5)}/item.htm`;
+    const page = (): string =>
+      `https://www.nexmark.com/${this.word(3, 5)}/${this.word(3, 5)}/${this.word(3, 5)}/item.htm`;
     this.urls = Array.from({ length: CHANNELS }, (_, channel) => {
       const isNamed = channel >= HOT_CHANNELS.length && this.below(10) > 0;
       return `${page()}?query=1${isNamed ? `&channel_id=${this.below(2 ** 31)}` : ""}`;

@@ -46,7 +46,9 @@ function parseQueries(names: string): NexmarkQuery[] {
 async function benchmarkNexmark(flags: NexmarkFlags): Promise<void> {
   const { queries = QUERIES, events, seed, parallelism, weirOnly, define } = flags;
   const folder = await nexmarkFiles(events, seed);
-  console.log(`Nexmark, ${events} events in ${folder}, parallelism ${parallelism}, Flink ${FLINK_VERSION}\n\n${HEADER}`);
+  console.log(
+    `Nexmark, ${events} events in ${folder}, parallelism ${parallelism}, Flink ${FLINK_VERSION}\n\n${HEADER}`,
+  );
   const options = { "parallelism.default": `${parallelism}` };
   const flink = weirOnly ? undefined : await startFlink(parallelism);
   const lines: Line[] = [];

@@ -27,7 +27,11 @@ export function formatLine({ query, eventsRead, weir, flink, expected }: Line): 
       ? [figure(weir).toFixed(0), "", ""]
       : [figure(weir).toFixed(0), figure(flink).toFixed(0), (figure(weir) / figure(flink)).toFixed(2)];
   const verdict =
-    expected === undefined ? "unchecked" : expected === weir.digest ? "same" : `WRONG: ${weir.digest}; Flink: ${expected}`;
+    expected === undefined
+      ? "unchecked"
+      : expected === weir.digest
+        ? "same"
+        : `WRONG: ${weir.digest}; Flink: ${expected}`;
   return tabulate([`${query.name.padEnd(4)}${query.title}`, ...compared(rate), ...compared(megabytes)], verdict);
 }
 
