@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { finalTable } from "../../src/client/changelog.js";
 import { Session, type SessionOptions } from "../../src/client/session.js";
+import type { Target } from "../../src/client/target.js";
 import { readRows } from "../../src/data/read.js";
 import { formatValue } from "../../src/data/text/format.js";
 import { typeName } from "../../src/data/types.js";
@@ -34,14 +35,14 @@ export interface Answer {
 }
 
 /** Runs a script, and gives the result of its last statement: for a stream, its final table. */
-export async function runSql(session: Session, text: string): Promise<Answer> {
+export async function runSql(session: Target, text: string): Promise<Answer> {
   const answer: Answer = { names: [], types: [], rows: [], warnings: [], notices: [] };
   const observer = {
     onWarning: (message: string) => answer.warnings.push(message),
     onNotice: (message: string) => answer.notices.push(message),
     onEnd: (report: JobReport) => (answer.report = report),
   };
-  for (const statement of session.prepare({ text })) {
+  for (const statement of await session.prepare({ text })) {
     const result = await statement.execute({ observer });
     const columns = result?.columns ?? [];
     const types = columns.map(({ type }) => type);
