@@ -1,5 +1,6 @@
 import { durationMs, oneOf } from "./kinds.js";
-import { option, type Option, type OptionKind, unsetOption } from "./option.js";
+import { autoscaler } from "./autoscaler-options.js";
+import { option, type Option, type OptionKind, type Settings, unsetOption } from "./option.js";
 
 const durationOrForever: OptionKind<number> = {
   expected: `${durationMs.expected}, or -1 for no limit`,
@@ -19,6 +20,14 @@ export const schedulerMode = unsetOption(
   oneOf("reactive"),
   "With `reactive`, a stream takes every slot that it can get, up to `pipeline.max-parallelism`.",
 );
+
+export type SchedulerKind = "default" | "adaptive" | "reactive";
+
+/** Of a stream. A job manager's sessions start with `jobmanager.scheduler` set to `adaptive`. */
+export function schedulerOf(settings: Settings): SchedulerKind {
+  if (schedulerMode.read(settings) === "reactive") return "reactive";
+  return schedulerType.read(settings) === "adaptive" || autoscaler.enabled.read(settings) ? "adaptive" : "default";
+}
 
 export const slotRequestTimeout = unsetOption(
   "slot.request.timeout",

@@ -1,10 +1,7 @@
 import type { Settings } from "../../options/option.js";
+import { schedulerOf } from "../../options/scaling-options.js";
 
 /** Whether the job's parallelism may change while it runs. */
 export function isElastic(settings: Settings): boolean {
-  return (
-    settings["jobmanager.scheduler"]?.toLowerCase() === "adaptive" ||
-    settings["scheduler-mode"]?.toLowerCase() === "reactive" ||
-    settings["job.autoscaler.enabled"]?.toLowerCase() === "true"
-  );
+  return schedulerOf(settings) !== "default";
 }

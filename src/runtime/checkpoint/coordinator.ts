@@ -11,8 +11,8 @@ export interface CheckpointPlan {
   readonly timeoutMs: number;
 }
 
-/** Why a checkpoint is taken. No rows follow one that is to `stop` or `finish`. */
-export type Purpose = "periodic" | "savepoint" | "stop" | "finish";
+/** Why a checkpoint is taken. No rows follow one that is to `rescale`, `stop` or `finish`. */
+export type Purpose = "periodic" | "savepoint" | "rescale" | "stop" | "finish";
 
 export interface Round {
   readonly id: number;
@@ -30,6 +30,11 @@ export type CoordinatorEvent =
   /** What `complete` asked for has been done. */
   | { readonly kind: "committed" }
   | { readonly kind: "savepoint" }
+  /** Someone wants the next periodic checkpoint now. */
+  | { readonly kind: "request" }
+  | { readonly kind: "rescale" }
+  /** The tasks have stopped, no checkpoint is open, and these tasks will take their place. */
+  | ({ readonly kind: "replaced" } & Pick<CheckpointPlan, "tasks" | "sinkTasks">)
   | { readonly kind: "stop" }
   | { readonly kind: "clock" };
 
@@ -39,13 +44,15 @@ export type CoordinatorCommand =
   | { readonly kind: "complete"; readonly round: Round }
   /** `isExpected` if a failure, which is reported anyway, is the cause. */
   | { readonly kind: "abort"; readonly round: Round; readonly reason: string; readonly isExpected: boolean }
+  /** The tasks are to be replaced. Unless `isOrderly`, they may have gone past the latest checkpoint. */
+  | { readonly kind: "suspend"; readonly isOrderly: boolean }
   /** The last command. Unless `isOrderly`, some tasks are not running, and the rest must be cancelled. */
   | { readonly kind: "end"; readonly outcome: "finished" | "stopped"; readonly isOrderly: boolean }
   /** Also the last command. */
   | { readonly kind: "fail"; readonly reason: string };
 
 export function isFinal({ purpose }: Round): boolean {
-  return purpose === "stop" || purpose === "finish";
+  return purpose === "rescale" || purpose === "stop" || purpose === "finish";
 }
 
 /** Decides when checkpoints are taken, one at a time. Events go in and commands come out; it has no other effect. */
@@ -59,13 +66,15 @@ export class CheckpointCoordinator {
   /** The first is due at once, to pin down where the sources start. */
   private dueMs: number;
   private savepoints = 0;
+  private isRequested = false;
+  private isRescaling = false;
   private isStopping = false;
   private isRecovering = false;
   private isEnded = false;
   private commands: CoordinatorCommand[] = [];
 
   constructor(
-    private readonly plan: CheckpointPlan,
+    private plan: CheckpointPlan,
     private readonly nowMs: () => number,
   ) {
     this.nextId = plan.firstId;
@@ -112,10 +121,21 @@ export class CheckpointCoordinator {
       case "committed": {
         const round = this.round!;
         this.closeRound(round);
+        if (round.purpose === "rescale") return this.suspend(this.isWhole);
         return isFinal(round) ? this.end(round.purpose === "finish" ? "finished" : "stopped", this.isWhole) : undefined;
       }
       case "savepoint":
         return void this.savepoints++;
+      case "request":
+        this.isRequested = true;
+        return;
+      case "rescale":
+        this.isRescaling = true;
+        return;
+      case "replaced":
+        this.plan = { ...this.plan, tasks: event.tasks, sinkTasks: event.sinkTasks };
+        this.isRescaling = this.isRecovering = false;
+        return;
       case "stop":
         this.isStopping = true;
         return;
@@ -129,11 +149,13 @@ export class CheckpointCoordinator {
     if (!this.isWhole) {
       // A recovery may take minutes, and the latest checkpoint is as good a place to stop at.
       if (this.isStopping && (this.isRecovering || this.running.size === 0)) this.end("stopped", false);
+      else if (this.isRescaling && this.isRecovering) this.suspend(false);
       return;
     }
     const purpose = this.nextPurpose();
     if (purpose === null) return;
     if (purpose === "savepoint") this.savepoints--;
+    this.isRequested = false;
     this.acknowledged.clear();
     this.round = { id: this.nextId++, purpose, startMs: this.nowMs() };
     this.commands.push({ kind: "trigger", round: this.round });
@@ -143,13 +165,16 @@ export class CheckpointCoordinator {
     if (this.savepoints > 0) return "savepoint";
     if (this.plan.sinkTasks.every((task) => this.drained.has(task))) return "finish";
     if (this.isStopping) return "stop";
-    return this.nowMs() >= this.dueMs ? "periodic" : null;
+    if (this.isRescaling) return "rescale";
+    return this.isRequested || this.nowMs() >= this.dueMs ? "periodic" : null;
   }
 
   private abort(round: Round, reason: string, isExpected: boolean): void {
     this.closeRound(round);
     this.commands.push({ kind: "abort", round, reason, isExpected });
     if (isExpected || !isFinal(round)) return;
+    // The sources have fallen silent, so the way on is from the checkpoint before.
+    if (round.purpose === "rescale") return this.suspend(false);
     this.isEnded = true;
     this.commands.push({ kind: "fail", reason });
   }
@@ -158,6 +183,12 @@ export class CheckpointCoordinator {
     this.round = null;
     this.isCompleting = false;
     this.dueMs = Math.max(startMs + this.plan.intervalMs, this.nowMs() + this.plan.minPauseMs);
+  }
+
+  private suspend(isOrderly: boolean): void {
+    this.isRescaling = false;
+    for (const set of [this.running, this.drained]) set.clear();
+    this.commands.push({ kind: "suspend", isOrderly });
   }
 
   private end(outcome: "finished" | "stopped", isOrderly: boolean): void {

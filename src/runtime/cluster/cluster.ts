@@ -1,8 +1,10 @@
 import type { StreamSink } from "../../connectors/stream-connector.js";
 import type { Batch } from "../../data/batch.js";
 import type { JobGraph, StreamJobGraph } from "../../planner/job-graph.js";
+import type { RescalingPolicy } from "../autoscaler/policy.js";
 import type { CheckpointStore } from "../checkpoint/checkpoint-store.js";
 import type { FailureReport, JobReport, StreamProgress } from "./report.js";
+import type { StreamControls } from "./stream-controls.js";
 
 /** Where a client runs its jobs. Several may run at once. */
 export interface Cluster {
@@ -44,6 +46,8 @@ export interface RunningJob {
   cancel(): void;
   /** What has happened so far. It is complete once `result` has settled, either way. */
   report(): JobReport;
+  /** A sentence about the slots that it lacks, while none of its tasks runs. */
+  waitingFor(): string | null;
 }
 
 export interface JobResult {
@@ -60,11 +64,13 @@ export interface StreamSubmission extends Submission {
   readonly sinks?: readonly StreamSink[];
   /** Without it there are no checkpoints. The caller closes it once `result` has settled. */
   readonly checkpoints?: CheckpointStore | null;
+  /** Takes the place of `job.autoscaler.policy`. */
+  readonly policy?: RescalingPolicy;
   /** Called a few times a second while a figure changes, and once at the end. */
   readonly onStreamProgress?: (progress: StreamProgress) => void;
 }
 
-export interface RunningStream {
+export interface RunningStream extends StreamControls {
   /** Settles when every task has stopped and the sinks are committed or cleaned up. It rejects as a batch's does. */
   readonly result: Promise<StreamResult>;
   /**

@@ -1,6 +1,8 @@
 import type { StreamJobGraph } from "../../planner/job-graph.js";
+import type { ScalingDecision } from "../autoscaler/policy.js";
 import type { Purpose } from "../checkpoint/coordinator.js";
 import type { CheckpointReport } from "./report.js";
+import type { VertexMetrics } from "./stream/stream-metrics.js";
 
 /** What an operator can see and change of a stream while it runs. Times of day are milliseconds since 1970. */
 export interface StreamControls {
@@ -13,6 +15,9 @@ export interface StreamControls {
   setRequirements(requirements: Requirements, reason?: string): void;
   /** The latest hundred, oldest first. */
   rescales(): readonly RescaleRecord[];
+  metrics(): readonly VertexMetrics[];
+  /** Empty without the autoscaler. */
+  scalingDecisions(): readonly ScalingDecision[];
   checkpointHistory(): CheckpointHistory;
   /** Takes a checkpoint now. Rejects if the job takes none, or if this one fails. */
   checkpoint(): Promise<CheckpointReport>;

@@ -25,7 +25,7 @@ export interface Demand {
 }
 
 interface BatchAccount {
-  need: SlotNeed & { readonly groups?: readonly string[] };
+  need: SlotNeed;
   readonly held: Set<SlotId>;
   /** Among jobs that hold as much, the lowest goes first. */
   turn: number;
@@ -185,11 +185,14 @@ export class ResourceManager implements SlotProvider {
     if (this.streams.size === 0) return;
     const isRunning = ({ need, held }: StreamAccount): number => Number(held.size >= need.min);
     const streams = [...this.streams.values()].sort((a, b) => isRunning(b) - isRunning(a));
-    const claims: Claim[] = streams.map(({ need, held }) => ({ ...need, held: held.size }));
+    const { cores = Infinity } = this.rules;
+    const claims = streams.map(({ need: { min, max, isReactive }, held }): Claim => {
+      return { min, max: isReactive ? Math.min(max, cores) : max, held: held.size };
+    });
     for (const { need, held } of this.batches.values()) {
       claims.push({
         min: Math.max(1, need.next),
-        max: Math.min(need.total, this.rules.cores ?? Infinity),
+        max: Math.min(need.total, cores),
         held: held.size,
       });
     }
@@ -242,7 +245,7 @@ export class ResourceManager implements SlotProvider {
   }
 
   private take(account: BatchAccount): SlotId[] {
-    const { next, total, groups = [] } = account.need;
+    const { next, total, nextGroups: groups = [] } = account.need;
     const sizes = sizesOf(groups);
     const placed = sizes.size > 1 ? this.inventory.takeFor(sizes) : null;
     const slots = placed === null ? this.inventory.take(next) : groups.map((group) => required(placed, group).shift()!);

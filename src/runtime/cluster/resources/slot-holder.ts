@@ -8,6 +8,8 @@ export interface SlotProvider {
   /** No job is ever granted more than this. It is `Infinity` where task managers may still come. */
   readonly maxSlots: number;
   declare(job: SlotHolder, need: SlotNeed, returned: readonly SlotId[]): void;
+  /** What keeps a job that runs nothing from going on. */
+  waitingFor?(job: SlotHolder): string | null;
 }
 
 /** A job that takes slots a region at a time, and gives each back as soon as it is idle. */

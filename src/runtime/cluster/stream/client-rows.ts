@@ -30,6 +30,11 @@ export class ClientRows implements AsyncIterable<Batch> {
     this.unread.forEach(returnCredit);
   }
 
+  /** Undoes `unblock`. */
+  limit(): void {
+    this.isUnlimited = false;
+  }
+
   end(): void {
     this.isEnded = true;
     this.wake?.();

@@ -2,11 +2,11 @@ import { required } from "../../../common/assert.js";
 import { JobError, messageOf, SqlError } from "../../../common/errors.js";
 import type { StreamSink, WriterId } from "../../../connectors/stream-connector.js";
 import { type CheckpointStep, checkpointing } from "../../../options/runtime-options.js";
-import { newSavepointPath, removeSavepoint, writeSavepoint } from "../../checkpoint/checkpoint-files.js";
 import type { CheckpointStore } from "../../checkpoint/checkpoint-store.js";
 import { Committer } from "../../checkpoint/committer.js";
 import {
   CheckpointCoordinator,
+  type CheckpointPlan,
   type CoordinatorCommand,
   type CoordinatorEvent,
   isFinal,
@@ -22,7 +22,11 @@ import type { Acknowledgement, StreamCommand } from "../../tasks/stream/stream-p
 import type { StreamResult, StreamSubmission } from "../cluster.js";
 import type { CheckpointReport } from "../report.js";
 import { startTimer } from "../timer.js";
+import { CheckpointLog } from "./checkpoint-log.js";
+import { checkpointError, type CheckpointRequest, savepointError, SavepointRequest } from "./checkpoint-requests.js";
 import type { StreamLayout } from "./stream-layout.js";
+
+const ENDED = "the job has ended";
 
 /** What checkpoints need from their job. */
 export interface CheckpointHost {
@@ -31,6 +35,7 @@ export interface CheckpointHost {
   isCurrent(attempt: Attempt): boolean;
   warn(message: string): void;
   reach(step: CheckpointStep): void;
+  suspend(isOrderly: boolean): void;
   end(outcome: StreamResult["kind"], isOrderly: boolean): void;
   fail(error: unknown): void;
 }
@@ -42,10 +47,11 @@ export interface LeftOver {
   readonly isOutputOwed: boolean;
 }
 
-interface SavepointRequest {
-  readonly path: string;
-  resolve(path: string): void;
-  reject(error: Error): void;
+/** A checkpoint from its trigger on. */
+interface OpenRound extends Round {
+  readonly path: string | null;
+  readonly byVertex: Map<number, TaskState[]>;
+  readonly requests: readonly CheckpointRequest[];
 }
 
 /** Tells the coordinator what happens, and carries out what it decides. All that is slow goes through one queue. */
@@ -56,6 +62,7 @@ export class StreamCheckpoints {
   /** What a task that starts now is restored from. */
   latest: StoredCheckpoint | null;
   readonly committer: Committer;
+  readonly log = new CheckpointLog();
   private readonly store: CheckpointStore | null;
   /** The store, if the job takes checkpoints. */
   readonly folder: CheckpointStore | null;
@@ -64,8 +71,13 @@ export class StreamCheckpoints {
   private readonly running = new Map<TaskId, { readonly attempt: Attempt; readonly writer: WriterId | null }>();
   /** Prepared for checkpoints that are open or were given up. The next complete one holds them. */
   private carried: (PreparedValue & { readonly task: TaskId })[] = [];
-  private shares = { id: 0, byVertex: new Map<number, TaskState[]>() };
+  private round: OpenRound | undefined;
+  private readonly requests: CheckpointRequest[] = [];
   private readonly savepoints: SavepointRequest[] = [];
+  private lastSavepoint: SavepointRequest | undefined;
+  /** What the tasks held when the job ended. Without a folder, only a savepoint that was asked for has it. */
+  private final: StoredCheckpoint | null = null;
+  private isDraining = false;
   private queue: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
   private isClosed = false;
@@ -73,11 +85,11 @@ export class StreamCheckpoints {
   private breakdown: { readonly error: unknown } | undefined;
 
   constructor(
-    private readonly layout: StreamLayout,
+    private layout: StreamLayout,
     { checkpoints = null, sinks = [] }: StreamSubmission,
     private readonly host: CheckpointHost,
   ) {
-    const { graph, tasks } = layout;
+    const { graph } = layout;
     const { checkpoint, ledger, warnings } = fitState(graph, checkpoints);
     this.store = checkpoints;
     this.folder = checkpoints?.directory ? checkpoints : null;
@@ -88,8 +100,7 @@ export class StreamCheckpoints {
     );
     this.committer = new Committer(ledger, new Map(byUid), this.folder, (message) => host.warn(message));
     const plan = {
-      tasks: tasks.length,
-      sinkTasks: tasks.filter((task) => layout.vertexOf(task).sink !== null).map(({ id }) => id),
+      ...taskPlanOf(layout),
       firstId: checkpoints?.firstId ?? 1,
       intervalMs: this.folder === null ? Infinity : checkpointing.interval.read(graph.settings) || Infinity,
       minPauseMs: checkpointing.minPause.read(graph.settings),
@@ -115,6 +126,18 @@ export class StreamCheckpoints {
     });
   }
 
+  /** Call it when a run's tasks have stopped and others will follow. Drops what they wrote after the last checkpoint. */
+  async retire(): Promise<void> {
+    this.restartingAll();
+    this.enqueue(() => this.committer.discard());
+    await this.queue;
+  }
+
+  adopt(layout: StreamLayout): void {
+    this.layout = layout;
+    this.dispatch({ kind: "replaced", ...taskPlanOf(layout) });
+  }
+
   deployed(attempts: readonly Attempt[]): void {
     const { layout, host, committer } = this;
     const subtasks = attempts.flatMap(({ task }) => this.sinkOf(task).map((uid) => ({ uid, subtask: task.subtask })));
@@ -129,7 +152,9 @@ export class StreamCheckpoints {
         const restored = this.latest && shareOf(this.latest, layout.vertexOf(task), task.subtask);
         this.running.set(task.id, { attempt, writer });
         host.send(attempt, { kind: "start", writer, restored });
+        if (this.isDraining) host.send(attempt, { kind: "drain" });
       }
+      if (this.latest !== null) this.log.restored(this.latest);
       this.dispatch({ kind: "started", tasks: attempts.map(({ task }) => task.id) });
     });
   }
@@ -140,27 +165,49 @@ export class StreamCheckpoints {
     this.dispatch({ kind: "restarting", tasks });
   }
 
+  restartingAll(): void {
+    this.restarting(this.layout.tasks.map(({ id }) => id));
+  }
+
   acknowledged(task: Task, { checkpoint: id, prepared, state }: Acknowledgement): void {
     const { writer } = required(this.running, task.id);
     if (writer !== null)
       this.carried.push({ task: task.id, uid: this.sinkOf(task)[0], writer, value: prepared ?? null });
     if (typeof state === "string") return this.dispatch({ kind: "declined", id, reason: state });
-    const { byVertex } = this.shares;
-    if (id === this.shares.id) byVertex.set(task.vertex, [...(byVertex.get(task.vertex) ?? []), state]);
+    const { round } = this;
+    if (id === round?.id) round.byVertex.set(task.vertex, [...(round.byVertex.get(task.vertex) ?? []), state]);
+    this.log.acknowledged(id);
     this.dispatch({ kind: "acknowledged", task: task.id, id });
   }
 
-  async savepoint(directory: string | undefined): Promise<string> {
-    const { name, settings } = this.layout.graph;
-    const { key } = checkpointing.savepointDirectory;
-    const location = directory ?? checkpointing.savepointDirectory.read(settings);
-    if (location === undefined) throw new SqlError(`A savepoint needs a folder. Name one, or set '${key}'.`);
-    if (this.isClosed) throw savepointError("the job has ended");
-    const path = newSavepointPath(location, name);
+  async checkpoint(): Promise<CheckpointReport> {
+    if (this.folder === null) throw new SqlError(`The job takes no checkpoints: '${checkpointing.directory.key}' is not set.`);
+    if (this.isClosed) throw checkpointError(ENDED);
     return new Promise((resolve, reject) => {
-      this.savepoints.push({ path, resolve, reject });
-      this.dispatch({ kind: "savepoint" });
+      this.requests.push({ resolve, reject });
+      this.dispatch({ kind: "request" });
     });
+  }
+
+  async savepoint(directory: string | undefined): Promise<string> {
+    const request = new SavepointRequest(this.layout.graph, directory);
+    if (this.isClosed) throw savepointError(ENDED);
+    this.savepoints.push(request);
+    this.dispatch({ kind: "savepoint" });
+    return request.result;
+  }
+
+  /** Throws at once if it cannot be had. It is written when the job has ended. */
+  savepointAtEnd(directory: string | undefined): Promise<string> {
+    const request = new SavepointRequest(this.layout.graph, directory);
+    if (this.isClosed) throw savepointError(ENDED);
+    if (this.lastSavepoint !== undefined) throw savepointError("the job is already stopping with another");
+    return (this.lastSavepoint = request).result;
+  }
+
+  drain(): void {
+    this.isDraining = true;
+    this.broadcast({ kind: "drain" });
   }
 
   broadcast(command: StreamCommand): void {
@@ -168,13 +215,19 @@ export class StreamCheckpoints {
   }
 
   /** Call it when every task has stopped. Commits what checkpoints hold, and drops the rest. */
-  async close(): Promise<LeftOver | undefined> {
+  async close(isSuccess: boolean): Promise<LeftOver | undefined> {
     this.isClosed = true;
     clearTimeout(this.timer);
     this.enqueue(() => this.committer.discard());
     this.enqueue(async () => this.folder?.prune(Infinity));
     await this.queue;
-    while (this.savepoints.length > 0) await this.failSavepoint("the job has ended");
+    this.failRound(ENDED);
+    for (const request of this.requests) request.reject(checkpointError(ENDED));
+    for (const request of this.savepoints.splice(0)) await request.fail(ENDED);
+    const last = this.folder === null ? this.final : this.latest;
+    if (!isSuccess || this.breakdown !== undefined) await this.lastSavepoint?.fail("the job did not stop as asked");
+    else if (last === null) await this.lastSavepoint?.fail("the job has stopped with no state to save");
+    else await this.lastSavepoint?.write(last);
     const isOutputOwed = this.committer.ledger.sinks.some(({ prepared }) => prepared.length > 0);
     return this.breakdown && { ...this.breakdown, isOutputOwed };
   }
@@ -190,28 +243,30 @@ export class StreamCheckpoints {
   private carryOut(command: CoordinatorCommand): void {
     switch (command.kind) {
       case "trigger": {
-        const { round } = command;
-        this.shares = { id: round.id, byVertex: new Map() };
-        this.broadcast({
-          kind: "barrier",
-          checkpoint: round.id,
-          directory: this.pathOf(round),
-          isFinal: isFinal(round),
-        });
+        const path = this.pathOf(command.round);
+        const round = { ...command.round, path, byVertex: new Map(), requests: this.requests.splice(0) };
+        this.round = round;
+        if (path !== null) this.log.triggered(round, this.layout.tasks.length);
+        this.broadcast({ kind: "barrier", checkpoint: round.id, directory: path, isFinal: isFinal(round) });
         return this.host.reach("triggered");
       }
       case "complete": {
         // Taken now, since a task that fails from here on is restored from this checkpoint.
-        const [values, { byVertex }] = [this.carried.splice(0), this.shares];
-        return this.enqueue(() => this.complete(command.round, values, byVertex));
+        const [values, round] = [this.carried.splice(0), this.round!];
+        return this.enqueue(() => this.complete(round, values));
       }
       case "abort": {
         const { round, reason, isExpected } = command;
         this.aborted++;
-        if (round.purpose === "savepoint") void this.failSavepoint(reason);
-        if (round.purpose === "periodic" && !isExpected) this.host.warn(`A checkpoint was given up: ${reason}.`);
+        this.failRound(reason);
+        if (round.purpose === "savepoint") void this.savepoints.shift()?.fail(reason);
+        else if (round.purpose !== "stop" && round.purpose !== "finish" && !isExpected) {
+          this.host.warn(`A checkpoint was given up: ${reason}.`);
+        }
         return this.enqueue(async () => this.folder?.prune(round.id));
       }
+      case "suspend":
+        return this.host.suspend(command.isOrderly);
       case "end":
         return this.host.end(command.outcome, command.isOrderly);
       case "fail":
@@ -219,12 +274,11 @@ export class StreamCheckpoints {
     }
   }
 
-  private async complete(round: Round, values: PreparedValue[], byVertex: Map<number, TaskState[]>): Promise<void> {
+  private async complete(round: OpenRound, values: PreparedValue[]): Promise<void> {
     const { host, committer, folder } = this;
     host.reach("acknowledged");
     committer.hold(values);
-    const { id, startMs } = round;
-    const path = this.pathOf(round);
+    const { id, path, byVertex } = round;
     const shares = { id, isFinished: round.purpose === "finish", byVertex, sinks: committer.ledger.sinks };
     const checkpoint =
       path === null ? null : { path, metadata: assemble(this.layout.graph, shares, this.latest?.metadata) };
@@ -232,14 +286,8 @@ export class StreamCheckpoints {
       await folder.complete(checkpoint, committer.ledger).catch((error) => {
         throw new JobError(`Checkpoint ${id} could not be stored in ${path}: ${messageOf(error)}`, { cause: error });
       });
-      const stateBytes = checkpoint.metadata.files.reduce((total, { length }) => total + length, 0);
       this.latest = checkpoint;
-      this.latestReport = {
-        id,
-        path: checkpoint.path,
-        durationMs: Math.round(performance.now() - startMs),
-        stateBytes,
-      };
+      this.latestReport = reportOf(round, checkpoint);
       host.reach("stored");
     }
     await committer.commit();
@@ -249,29 +297,33 @@ export class StreamCheckpoints {
       this.broadcast({ kind: "checkpointed", checkpoint: id });
       await folder.prune(id);
     }
-    if (round.purpose === "savepoint") await this.finishSavepoint(checkpoint!);
+    if (checkpoint !== null) await this.deliver(round, checkpoint);
     this.dispatch({ kind: "committed" });
   }
 
-  private async finishSavepoint(checkpoint: StoredCheckpoint): Promise<void> {
-    const [request] = this.savepoints;
-    try {
-      await writeSavepoint(checkpoint, request.path, this.layout.graph.settings);
-      this.savepoints.shift();
-      request.resolve(request.path);
-    } catch (error) {
-      await this.failSavepoint(messageOf(error));
+  private async deliver(round: OpenRound, checkpoint: StoredCheckpoint): Promise<void> {
+    const report = this.folder === null ? reportOf(round, checkpoint) : this.latestReport!;
+    if (isFinal(round)) this.final = checkpoint;
+    if (round.purpose === "savepoint") {
+      const request = this.savepoints.shift()!;
+      await request.write(checkpoint, (failure) =>
+        failure === null ? this.log.completed({ ...report, path: request.path }) : this.log.failed(failure),
+      );
+    } else {
+      this.log.completed(report);
     }
+    for (const request of round.requests) request.resolve(report);
   }
 
-  private async failSavepoint(reason: string): Promise<void> {
-    const request = this.savepoints.shift()!;
-    await removeSavepoint(request.path, this.layout.graph.settings).catch(() => undefined);
-    request.reject(savepointError(reason));
+  /** Does nothing to a round that has been delivered. */
+  private failRound(reason: string): void {
+    this.log.failed(reason);
+    for (const request of this.round?.requests ?? []) request.reject(checkpointError(reason));
   }
 
-  private pathOf({ id, purpose }: Round): string | null {
-    return this.folder?.pathOf(id) ?? (purpose === "savepoint" ? this.savepoints[0].path : null);
+  private pathOf(round: Round): string | null {
+    if (this.folder !== null) return this.folder.pathOf(round.id);
+    return (isFinal(round) ? this.lastSavepoint : this.savepoints.at(0))?.path ?? null;
   }
 
   private sinkOf(task: Task): string[] {
@@ -289,6 +341,12 @@ export class StreamCheckpoints {
   }
 }
 
-function savepointError(reason: string): JobError {
-  return new JobError(`The savepoint failed: ${reason}.`);
+function taskPlanOf(layout: StreamLayout): Pick<CheckpointPlan, "tasks" | "sinkTasks"> {
+  const sinkTasks = layout.tasks.filter((task) => layout.vertexOf(task).sink !== null).map(({ id }) => id);
+  return { tasks: layout.tasks.length, sinkTasks };
+}
+
+function reportOf({ id, startMs }: Round, { path, metadata }: StoredCheckpoint): CheckpointReport {
+  const stateBytes = metadata.files.reduce((total, { length }) => total + length, 0);
+  return { id, path, durationMs: Math.round(performance.now() - startMs), stateBytes };
 }

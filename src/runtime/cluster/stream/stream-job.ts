@@ -1,65 +1,72 @@
+import { required } from "../../../common/assert.js";
 import { CancelledError, messageOf } from "../../../common/errors.js";
 import { chaos, CHECKPOINT_STEPS, type CheckpointStep } from "../../../options/runtime-options.js";
 import type { StreamJobGraph } from "../../../planner/job-graph.js";
+import { type Autoscaler, startAutoscaler } from "../../autoscaler/autoscaler.js";
+import type { ScalingDecision } from "../../autoscaler/policy.js";
 import type { Attempt } from "../../scheduler/events.js";
 import { seededRandom } from "../../scheduler/random.js";
-import { type RestartStrategy, rideOutOutages } from "../../scheduler/restart-strategy.js";
-import type { StreamCommand, StreamNotice } from "../../tasks/stream/stream-protocol.js";
+import { createRestartStrategy, rideOutOutages } from "../../scheduler/restart-strategy.js";
+import type { StreamCommand } from "../../tasks/stream/stream-protocol.js";
 import type { RunningStream, StreamResult, StreamSubmission } from "../cluster.js";
-import { JobMaster, type JobServices, notify, type StreamSupervisor } from "../job-master.js";
-import type { JobReport, StreamProgress } from "../report.js";
+import { notify } from "../job-master.js";
+import type { CheckpointReport, JobReport, StreamProgress } from "../report.js";
+import type { CheckpointHistory, Requirements, RescaleRecord, StreamStatus } from "../stream-controls.js";
+import { checkpointError, savepointError } from "./checkpoint-requests.js";
 import { ClientRows } from "./client-rows.js";
-import { ReservedSlots } from "./reserved-slots.js";
 import { type CheckpointHost, StreamCheckpoints } from "./stream-checkpoints.js";
 import { StreamLayout } from "./stream-layout.js";
+import type { VertexMetrics } from "./stream-metrics.js";
 import { StreamMonitor } from "./stream-monitor.js";
+import type { StreamServices } from "./stream-run.js";
+import { StreamScaling } from "./stream-scaling.js";
 
 const PROGRESS_MS = 200;
 /** How long a job that is stopping keeps trying a sink that fails. */
 const STOPPING_MS = 10_000;
 
-/** Runs one stream: a job master runs its tasks, and this adds checkpoints, the client's rows and the rules for restarts. */
-export class StreamJob implements RunningStream, StreamSupervisor, CheckpointHost {
+type Verdict = { readonly outcome: StreamResult["kind"] } | { readonly error: unknown };
+
+/** One stream from its submission to its end. Its checkpoints, sinks and client stay the same through every rescale. */
+export class StreamJob implements RunningStream, CheckpointHost {
   readonly result: Promise<StreamResult>;
   readonly batches = new ClientRows();
-  readonly master: JobMaster;
-  readonly defaultStrategy: RestartStrategy | undefined;
-  private readonly layout: StreamLayout;
-  private readonly slots: ReservedSlots;
   private readonly checkpoints: StreamCheckpoints;
   private readonly monitor: StreamMonitor;
-  /** By region, why it can no longer restart. */
-  private readonly objections = new Map<number, string>();
-  /** The first of these to be known stands, whatever becomes of the tasks. */
-  private verdict: { readonly outcome: StreamResult["kind"] } | { readonly error: unknown } | undefined;
-  private ending: Pick<JobReport, "state" | "error"> = { state: "RUNNING" };
+  private readonly scaling: StreamScaling;
+  private readonly warnings = new Set<string>();
+  private autoscaler: Autoscaler | null = null;
+  /** The first to be known stands, whatever becomes of the tasks. */
+  private verdict: Verdict | undefined;
+  private onVerdict: (() => void) | undefined;
+  private stopped: Promise<void> | undefined;
+  private ending: Pick<JobReport, "state" | "error" | "durationMs"> | undefined;
   private fatalStep: CheckpointStep | undefined;
   private announced = "";
 
   /** Throws if the job cannot start. Otherwise it does so once the caller has returned. */
   constructor(
-    id: number,
     private readonly graph: StreamJobGraph,
     private readonly submission: StreamSubmission,
-    private readonly services: JobServices,
+    services: StreamServices,
   ) {
-    const layout = (this.layout = new StreamLayout(graph));
-    this.slots = new ReservedSlots(services.slots, layout.slots, (message) => this.warn(message));
-    this.checkpoints = new StreamCheckpoints(layout, submission, this);
-    this.monitor = new StreamMonitor(layout);
-    this.defaultStrategy =
-      this.checkpoints.folder === null ? undefined : rideOutOutages(() => this.completedCheckpoints);
-    for (const task of layout.tasks) {
-      const { input } = layout.vertexOf(task);
-      if (input.kind !== "stream-source" || input.replayable) continue;
-      this.objections.set(task.region, `'${input.identity.uid}' cannot be read again`);
-    }
-    this.master = new JobMaster(id, graph, submission, { ...services, slots: this.slots }, layout.topology, this);
+    const layout = new StreamLayout(graph);
+    const checkpoints = (this.checkpoints = new StreamCheckpoints(layout, submission, this));
+    const monitor = (this.monitor = new StreamMonitor(layout));
+    const unlessSet = checkpoints.folder === null ? undefined : rideOutOutages(() => checkpoints.completed);
+    const warn = (message: string): void => this.warn(message);
+    this.scaling = new StreamScaling(graph, {
+      services,
+      submission: { ...submission, onWarning: warn },
+      checkpoints,
+      monitor,
+      rows: this.batches,
+      strategy: createRestartStrategy(graph.settings, Math.random, unlessSet),
+      doom: () => this.doom(),
+      fail: (error) => this.verdict ?? this.fail(error),
+      warn,
+    });
     this.result = Promise.resolve().then(() => this.run());
-  }
-
-  get completedCheckpoints(): number {
-    return this.checkpoints.completed;
   }
 
   stop(): void {
@@ -68,12 +75,63 @@ export class StreamJob implements RunningStream, StreamSupervisor, CheckpointHos
     this.checkpoints.dispatch({ kind: "stop" });
   }
 
-  savepoint(directory?: string): Promise<string> {
+  async stopWithSavepoint({ directory, drain }: { directory?: string; drain?: boolean } = {}): Promise<string> {
+    this.expectSlots(savepointError);
+    const path = this.checkpoints.savepointAtEnd(directory);
+    if (drain) {
+      this.batches.unblock();
+      this.checkpoints.drain();
+    } else {
+      this.stop();
+    }
+    await Promise.allSettled([path, this.result]);
+    return path;
+  }
+
+  async savepoint(directory?: string): Promise<string> {
+    this.expectSlots(savepointError);
     return this.checkpoints.savepoint(directory);
+  }
+
+  async checkpoint(): Promise<CheckpointReport> {
+    this.expectSlots(checkpointError);
+    return this.checkpoints.checkpoint();
   }
 
   cancel(): void {
     this.fail(new CancelledError());
+  }
+
+  currentGraph(): StreamJobGraph {
+    return this.scaling.graph;
+  }
+
+  status(): StreamStatus {
+    return this.scaling.status();
+  }
+
+  requirements(): Requirements {
+    return this.scaling.requirements;
+  }
+
+  setRequirements(requirements: Requirements, reason = "the requirements were changed"): void {
+    this.scaling.require(requirements, reason);
+  }
+
+  rescales(): readonly RescaleRecord[] {
+    return [...this.scaling.history.rescales];
+  }
+
+  metrics(): readonly VertexMetrics[] {
+    return this.monitor.metrics();
+  }
+
+  scalingDecisions(): readonly ScalingDecision[] {
+    return this.autoscaler?.decisions() ?? [];
+  }
+
+  checkpointHistory(): CheckpointHistory {
+    return this.checkpoints.log.history();
   }
 
   progress(): StreamProgress {
@@ -87,54 +145,8 @@ export class StreamJob implements RunningStream, StreamSupervisor, CheckpointHos
   }
 
   report(): JobReport {
-    return {
-      ...this.master.report(),
-      error: undefined,
-      ...this.ending,
-      slotsNeeded: this.slots.maxSlots,
-      stream: this.progress(),
-    };
-  }
-
-  objectionTo(region: number): string | undefined {
-    return this.verdict === undefined ? this.objections.get(region) : "it was ending anyway";
-  }
-
-  deployed(attempts: readonly Attempt[]): void {
-    if (this.layout.has(attempts[0].task)) this.checkpoints.deployed(attempts);
-  }
-
-  restarting(regions: readonly number[]): void {
-    this.checkpoints.restarting(regions.flatMap((region) => this.layout.tasksOf(region)).map(({ id }) => id));
-  }
-
-  notice(attempt: Attempt, notice: StreamNotice): void {
-    const { task } = attempt;
-    if (notice.kind === "figures") return this.monitor.note(attempt, notice.figures);
-    if (!this.isCurrent(attempt)) return;
-    switch (notice.kind) {
-      case "rows":
-        this.objections.set(task.region, "its rows have been delivered, and a restart would repeat them");
-        return this.batches.push(notice.frame, (feedback) => this.send(attempt, feedback));
-      case "about-to-write":
-        if (this.checkpoints.folder === null) {
-          const reason =
-            "it has written output, which a restart would repeat. Set 'execution.checkpointing.dir' to recover";
-          this.objections.set(task.region, reason);
-        }
-        return this.send(attempt, { kind: "may-write" });
-      case "drained":
-        return this.checkpoints.dispatch({ kind: "drained", task: task.id });
-      case "acknowledged":
-        return this.checkpoints.acknowledged(task, notice);
-    }
-  }
-
-  doom(): void {
-    const seed = chaos.seed.read(this.graph.settings);
-    const random = seed === undefined ? Math.random : seededRandom(seed + 1);
-    this.fatalStep ??=
-      chaos.step.read(this.graph.settings) ?? CHECKPOINT_STEPS[Math.floor(random() * CHECKPOINT_STEPS.length)];
+    const ending = this.ending ?? { state: "RUNNING", durationMs: this.scaling.history.nowMs };
+    return { ...this.scaling.report(), error: undefined, ...ending, stream: this.progress(), rescales: this.rescales() };
   }
 
   reach(step: CheckpointStep): void {
@@ -142,49 +154,72 @@ export class StreamJob implements RunningStream, StreamSupervisor, CheckpointHos
   }
 
   send(attempt: Attempt, command: StreamCommand): void {
-    if (this.isCurrent(attempt))
-      this.services.send({ kind: "stream-command", slot: attempt.slot, attempt: attempt.id, command });
+    this.scaling.run?.send(attempt, command);
   }
 
   isCurrent(attempt: Attempt): boolean {
-    return this.master.isCurrent(attempt);
+    return this.scaling.run?.master.isCurrent(attempt) === true;
   }
 
   warn(message: string): void {
-    this.master.warn(message);
+    if (!this.warnings.has(message)) notify(this.submission.onWarning, message);
+    this.warnings.add(message);
+  }
+
+  suspend(isOrderly: boolean): void {
+    this.scaling.run?.close(isOrderly);
   }
 
   end(outcome: StreamResult["kind"], isOrderly: boolean): void {
-    this.verdict ??= { outcome };
-    if (isOrderly) this.checkpoints.broadcast({ kind: "close" });
-    else this.master.cancel();
+    this.decide({ outcome }, isOrderly);
   }
 
   fail(error: unknown): void {
-    if (this.ending.state !== "RUNNING") return;
-    this.verdict ??= { error };
+    if (this.ending !== undefined) return;
     this.checkpoints.committer.hurry(0);
-    this.master.cancel();
+    this.decide({ error }, false);
+  }
+
+  private decide(verdict: Verdict, isOrderly: boolean): void {
+    this.verdict ??= verdict;
+    this.stopped ??= this.scaling.close();
+    this.scaling.run?.close(isOrderly);
+    this.onVerdict?.();
+  }
+
+  /** Whatever waited for a job that has no slots might wait for ever. */
+  private expectSlots(errorOf: (reason: string) => Error): void {
+    const { phase, waitingFor } = this.status();
+    if (phase === "waiting" && waitingFor !== null) throw errorOf("the job is waiting for slots");
+  }
+
+  private doom(): void {
+    const seed = chaos.seed.read(this.graph.settings);
+    const random = seed === undefined ? Math.random : seededRandom(seed + 1);
+    this.fatalStep ??=
+      chaos.step.read(this.graph.settings) ?? CHECKPOINT_STEPS[Math.floor(random() * CHECKPOINT_STEPS.length)];
   }
 
   private async run(): Promise<StreamResult> {
-    const { master, checkpoints, submission } = this;
+    const { checkpoints, submission, scaling } = this;
     const ticker = setInterval(() => this.watch(), PROGRESS_MS);
     checkpoints.begin();
     if (checkpoints.latest?.metadata.isFinished && submission.checkpoints?.resumesFrom?.kind === "checkpoint") {
       this.end("finished", false);
     }
-    if (this.verdict === undefined) {
-      master.start();
-      this.slots.reserve();
-    }
-    await master.result.catch((error: unknown) => this.verdict ?? this.fail(error));
-    this.slots.release();
+    if (this.verdict === undefined) await new Promise<void>((resolve) => this.start(resolve));
+    this.autoscaler?.stop();
+    await this.stopped;
     try {
-      return await this.conclude();
+      const result = await this.conclude();
+      this.ending = { state: result.kind === "finished" ? "FINISHED" : "STOPPED", durationMs: scaling.history.nowMs };
+      return result;
     } catch (error) {
+      const durationMs = scaling.history.nowMs;
       this.ending =
-        error instanceof CancelledError ? { state: "CANCELED" } : { state: "FAILED", error: messageOf(error) };
+        error instanceof CancelledError
+          ? { state: "CANCELED", durationMs }
+          : { state: "FAILED", error: messageOf(error), durationMs };
       throw error;
     } finally {
       clearInterval(ticker);
@@ -193,22 +228,48 @@ export class StreamJob implements RunningStream, StreamSupervisor, CheckpointHos
     }
   }
 
+  private start(onVerdict: () => void): void {
+    this.onVerdict = onVerdict;
+    const job = {
+      graph: () => this.currentGraph(),
+      metrics: () => this.monitor.metrics(),
+      wanted: () => new Map([...this.requirements()].map(([id, { upperBound }]) => [id, upperBound])),
+      want: (targets: ReadonlyMap<number, number>) => this.want(targets),
+      warn: (message: string) => this.warn(message),
+    };
+    try {
+      this.autoscaler = startAutoscaler(job, this.submission.policy);
+      this.scaling.start();
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private want(targets: ReadonlyMap<number, number>): void {
+    const changes = [...targets].map(([id, upperBound]) => {
+      const lowerBound = Math.min(upperBound, required(this.requirements(), id).lowerBound);
+      return [id, { lowerBound, upperBound }] as const;
+    });
+    this.setRequirements(new Map(changes), "the autoscaler asked for it");
+  }
+
   private async conclude(): Promise<StreamResult> {
     const { checkpoints } = this;
     const verdict = this.verdict!;
     checkpoints.committer.hurry(STOPPING_MS);
-    const leftOver = await checkpoints.close();
+    const leftOver = await checkpoints.close("outcome" in verdict);
     if ("error" in verdict) {
       if (leftOver !== undefined && leftOver.error !== verdict.error) this.warn(messageOf(leftOver.error));
       throw verdict.error;
     }
     if (leftOver?.isOutputOwed) throw leftOver.error;
     if (leftOver !== undefined) this.warn(messageOf(leftOver.error));
-    this.ending = { state: verdict.outcome === "finished" ? "FINISHED" : "STOPPED" };
     return { kind: verdict.outcome, checkpoint: checkpoints.folder && (checkpoints.latest?.path ?? null) };
   }
 
   private watch(): void {
+    const { waitingFor } = this.status();
+    if (waitingFor !== null) this.warn(waitingFor);
     for (const warning of this.monitor.stuckWatermarks(performance.now())) this.warn(warning);
     this.announce();
   }

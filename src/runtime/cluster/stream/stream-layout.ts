@@ -1,9 +1,10 @@
 import { required } from "../../../common/assert.js";
 import type { StreamJobGraph } from "../../../planner/job-graph.js";
-import { slotsNeeded } from "../../../planner/regions.js";
+import { streamSlotsOf } from "../../../planner/stream/slot-groups.js";
 import type { StreamVertex } from "../../../planner/stream-vertex.js";
 import { streamVerticesOf } from "../../checkpoint/graph-state.js";
 import { buildTopology, type Task, type Topology } from "../../scheduler/topology.js";
+import { type GroupSizes, sizesOf } from "../resources/place-groups.js";
 
 /** A stream job's tasks, told apart from the batch tasks that feed its lookup joins. */
 export class StreamLayout {
@@ -17,12 +18,10 @@ export class StreamLayout {
     this.tasks = this.topology.tasks.filter((task) => this.has(task));
   }
 
-  /** Batch regions use the slots of a stream region that waits for them, and may need more than it has. */
-  get slots(): number {
-    const streams = this.topology.regions.filter(({ tasks }) => this.has(tasks[0]));
-    const batches = this.topology.regions.filter(({ tasks }) => !this.has(tasks[0]));
-    const lent = Math.min(...streams.filter(({ inputs }) => inputs.length > 0).map(({ slots }) => slots));
-    return streams.reduce((sum, { slots }) => sum + slots, 0) + Math.max(0, slotsNeeded(batches) - lent);
+  /** What the batches that feed lookup joins need beyond the stream's own slots is counted to the first group. */
+  get slotSizes(): GroupSizes {
+    const groups = this.topology.regions.flatMap(({ tasks, slotGroups }) => (this.has(tasks[0]) ? slotGroups : []));
+    return sizesOf(Array.from({ length: streamSlotsOf(this.graph) }, (_, index) => groups.at(index) ?? groups[0]));
   }
 
   has(task: Task): boolean {
