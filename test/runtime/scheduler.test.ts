@@ -1,12 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { buildRegions, slotsNeeded } from "../../src/planner/regions.js";
-import { SlotPool } from "../../src/runtime/cluster/slot-pool.js";
 import { seededRandom } from "../../src/runtime/scheduler/random.js";
 import { anyShape } from "./support/random-shape.js";
-import { permutations, shape, SimulatedJob } from "./support/simulation.js";
+import { permutations, poolOf, shape, SimulatedJob } from "./support/simulation.js";
 
-const capped = (slots: number) => new SlotPool(slots, 1);
+const capped = (slots: number) => poolOf(slots);
 const FULL = { "jobmanager.execution.failover-strategy": "full" };
 
 describe("customers joined to orders on one slot", () => {
@@ -55,14 +54,14 @@ describe("slots", () => {
   });
 
   test("without a cap, tasks follow the cores unless a region needs more", () => {
-    expect(new SimulatedJob(shape({ a: 9 }, []), {}, new SlotPool(undefined, 2)).running).toEqual(["a0", "a1"]);
-    expect(
-      new SimulatedJob(shape({ a: 9, b: 1 }, ["a pipelined gather b"]), {}, new SlotPool(undefined, 2)).running,
-    ).toHaveLength(10);
+    expect(new SimulatedJob(shape({ a: 9 }, []), {}, poolOf(256, 2)).running).toEqual(["a0", "a1"]);
+    expect(new SimulatedJob(shape({ a: 9, b: 1 }, ["a pipelined gather b"]), {}, poolOf(256, 2)).running).toHaveLength(
+      10,
+    );
   });
 
   test("without a cap, a job does not wait behind one that fills the cores", () => {
-    const pool = new SlotPool(undefined, 2);
+    const pool = poolOf(256, 2);
     const long = new SimulatedJob(shape({ a: 9 }, []), {}, pool);
     expect(new SimulatedJob(shape({ b: 3 }, []), {}, pool).runToEnd()).toBe("finished");
     expect(long.running).toEqual(["a0", "a1"]);

@@ -2,13 +2,13 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { MemoryPool } from "../../src/data/memory.js";
 import { CheckpointCoordinator } from "../../src/runtime/checkpoint/coordinator.js";
-import { SlotPool } from "../../src/runtime/cluster/slot-pool.js";
 import { StreamLayout } from "../../src/runtime/cluster/stream/stream-layout.js";
 import { StreamMonitor } from "../../src/runtime/cluster/stream/stream-monitor.js";
 import { TaskManager } from "../../src/runtime/cluster/task-manager.js";
 import { InputChannel, OutputChannel } from "../../src/runtime/exchange/channel.js";
 import { OUTAGE_MS, rideOutOutages } from "../../src/runtime/scheduler/restart-strategy.js";
 import { ChannelInput } from "../../src/runtime/tasks/stream/channel-input.js";
+import { poolOf } from "../runtime/support/simulation.js";
 import { counter, graphOf, source } from "./support/stream-graphs.js";
 
 describe("the coordinator, in virtual time", () => {
@@ -155,11 +155,14 @@ test("a stream with checkpoints rides out an outage, but not for ever", () => {
 });
 
 test("streams beyond the cores keep neither each other nor a batch waiting", () => {
-  const pool = new SlotPool(undefined, 2);
+  const pool = poolOf(256, 2);
   const granted: number[] = [];
-  for (const isStream of [true, true, true, true, false]) {
-    pool.declare({ isStream, grant: (slots) => granted.push(slots.length) }, { total: 4, next: 4 }, []);
+  for (let count = 0; count < 4; count++) {
+    const stream = { offer: (slots: number) => void granted.push(slots), revoke() {} };
+    pool.declareStream(stream, { min: 4, max: 4 });
+    pool.acquire(stream, new Map([["default", 4]]));
   }
+  pool.declare({ grant: (slots) => granted.push(slots.length) }, { total: 4, next: 4 }, []);
   expect(granted).toEqual([4, 4, 4, 4, 4]);
 });
 

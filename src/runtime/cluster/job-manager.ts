@@ -54,18 +54,21 @@ export class JobManager implements Cluster {
   }
 
   submit(graph: JobGraph, submission: Submission = {}): RunningJob {
-    const id = this.admit(graph);
-    const job = new JobMaster(id, graph, submission, this.services);
-    this.track(id, job);
+    this.admit(graph);
+    const job = this.track((id) => new JobMaster(id, graph, submission, this.services));
     job.start();
     return job;
   }
 
   async submitStream(graph: StreamJobGraph, submission: StreamSubmission = {}): Promise<RunningStream> {
     const { StreamJob } = await import("./stream/stream-job.js");
-    const id = this.admit(graph);
-    const stream = new StreamJob(id, graph, submission, this.services);
-    this.track(id, stream.master);
+    this.admit(graph);
+    const stream = new StreamJob(graph, submission, {
+      resources: this.resources,
+      send: (request) => this.services.send(request),
+      createMaster: (scaled, own, slots, topology, supervisor) =>
+        this.track((id) => new JobMaster(id, scaled, own, { ...this.services, slots }, topology, supervisor)),
+    });
     this.streams.add(stream);
     const forget = (): boolean => this.streams.delete(stream);
     stream.result.then(forget, forget);
@@ -116,14 +119,16 @@ export class JobManager implements Cluster {
     this.pool.receive(from, report);
   }
 
-  private admit({ version }: AnyJobGraph): number {
+  private admit({ version }: AnyJobGraph): void {
     if (this.isClosed) throw new JobError("The cluster is closed.");
     assert(version === JOB_GRAPH_VERSION, "the job graph has the runtime's version");
-    return this.nextJob++;
   }
 
-  private track(id: number, job: JobMaster): void {
+  private track(create: (id: number) => JobMaster): JobMaster {
+    const id = this.nextJob++;
+    const job = create(id);
     this.jobs.set(id, job);
     void job.outputs.released.then(() => this.jobs.delete(id));
+    return job;
   }
 }

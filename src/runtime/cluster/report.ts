@@ -2,6 +2,7 @@ import type { Subtask } from "../../planner/regions.js";
 import type { ScalingDecision } from "../autoscaler/policy.js";
 import type { RestartRule } from "../scheduler/failover.js";
 import type { TaskMetrics } from "../tasks/protocol.js";
+import type { RescaleRecord } from "./stream-controls.js";
 
 /** What `--report` writes. Times are milliseconds since the job was submitted. */
 export interface JobReport {
@@ -23,6 +24,7 @@ export interface JobReport {
   readonly attemptDetails: readonly AttemptReport[];
   readonly failureDetails: readonly FailureReport[];
   readonly stream?: StreamProgress;
+  readonly rescales?: readonly RescaleRecord[];
   /** The autoscaler's latest, oldest first. */
   readonly scalingDecisions?: readonly ScalingDecision[];
 }

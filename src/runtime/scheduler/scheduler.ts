@@ -21,7 +21,6 @@ export interface SchedulerEnvironment {
 export interface RestartRules {
   /** Its own, since it outlives the schedulers of a stream that is rescaled. */
   readonly strategy?: RestartStrategy;
-  readonly defaultStrategy?: RestartStrategy;
   /** Why this region cannot run again, completing "The job gave up because …". */
   objectionTo(region: number): string | undefined;
 }
@@ -73,8 +72,7 @@ export class Scheduler {
   ) {
     this.failover = FAILOVER_STRATEGIES[failoverStrategy.read(settings)];
     const { restartRules, random } = environment;
-    this.restartStrategy =
-      restartRules?.strategy ?? createRestartStrategy(settings, random, restartRules?.defaultStrategy);
+    this.restartStrategy = restartRules?.strategy ?? createRestartStrategy(settings, random);
     this.unfinishedProducers = topology.groups.map((group) => group.producers.length);
     this.regions = topology.regions.map((region) => ({
       region,

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import type { JobShape } from "../../../src/planner/regions.js";
-import { SlotPool } from "../../../src/runtime/cluster/slot-pool.js";
+import { ResourceManager } from "../../../src/runtime/cluster/resources/resource-manager.js";
 import type { Attempt, JobOutcome, SchedulerEvent } from "../../../src/runtime/scheduler/events.js";
 import { seededRandom } from "../../../src/runtime/scheduler/random.js";
 import { Scheduler } from "../../../src/runtime/scheduler/scheduler.js";
@@ -22,6 +22,13 @@ export function shape(vertices: Record<string, number | [number, string]>, edges
       return { id, from: names.indexOf(from), to: names.indexOf(to), exchange, distribution: { kind } } as never;
     }),
   };
+}
+
+/** As an embedded cluster has it. With `cores`, the slots are not a cap that the user chose. */
+export function poolOf(slots: number, cores?: number): ResourceManager {
+  const pool = new ResourceManager({ isFixed: true, cores });
+  pool.addTaskManager("local", slots);
+  return pool;
 }
 
 export function permutations<T>(items: T[]): T[][] {
@@ -54,7 +61,7 @@ export class SimulatedJob {
   constructor(
     private readonly job: NamedShape,
     settings = {},
-    private readonly pool = new SlotPool(64, 1),
+    private readonly pool = poolOf(64),
     private readonly busySlots = new Map<number, unknown>(),
   ) {
     this.topology = buildTopology(job);

@@ -114,7 +114,12 @@ export class AdaptiveScheduler {
       case "stopped":
         if (state.kind === "suspending") return this.start(state.to, { from: state.scale, reason: state.reason });
         if (state.kind !== "abandoning") return;
-        this.state = { kind: "waiting", sinceMs: this.nowMs(), after: { from: state.scale, reason: LOSS }, steadyMs: null };
+        this.state = {
+          kind: "waiting",
+          sinceMs: this.nowMs(),
+          after: { from: state.scale, reason: LOSS },
+          steadyMs: null,
+        };
         return;
       case "clock":
         return;
@@ -166,7 +171,8 @@ export class AdaptiveScheduler {
     state.steadyMs ??= this.nowMs();
     const stableMs = state.steadyMs + (this.isAllItWants(best) ? 0 : rules.executingStabilizationMs);
     if (!this.isDue(Math.max(stableMs, state.sinceMs + rules.cooldownMs))) return;
-    const reason = this.request ?? (best.slots < state.scale.slots ? "other jobs need slots" : "more slots are available");
+    const reason =
+      this.request ?? (best.slots < state.scale.slots ? "other jobs need slots" : "more slots are available");
     this.request = null;
     this.state = { kind: "preparing", scale: state.scale, to: best, reason };
     this.commands.push({ kind: "prepare", scale: best });

@@ -37,7 +37,8 @@ export class RunHistory {
       pauseMs: null,
     };
     if (this.rescales.push(record) > KEPT_RESCALES) this.rescales.shift();
-    return () => (this.rescales[this.rescales.indexOf(record)] = { ...record, pauseMs: Math.round(this.nowMs - pausedAtMs) });
+    return () =>
+      (this.rescales[this.rescales.indexOf(record)] = { ...record, pauseMs: Math.round(this.nowMs - pausedAtMs) });
   }
 
   /** `startMs` is when the run's own clock began. */

@@ -181,7 +181,8 @@ export class StreamCheckpoints {
   }
 
   async checkpoint(): Promise<CheckpointReport> {
-    if (this.folder === null) throw new SqlError(`The job takes no checkpoints: '${checkpointing.directory.key}' is not set.`);
+    if (this.folder === null)
+      throw new SqlError(`The job takes no checkpoints: '${checkpointing.directory.key}' is not set.`);
     if (this.isClosed) throw checkpointError(ENDED);
     return new Promise((resolve, reject) => {
       this.requests.push({ resolve, reject });

@@ -2,7 +2,7 @@ import { required } from "../../../common/assert.js";
 import { CancelledError, messageOf } from "../../../common/errors.js";
 import { chaos, CHECKPOINT_STEPS, type CheckpointStep } from "../../../options/runtime-options.js";
 import type { StreamJobGraph } from "../../../planner/job-graph.js";
-import { type Autoscaler, startAutoscaler } from "../../autoscaler/autoscaler.js";
+import { type Autoscaler, type ScaledJob, startAutoscaler } from "../../autoscaler/autoscaler.js";
 import type { ScalingDecision } from "../../autoscaler/policy.js";
 import type { Attempt } from "../../scheduler/events.js";
 import { seededRandom } from "../../scheduler/random.js";
@@ -35,7 +35,7 @@ export class StreamJob implements RunningStream, CheckpointHost {
   private readonly monitor: StreamMonitor;
   private readonly scaling: StreamScaling;
   private readonly warnings = new Set<string>();
-  private autoscaler: Autoscaler | null = null;
+  private readonly autoscaler: Autoscaler | null;
   /** The first to be known stands, whatever becomes of the tasks. */
   private verdict: Verdict | undefined;
   private onVerdict: (() => void) | undefined;
@@ -66,6 +66,7 @@ export class StreamJob implements RunningStream, CheckpointHost {
       fail: (error) => this.verdict ?? this.fail(error),
       warn,
     });
+    this.autoscaler = startAutoscaler(this.asScaledJob(), submission.policy);
     this.result = Promise.resolve().then(() => this.run());
   }
 
@@ -146,7 +147,14 @@ export class StreamJob implements RunningStream, CheckpointHost {
 
   report(): JobReport {
     const ending = this.ending ?? { state: "RUNNING", durationMs: this.scaling.history.nowMs };
-    return { ...this.scaling.report(), error: undefined, ...ending, stream: this.progress(), rescales: this.rescales() };
+    return {
+      ...this.scaling.report(),
+      error: undefined,
+      ...ending,
+      stream: this.progress(),
+      rescales: this.rescales(),
+      scalingDecisions: this.autoscaler?.decisions(),
+    };
   }
 
   reach(step: CheckpointStep): void {
@@ -207,7 +215,11 @@ export class StreamJob implements RunningStream, CheckpointHost {
     if (checkpoints.latest?.metadata.isFinished && submission.checkpoints?.resumesFrom?.kind === "checkpoint") {
       this.end("finished", false);
     }
-    if (this.verdict === undefined) await new Promise<void>((resolve) => this.start(resolve));
+    if (this.verdict === undefined) {
+      const decided = new Promise<void>((resolve) => (this.onVerdict = resolve));
+      scaling.start();
+      await decided;
+    }
     this.autoscaler?.stop();
     await this.stopped;
     try {
@@ -228,21 +240,14 @@ export class StreamJob implements RunningStream, CheckpointHost {
     }
   }
 
-  private start(onVerdict: () => void): void {
-    this.onVerdict = onVerdict;
-    const job = {
+  private asScaledJob(): ScaledJob {
+    return {
       graph: () => this.currentGraph(),
       metrics: () => this.monitor.metrics(),
       wanted: () => new Map([...this.requirements()].map(([id, { upperBound }]) => [id, upperBound])),
-      want: (targets: ReadonlyMap<number, number>) => this.want(targets),
-      warn: (message: string) => this.warn(message),
+      want: (targets) => this.want(targets),
+      warn: (message) => this.warn(message),
     };
-    try {
-      this.autoscaler = startAutoscaler(job, this.submission.policy);
-      this.scaling.start();
-    } catch (error) {
-      this.fail(error);
-    }
   }
 
   private want(targets: ReadonlyMap<number, number>): void {
@@ -250,7 +255,11 @@ export class StreamJob implements RunningStream, CheckpointHost {
       const lowerBound = Math.min(upperBound, required(this.requirements(), id).lowerBound);
       return [id, { lowerBound, upperBound }] as const;
     });
-    this.setRequirements(new Map(changes), "the autoscaler asked for it");
+    try {
+      this.setRequirements(new Map(changes), "the autoscaler asked for it");
+    } catch (error) {
+      if (this.verdict === undefined) this.warn(`The autoscaler's decision is not followed. ${messageOf(error)}`);
+    }
   }
 
   private async conclude(): Promise<StreamResult> {

@@ -129,6 +129,7 @@ export class StreamRun implements StreamSupervisor {
 
   send(attempt: Attempt, command: StreamCommand): void {
     const { slot, id } = attempt;
-    if (this.master.isCurrent(attempt)) this.context.services.send({ kind: "stream-command", slot, attempt: id, command });
+    if (this.master.isCurrent(attempt))
+      this.context.services.send({ kind: "stream-command", slot, attempt: id, command });
   }
 }

@@ -5,7 +5,12 @@ import type { StreamJobGraph } from "../../../planner/job-graph.js";
 import { withParallelism } from "../../../planner/stream/with-parallelism.js";
 import { streamVerticesOf } from "../../checkpoint/graph-state.js";
 import type { SlotId } from "../../scheduler/events.js";
-import { AdaptiveScheduler, type Rescale, type ScalingCommand, type ScalingEvent } from "../adaptive/adaptive-scheduler.js";
+import {
+  AdaptiveScheduler,
+  type Rescale,
+  type ScalingCommand,
+  type ScalingEvent,
+} from "../adaptive/adaptive-scheduler.js";
 import { type Choices, choicesOf, isSameScale, type Scale } from "../adaptive/choices.js";
 import { initialRequirements, withChanges } from "../adaptive/requirements.js";
 import { timingOf } from "../adaptive/scaling-rules.js";
