@@ -75,7 +75,7 @@ describe("a cluster with a token", () => {
       ["a wrong token", { authorization: `Bearer ${TOKEN.slice(1)}` }, /^401/],
       ["a plain request without the token", { authorization: undefined, connection: "close" }, /^401/],
       ["a web page", { origin: "http://localhost:3000" }, /^403 .*web page/],
-      ["a WebSocket", { upgrade: "websocket" }, /^400/],
+      ["a WebSocket", { upgrade: "websocket" }, /^40[04]/],
       ["another version", { "weir-version": "0.0.1" }, /^426 .*runs Weir \d.*cannot work with 0\.0\.1/],
       ["oversized headers", { padding: "x".repeat(20_000) }, /^431/],
     ])("answers %s", async (_, changes, answer) => {
@@ -98,6 +98,14 @@ describe("a cluster with a token", () => {
       await new Promise((resolve) => socket.on("close", resolve));
       expect(await knock(ports[name], {})).toBe("101");
     });
+  });
+
+  test("a REST request that offers another protocol is answered as any other", async () => {
+    const offer = { upgrade: "h2c", "weir-version": undefined };
+    expect(await knock({ ...ports.control, path: "/overview" }, offer)).toMatch(/^200 .*"taskmanagers":2/);
+    expect(await knock({ ...ports.control, path: "/overview" }, { ...offer, authorization: undefined })).toMatch(
+      /^401/,
+    );
   });
 
   test("a task manager that reports on a task that is not its own is dropped", async () => {

@@ -9,7 +9,7 @@ import { type Security, TOKEN_VARIABLE } from "./security.js";
 
 /* Every connection between a cluster's processes begins as an HTTP Upgrade, which carries the token and the version. */
 
-const PROTOCOL = "weir";
+export const PROTOCOL = "weir";
 const REVISION = 1;
 export const HANDSHAKE_MS = 20_000;
 

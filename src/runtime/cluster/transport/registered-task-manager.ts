@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import type { Socket } from "node:net";
 import { basename, join } from "node:path";
 import { required } from "../../../common/assert.js";
+import { messageOf } from "../../../common/errors.js";
 import { MemoryPool } from "../../../data/memory.js";
 import type { Settings } from "../../../options/option.js";
 import { deleteQuietly, ResultDirectory } from "../../exchange/result-directory.js";
@@ -119,8 +120,13 @@ export class RegisteredTaskManager {
 
   private report({ job, report }: TaskManagerReport): void {
     if (this.isLeaving) return;
-    if (report.kind === "ended") void this.reportEnd(job, report);
-    else this.connection.send({ kind: "report", job, report });
+    if (report.kind === "ended") return void this.reportEnd(job, report);
+    try {
+      this.connection.send({ kind: "report", job, report });
+    } catch (error) {
+      // The job would wait for it for ever.
+      this.connection.close(`a report could not be sent to it (${messageOf(error)})`);
+    }
   }
 
   private async reportEnd(job: number, report: TaskReport & { kind: "ended" }): Promise<void> {
