@@ -82,6 +82,8 @@ export async function connect(given: ConnectOptions = {}): Promise<Connection> {
   }
   const settings: Settings = Object.fromEntries(Object.entries(options).map(([key, value]) => [key, String(value)]));
   const { target, token, ca, rescalingPolicy: policy } = given;
+  if (typeof token === "string" && !/^[!-~]+$/.test(token))
+    throw new SqlError("'token' must be ASCII characters without spaces.");
   if (policy !== undefined && typeof policy?.decide !== "function") {
     throw new SqlError("'rescalingPolicy' must be an object with a method 'decide'.");
   }

@@ -60,9 +60,7 @@ export class JobManagerService {
     const { settings, security, deployment, log } = options;
     const { jobManager } = this;
     const registry = (this.registry = new JobRegistry(jobManager, settings, log));
-    const defaults = (this.defaults = Object.fromEntries(
-      Object.entries(settings).filter(([key]) => !OWN_KEYS.has(key)),
-    ));
+    const defaults = (this.defaults = sessionDefaults(settings));
     const shared = (this.shared = share(jobManager, settings, deployment.epoch));
     const services = { shared, registry, defaults, log };
     this.keeper = new JobKeeper(store, { ...services, verifyLeadership: () => deployment.verify() });
@@ -130,6 +128,11 @@ export class JobManagerService {
       throw new WeirError(`Cannot listen on port ${port} of ${host}: ${reason}`);
     });
   }
+}
+
+function sessionDefaults(settings: Settings): Settings {
+  const inherited = Object.entries(settings).filter(([key]) => !OWN_KEYS.has(key));
+  return { "jobmanager.scheduler": "adaptive", ...Object.fromEntries(inherited) };
 }
 
 function share(jobManager: JobManager, settings: Settings, term: number | undefined): SharedCluster {

@@ -30,8 +30,6 @@ export interface StreamFacts {
 
 export function factsOf(running: RunningJob | RunningStream, submitted: AnyJobGraph): JobFacts {
   const report = running.report();
-  if (!Reflect.has(running, "status") && !Reflect.has(running, "waitingFor"))
-    return { graph: submitted, report, waitingFor: null };
   if (!("stop" in running)) return { graph: submitted, report, waitingFor: running.waitingFor() };
   const stream = {
     status: running.status(),
