@@ -112,7 +112,7 @@ describe.skipIf(missing !== undefined)("Flink's SQL Gateway as the target", { ti
         message: "Flink: java.lang.NumberFormatException: For input string: 'z'. Invalid character found.",
       });
     }
-    expect((await failure("SELECT MAP[1, 2] AS m")).message).toContain("column 'm', whose keys are not text");
+    expect((await failure("SELECT MAP[1, 2] AS m")).message).toContain("a map whose keys are not text");
   });
 
   test("a LIMIT ends a query without end, and closing cancels an INSERT", async () => {

@@ -6,7 +6,7 @@ import { CancelledError, JobError, messageOf } from "../../common/errors.js";
 import type { Settings } from "../../options/option.js";
 import type { RemoteOptions } from "../target.js";
 import { FlinkError } from "./flink-error.js";
-import { type FlinkColumn, type FlinkRow, parseKeepingDigits } from "./values.js";
+import { type FlinkColumn, type FlinkRow, parseKeepingDigits, unsendable } from "./values.js";
 
 export type Endpoint = Pick<RemoteOptions, "url" | "token" | "ca">;
 
@@ -122,7 +122,8 @@ async function call<T>(endpoint: Endpoint, method: string, path: string, body?: 
   if (typeof answer !== "object" || answer === null) throw notAGateway(endpoint, `HTTP ${status} without JSON`);
   if (status === 200) return answer as T;
   if (status === 404 || !Array.isArray(answer.errors)) throw notAGateway(endpoint, `HTTP ${status}`);
-  throw new FlinkError(answer.errors.join("\n"));
+  const trace = answer.errors.join("\n");
+  throw trace.includes("Could not map response to JSON") ? unsendable("this result") : new FlinkError(trace);
 }
 
 function exchange(

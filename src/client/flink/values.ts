@@ -104,7 +104,11 @@ function typeOf(given: FlinkType, column: string): SqlType {
 function keyTypeOf(given: FlinkType, column: string): SqlType {
   const type = typeOf(given, column);
   if (isText(type)) return type;
-  throw new SqlError(`Flink's SQL Gateway cannot send column '${column}', whose keys are not text. Cast it to STRING.`);
+  throw unsendable(`the column '${column}'`);
+}
+
+export function unsendable(what: string): SqlError {
+  return new SqlError(`Flink's SQL Gateway cannot send ${what}. Cast a map whose keys are not text to STRING.`);
 }
 
 function valueOf(json: Json, type: SqlType): Value {
