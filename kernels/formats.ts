@@ -2,9 +2,12 @@
  * The hottest loops of the file formats, in AssemblyScript. `Kernels` in src/connectors/formats/kernels describes them
  * to their callers. They allocate nothing, and may read and write up to `SLACK_BYTES` past the end of any region.
  */
+export { splitByteArrays } from "./formats/byte-arrays";
 export { scanCsv } from "./formats/csv";
+export { decodeHybrid } from "./formats/hybrid";
 export { scanJson } from "./formats/json";
 export { joinMessages } from "./formats/messages";
-export { packDoubles } from "./formats/numbers";
+export { greatestWord, longsToDoubles, longsToWords, lookUp, packDoubles, packWords } from "./formats/numbers";
 export { copyTexts, measureTexts, parseNumbers } from "./formats/scalars";
+export { decompressSnappy } from "./formats/snappy";
 export { scanStop } from "./formats/spans";

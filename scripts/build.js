@@ -8,9 +8,14 @@ const product = {
   cli: "src/cli/main.ts",
   "slot-thread": "src/runtime/tasks/slot-thread.ts",
   "generator-thread": "tpch/generator/generator-thread.ts",
+  "policy-thread": "src/runtime/autoscaler/policy-thread.ts",
 };
 
-const benchmarks = { main: "bench/main.ts", "engine-process": "bench/engine-process.ts" };
+const benchmarks = {
+  main: "bench/main.ts",
+  "engine-process": "bench/engine-process.ts",
+  "nexmark-process": "bench/nexmark/weir-process.ts",
+};
 
 await buildKernels();
 await bundle(product, "dist");

@@ -1,4 +1,4 @@
-import { isUtf8 } from "node:buffer";
+import { isAscii, isUtf8 } from "node:buffer";
 import { DataError } from "../../common/errors.js";
 import type { BytesColumn, Column, DictionaryColumn, ListColumn, StructColumn } from "../../data/batch.js";
 import { createBuilder } from "../../data/builders.js";
@@ -45,6 +45,7 @@ export function fieldFinder(fields: readonly Pick<Field, "name">[]): (name: stri
 export function checkedText<T extends BytesColumn | DictionaryColumn>(column: T): T {
   const { offsets, bytes } = column.encoding === "bytes" ? column : column.dictionary;
   const end = offsets[offsets.length - 1];
+  if (isAscii(bytes.subarray(offsets[0], end))) return column;
   let valid = isUtf8(bytes.subarray(offsets[0], end));
   // Valid as a whole is not enough: no value may start in the middle of a character.
   for (let row = 0; valid && row < offsets.length && offsets[row] < end; row++) {

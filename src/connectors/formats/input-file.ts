@@ -1,3 +1,4 @@
+import { readSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { DataError, messageOf } from "../../common/errors.js";
 import type { DataFile } from "./format.js";
@@ -18,11 +19,14 @@ export class InputFile {
     }
   }
 
+  checkRange(position: number, length: number): void {
+    if (position >= 0 && length >= 0 && position + length <= this.size) return;
+    throw new DataError(`${this.path} is damaged or cut short: it refers to bytes beyond its end.`);
+  }
+
   /** Exactly `length` bytes, in a buffer of their own. */
   async read(position: number, length: number): Promise<Buffer> {
-    if (!(position >= 0 && length >= 0 && position + length <= this.size)) {
-      throw new DataError(`${this.path} is damaged or cut short: it refers to bytes beyond its end.`);
-    }
+    this.checkRange(position, length);
     const bytes = Buffer.allocUnsafeSlow(length);
     await this.readInto(bytes, position);
     return bytes;
@@ -31,13 +35,24 @@ export class InputFile {
   async readInto(target: Uint8Array, position: number): Promise<void> {
     for (let filled = 0; filled < target.length;) {
       const { bytesRead } = await this.handle.read(target, filled, target.length - filled, position + filled);
-      if (bytesRead === 0) throw new DataError(`${this.path} became shorter while it was being read.`);
-      filled += bytesRead;
+      filled += this.checked(bytesRead);
+    }
+  }
+
+  /** Blocks the thread, for a target that cannot be held while others run. */
+  readNow(target: Uint8Array, position: number): void {
+    for (let filled = 0; filled < target.length;) {
+      filled += this.checked(readSync(this.handle.fd, target, filled, target.length - filled, position + filled));
     }
   }
 
   close(): Promise<void> {
     return this.handle.close();
+  }
+
+  private checked(bytesRead: number): number {
+    if (bytesRead === 0) throw new DataError(`${this.path} became shorter while it was being read.`);
+    return bytesRead;
   }
 }
 

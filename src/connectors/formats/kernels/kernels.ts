@@ -22,4 +22,13 @@ export interface Kernels {
   packDoubles(values: Address, count: number): number;
   measureTexts(cells: Address): number;
   copyTexts(cells: Address, row: number, offsets: Address, bytes: Address): number;
+
+  decompressSnappy(input: Address, inputSize: number, output: Address, size: number): number;
+  decodeHybrid(input: Address, inputSize: number, width: number, target: Address, count: number): number;
+  splitByteArrays(page: Address, size: number, count: number, offsets: Address, bytes: Address): number;
+  greatestWord(words: Address, count: number): number;
+  packWords(words: Address, count: number, size: number): void;
+  longsToWords(longs: Address, count: number, words: Address): number;
+  longsToDoubles(longs: Address, count: number, doubles: Address): number;
+  lookUp(values: Address, size: number, codes: Address, count: number, target: Address): void;
 }

@@ -4,11 +4,10 @@ import { columnOf } from "../../../data/builders.js";
 import * as sql from "../../../data/types.js";
 import { constantColumn } from "../../columns/constant.js";
 import { checkedText } from "../../columns/convert.js";
-import { fromIntegers } from "../../columns/integers.js";
 import { changeUnit } from "../../columns/units.js";
 import { integerOfWidth } from "../stored-columns.js";
 import { bigEndianIntegers, booleans, byteArrays, doubles, fixedByteArrays, floats } from "./physical.js";
-import { int96Timestamps, type PlainDecoder } from "./physical.js";
+import { int96Timestamps, integers, type PlainDecoder } from "./physical.js";
 
 /** The SQL type of a primitive column, and how to get its values from a PLAIN page. */
 export interface LeafType {
@@ -64,7 +63,7 @@ function annotationOf({
 
 function integerType(annotation: Annotation | undefined, words: number): LeafType | undefined {
   const signed = annotation?.type !== "INTEGER" || annotation.isSigned;
-  const decode: PlainDecoder = (page, count) => fromIntegers(page, count, { words, signed }, null);
+  const decode = integers({ words, signed });
   if (annotation === undefined) return { type: words === 1 ? sql.INT : sql.BIGINT, decode };
   switch (annotation.type) {
     case "INTEGER":
@@ -75,7 +74,10 @@ function integerType(annotation: Annotation | undefined, words: number): LeafTyp
       return { type: sql.DATE, decode };
     case "TIME": {
       const unitsPerMs = 10 ** (PRECISIONS[annotation.unit] - 3);
-      return { type: sql.time(3), decode: (page, count) => changeUnit(decode(page, count), count, 1, unitsPerMs) };
+      return {
+        type: sql.time(3),
+        decode: (page, count, heap) => changeUnit(decode(page, count, heap), count, 1, unitsPerMs),
+      };
     }
     case "TIMESTAMP":
       return {
@@ -87,20 +89,17 @@ function integerType(annotation: Annotation | undefined, words: number): LeafTyp
   }
 }
 
-function bytesType(
-  annotation: Annotation | undefined,
-  decode: (page: Uint8Array, count: number) => BytesColumn,
-): LeafType | undefined {
+function bytesType(annotation: Annotation | undefined, decode: PlainDecoder<BytesColumn>): LeafType | undefined {
   if (annotation === undefined) return { type: sql.BYTES, decode };
   switch (annotation.type) {
     case "STRING":
     case "ENUM":
     case "JSON":
-      return { type: sql.STRING, decode: (page, count) => checkedText(decode(page, count)) };
+      return { type: sql.STRING, decode: (...plain) => checkedText(decode(...plain)) };
     case "UUID":
-      return { type: sql.STRING, decode: (page, count) => uuids(decode(page, count)) };
+      return { type: sql.STRING, decode: (...plain) => uuids(decode(...plain)) };
     case "DECIMAL":
-      return decimalType(annotation, (page, count) => bigEndianIntegers(decode(page, count)));
+      return decimalType(annotation, (...plain) => bigEndianIntegers(decode(...plain)));
     case "BSON":
     case "GEOMETRY":
     case "GEOGRAPHY":

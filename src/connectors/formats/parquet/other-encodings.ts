@@ -4,18 +4,25 @@ import { alpDecode } from "hyparquet/src/alp.js";
 import { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray } from "hyparquet/src/delta.js";
 import { DataError } from "../../../common/errors.js";
 import { packBits } from "../../columns/bits.js";
+import type { Heap } from "../kernels/heap.js";
 import { decodeHybrid } from "./hybrid.js";
 import { viewOf } from "./physical.js";
 
-export function asPlain(page: Uint8Array, count: number, encoding: Encoding, element: SchemaElement): Uint8Array {
+export function asPlain(
+  page: Uint8Array,
+  count: number,
+  encoding: Encoding,
+  element: SchemaElement,
+  heap: Heap,
+): Uint8Array {
   const reader = { view: viewOf(page), offset: 0 };
   switch (encoding) {
     case "PLAIN":
       return page;
     case "RLE": {
-      const booleans = new Int32Array(count);
-      decodeHybrid(page.subarray(4), 1, booleans);
-      return packBits(booleans);
+      const booleans = heap.allocate(4 * count);
+      decodeHybrid(heap, page.subarray(4), 1, booleans, count);
+      return packBits(heap.take(Int32Array, booleans, count));
     }
     case "DELTA_BINARY_PACKED": {
       const values = element.type === "INT32" ? new Int32Array(count) : new BigInt64Array(count);

@@ -1,9 +1,8 @@
-import { brotliDecompressSync, gunzipSync } from "node:zlib";
-import type { CompressionCodec, Compressors, Encoding } from "hyparquet";
-import { compressors } from "hyparquet-compressors";
+import type { Encoding } from "hyparquet";
 import { parquetHeader } from "hyparquet/src/column.js";
-import { decompressPage } from "hyparquet/src/datapage.js";
 import { DataError } from "../../../common/errors.js";
+import type { Heap } from "../kernels/heap.js";
+import type { Codec } from "./codecs.js";
 import { viewOf } from "./physical.js";
 import type { LeafNode } from "./schema-tree.js";
 
@@ -20,16 +19,9 @@ export type Page =
       readonly values: Uint8Array;
     };
 
-const CODECS: Compressors = {
-  ...compressors,
-  GZIP: (input, length) => gunzipSync(input, { maxOutputLength: length }),
-  BROTLI: (input, length) => brotliDecompressSync(input, { maxOutputLength: length }),
-};
-
-export function* pagesOf(chunk: Uint8Array, codec: CompressionCodec, leaf: LeafNode): Generator<Page> {
-  if (codec !== "UNCOMPRESSED" && !(codec in CODECS)) throw new DataError(`the codec ${codec} is not supported.`);
+export function* pagesOf(chunk: Uint8Array, codec: Codec, leaf: LeafNode, heap: Heap): Generator<Page> {
   const decompress = (bytes: Uint8Array, size: number): Uint8Array =>
-    size === 0 ? new Uint8Array(0) : decompressPage(bytes, size, codec, CODECS);
+    size === 0 ? new Uint8Array(0) : codec(bytes, size, heap);
   const reader = { view: viewOf(chunk), offset: 0 };
   while (reader.offset < chunk.length) {
     const header = parquetHeader(reader);

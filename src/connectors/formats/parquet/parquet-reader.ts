@@ -1,4 +1,4 @@
-import type { RowGroup } from "hyparquet";
+import type { ColumnMetaData, RowGroup } from "hyparquet";
 import type { Batch } from "../../../data/batch.js";
 import { sliceBatch } from "../../../data/slice.js";
 import { skippingTest } from "../../skipping.js";
@@ -6,9 +6,10 @@ import type { FieldRequest, FileRange, FileSchema, RangeReader, Warnings } from 
 import { type InputFile, streamFile } from "../input-file.js";
 import { bindColumns, type BoundColumn, unreadable } from "../stored-columns.js";
 import { assemble } from "./assemble.js";
-import { decodeChunk } from "./chunk-decoder.js";
+import { decodeChunk, type StoredChunk } from "./chunk-decoder.js";
+import { loadCodec } from "./codecs.js";
 import { chunkOf, readFooter, startOf } from "./footer.js";
-import { leavesOf, type SchemaNode } from "./schema-tree.js";
+import { type LeafNode, leavesOf, type SchemaNode } from "./schema-tree.js";
 import { boundsOf } from "./statistics.js";
 
 const MAX_BATCH_ROWS = 128 * 1024;
@@ -55,17 +56,21 @@ function belongsTo({ file, start, end }: FileRange, group: RowGroup): boolean {
 async function readRowGroup(input: InputFile, group: RowGroup, wanted: readonly WantedColumn[]): Promise<Batch> {
   const length = Number(group.num_rows);
   const leaves = wanted.flatMap(({ node }) => (node ? leavesOf(node) : []));
-  const stored = await Promise.all(
-    leaves.map(async ({ chunk }) => {
-      const metadata = chunkOf(group, chunk);
-      return [chunk, await input.read(startOf(metadata), Number(metadata.total_compressed_size))] as const;
-    }),
-  );
-  const bytes = new Map(stored);
+  const stored = new Map<LeafNode, StoredChunk>();
+  for (const leaf of leaves) stored.set(leaf, await storedChunk(input, chunkOf(group, leaf.chunk)));
   const columns = wanted.map(({ bound, node }) =>
-    bound.read(length, () =>
-      assemble(node!, length, (leaf) => decodeChunk(bytes.get(leaf.chunk)!, chunkOf(group, leaf.chunk), leaf)),
-    ),
+    bound.read(length, () => assemble(node!, length, (leaf) => decodeChunk(stored.get(leaf)!, leaf))),
   );
   return { length, columns };
+}
+
+async function storedChunk(input: InputFile, metadata: ColumnMetaData): Promise<StoredChunk> {
+  const [start, byteLength] = [startOf(metadata), Number(metadata.total_compressed_size)];
+  input.checkRange(start, byteLength);
+  return {
+    entries: Number(metadata.num_values),
+    byteLength,
+    codec: await loadCodec(metadata.codec),
+    readInto: (target) => input.readNow(target, start),
+  };
 }

@@ -1,12 +1,14 @@
 /** PLAIN values, by physical type. Each function reads `count` values, none of them NULL. */
-import type { BytesColumn, Column } from "../../../data/batch.js";
+import type { BytesColumn, Column, NumberArray } from "../../../data/batch.js";
 import { NumberBuilder } from "../../../data/builders.js";
 import { add, exact, multiply } from "../../../data/exact.js";
 import { MS_PER_DAY } from "../../../data/time/calendar.js";
 import { unpackBits } from "../../columns/bits.js";
-import { wordsOf } from "../../columns/integers.js";
+import { fromIntegers, type IntegerLayout } from "../../columns/integers.js";
+import type { ArrayClass, Heap } from "../kernels/heap.js";
 
-export type PlainDecoder = (page: Uint8Array, count: number) => Column;
+/** The page may lie in the heap, so the column must not refer to it. */
+export type PlainDecoder<Result = Column> = (page: Uint8Array, count: number, heap: Heap) => Result;
 
 export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -18,43 +20,48 @@ export const booleans: PlainDecoder = (page, count) => ({
   values: unpackBits(page, count),
 });
 
-export const floats: PlainDecoder = (page, count) => {
-  const { buffer, byteOffset } = wordsOf(page, count);
-  return { encoding: "number", validity: null, values: new Float32Array(buffer, byteOffset, count) };
-};
+function numbersOf(kind: ArrayClass<NumberArray>): PlainDecoder {
+  return (page, count, heap) => {
+    const address = heap.place(checkedPrefix(page, count * kind.BYTES_PER_ELEMENT));
+    return { encoding: "number", validity: null, values: heap.take(kind, address, count) };
+  };
+}
 
-export const doubles: PlainDecoder = (page, count) => {
-  const values = new Float64Array(count);
-  new Uint8Array(values.buffer).set(checkedPrefix(page, 8 * count));
-  return { encoding: "number", validity: null, values };
+export const floats = numbersOf(Float32Array);
+export const doubles = numbersOf(Float64Array);
+
+export function integers(layout: IntegerLayout): PlainDecoder {
+  const anyIntegers: PlainDecoder = (page, count) => fromIntegers(page, count, layout, null);
+  if (!layout.signed) return anyIntegers;
+  if (layout.words === 1) return numbersOf(Int32Array);
+  return (page, count, heap) => {
+    const values = safeLongs(page, count, heap);
+    return values ? { encoding: "number", validity: null, values } : anyIntegers(page, count, heap);
+  };
+}
+
+const safeLongs: PlainDecoder<NumberArray | undefined> = (page, count, heap) => {
+  const [longs, target] = [heap.place(checkedPrefix(page, 8 * count)), heap.allocate(8 * count)];
+  if (heap.kernels.longsToWords(longs, count, target)) return heap.take(Int32Array, target, count);
+  return heap.kernels.longsToDoubles(longs, count, target) ? heap.take(Float64Array, target, count) : undefined;
 };
 
 /** Each value follows its length. */
-export function byteArrays(page: Uint8Array, count: number): BytesColumn {
-  const view = viewOf(checkedPrefix(page, Math.max(page.length, 4 * count)));
-  const offsets = new Int32Array(count + 1);
-  // Short values move four bytes at a time. What overruns is overwritten by the next, or lies in the spare end.
-  const bytes = new Uint8Array(page.length);
-  const target = viewOf(bytes);
-  let from = 0;
-  let to = 0;
-  for (let row = 0; row < count; row++) {
-    const length = view.getUint32(from, true);
-    from += 4;
-    const end = from + length;
-    if (end > page.length) throw new RangeError("a value runs past the end of its page");
-    if (length > 128 || end + 4 > page.length) bytes.set(page.subarray(from, end), to);
-    else
-      for (let done = 0; done < length; done += 4) target.setInt32(to + done, view.getInt32(from + done, true), true);
-    from = end;
-    offsets[row + 1] = to += length;
+export const byteArrays: PlainDecoder<BytesColumn> = (page, count, heap) => {
+  checkedPrefix(page, 4 * count);
+  const [starts, target] = [heap.allocate(4 * (count + 1)), heap.allocate(page.length)];
+  if (!heap.kernels.splitByteArrays(heap.place(page), page.length, count, starts, target)) {
+    throw new RangeError("a value runs past the end of its page");
   }
-  return { encoding: "bytes", validity: null, offsets, bytes: bytes.subarray(0, to) };
-}
+  const offsets = heap.take(Int32Array, starts, count + 1);
+  return { encoding: "bytes", validity: null, offsets, bytes: heap.take(Uint8Array, target, offsets[count]) };
+};
 
 export function fixedByteArrays(page: Uint8Array, count: number, width: number): BytesColumn {
-  const bytes = checkedPrefix(page, count * width);
-  return { encoding: "bytes", validity: null, offsets: new Int32Array(count + 1).map((_, row) => row * width), bytes };
+  const bytes = new Uint8Array(checkedPrefix(page, count * width));
+  const offsets = new Int32Array(count + 1);
+  for (let row = 0; row <= count; row++) offsets[row] = row * width;
+  return { encoding: "bytes", validity: null, offsets, bytes };
 }
 
 /** Big-endian two's complement of any length. */
@@ -88,6 +95,6 @@ export const int96Timestamps: PlainDecoder = (page, count) => {
 };
 
 function checkedPrefix(page: Uint8Array, length: number): Uint8Array {
-  if (length > page.length) throw new RangeError("a page is shorter than its values");
+  if (!(length >= 0 && length <= page.length)) throw new RangeError("a page is shorter than its values");
   return page.subarray(0, length);
 }
