@@ -85,7 +85,7 @@ async function digestOfTotals(db: Connection, { query, events }: Workload, colum
 /** Java's string hash is linear, so a sum of them would miss values that changed rows. The square is not. */
 function hashOf(text: string): string {
   const hash = `CAST(HASH_CODE(${text}) AS BIGINT)`;
-  return `MOD(${hash} * ${hash}, 1000000007)`;
+  return `CAST(MOD(${hash} * ${hash}, 1000000007) AS BIGINT)`;
 }
 
 async function withConnection<T>(
