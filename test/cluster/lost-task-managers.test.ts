@@ -15,11 +15,18 @@ import { PATIENTLY, TestCluster } from "../support/cluster.js";
 import { runSql } from "../support/sessions.js";
 
 const PRODUCERS = 8;
-const QUERY = `
-  CREATE TABLE numbers (n BIGINT) WITH (
-    'connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '200000');
-  SELECT COUNT(*), SUM(n) FROM (SELECT DISTINCT n FROM numbers)`;
-const ANSWER = [["200000", "20000100000"]];
+const ROWS_EACH = 10_000;
+const ANSWER = [["80000", String((79_999 * 80_000) / 2)]];
+
+/** Over one file for each producer. */
+function queryIn(directory: string) {
+  for (let file = 0; file < PRODUCERS; file++) {
+    const numbers = Array.from({ length: ROWS_EACH }, (_, row) => file * ROWS_EACH + row);
+    writeFileSync(join(directory, `${file}.csv`), numbers.join("\n"));
+  }
+  return `CREATE TABLE numbers (n BIGINT) WITH ('connector' = 'filesystem', 'path' = '${directory}', 'format' = 'csv');
+    SELECT COUNT(*), SUM(n) FROM (SELECT DISTINCT n FROM numbers)`;
+}
 
 /** The job manager runs in this process, so that a test can strike at an exact point of a job. */
 async function startCluster(settings = {}) {
@@ -56,7 +63,7 @@ async function startCluster(settings = {}) {
       shared: { cluster: watched, memory: new MemoryPool(), cores: () => 2 },
       settings: { "execution.runtime-mode": "batch", "parallelism.default": String(PRODUCERS), ...options },
     });
-    const { rows, report } = await runSql(session, QUERY).finally(() => session.close());
+    const { rows, report } = await runSql(session, queryIn(cluster.directory)).finally(() => session.close());
     expect(rows).toEqual(ANSWER);
     return report;
   }
@@ -76,11 +83,9 @@ const finishedOn = (report: JobReport, id: string) =>
 
 const bothHoldResults = (report: JobReport) => finishedOn(report, "tm-0") > 0 && finishedOn(report, "tm-1") > 0;
 
-/** With cold threads, the first to load could run every producer. */
-async function startWarmCluster(settings = {}) {
+async function startPair(settings = {}) {
   const started = await startCluster(settings);
   await Promise.all([started.cluster.addTaskManager(), started.cluster.addTaskManager()]);
-  await started.run();
   return started;
 }
 
@@ -94,7 +99,7 @@ function expectOnlyItsWorkRedone(report: JobReport, lost: string, survivor: stri
 }
 
 test("after SIGKILL of a task manager, a batch recomputes only what it held", async () => {
-  const { cluster, jobManager, run, ids } = await startWarmCluster();
+  const { cluster, jobManager, run, ids } = await startPair();
   let holders;
   const report = await run(bothHoldResults, () => {
     holders = jobManager.taskManagers().map(({ holdsResults }) => holdsResults);
@@ -106,7 +111,7 @@ test("after SIGKILL of a task manager, a batch recomputes only what it held", as
 });
 
 test("a stopped task manager is given up, and when it wakes it starts clean", async () => {
-  const { cluster, run, ids } = await startWarmCluster({ "heartbeat.interval": "200 ms", "heartbeat.timeout": "3 s" });
+  const { cluster, run, ids } = await startPair({ "heartbeat.interval": "200 ms", "heartbeat.timeout": "3 s" });
   const victim = cluster.taskManagers[1];
   const report = await run(bothHoldResults, () => victim.signal("SIGSTOP"));
   expectOnlyItsWorkRedone(report, "tm-1", "tm-0");
@@ -121,7 +126,7 @@ test("a stopped task manager is given up, and when it wakes it starts clean", as
 });
 
 test("a result that is damaged on its task manager's disk is produced again", async () => {
-  const { cluster, run } = await startWarmCluster();
+  const { cluster, run } = await startPair();
   const { temporaryDirectory } = cluster.taskManagers[1];
   const report = await run(bothHoldResults, () => {
     const names = readdirSync(temporaryDirectory, { recursive: true, encoding: "utf8" });
