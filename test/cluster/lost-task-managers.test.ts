@@ -15,18 +15,12 @@ import { PATIENTLY, TestCluster } from "../support/cluster.js";
 import { runSql } from "../support/sessions.js";
 
 const PRODUCERS = 8;
-const ROWS_EACH = 10_000;
-const ANSWER = [["80000", String((79_999 * 80_000) / 2)]];
-
-/** Over one file for each producer. */
-function queryIn(directory: string) {
-  for (let file = 0; file < PRODUCERS; file++) {
-    const numbers = Array.from({ length: ROWS_EACH }, (_, row) => file * ROWS_EACH + row);
-    writeFileSync(join(directory, `${file}.csv`), numbers.join("\n"));
-  }
-  return `CREATE TABLE numbers (n BIGINT) WITH ('connector' = 'filesystem', 'path' = '${directory}', 'format' = 'csv');
-    SELECT COUNT(*), SUM(n) FROM (SELECT DISTINCT n FROM numbers)`;
-}
+/** Enough rows for every producer to get some. */
+const QUERY = `
+  CREATE TABLE numbers (n BIGINT) WITH (
+    'connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '1000000');
+  SELECT COUNT(*), SUM(total) FROM (SELECT SUM(n) AS total FROM numbers GROUP BY n % 10000)`;
+const ANSWER = [["10000", "500000500000"]];
 
 /** The job manager runs in this process, so that a test can strike at an exact point of a job. */
 async function startCluster(settings = {}) {
@@ -63,7 +57,7 @@ async function startCluster(settings = {}) {
       shared: { cluster: watched, memory: new MemoryPool(), cores: () => 2 },
       settings: { "execution.runtime-mode": "batch", "parallelism.default": String(PRODUCERS), ...options },
     });
-    const { rows, report } = await runSql(session, queryIn(cluster.directory)).finally(() => session.close());
+    const { rows, report } = await runSql(session, QUERY).finally(() => session.close());
     expect(rows).toEqual(ANSWER);
     return report;
   }
