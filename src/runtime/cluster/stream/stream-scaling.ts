@@ -56,6 +56,7 @@ export class StreamScaling implements StreamHolder {
   private readonly resources: ResourceManager;
   private readonly scheduler: AdaptiveScheduler;
   private readonly obstacle: string | null;
+  private readonly waitTimeoutMs: number;
   private choices: Choices;
   private current: Staged | null = null;
   private prepared: Staged | null = null;
@@ -76,13 +77,16 @@ export class StreamScaling implements StreamHolder {
     this.resources = host.services.resources;
     this.graph = planned;
     this.history = new RunHistory(planned);
-    this.kind = schedulerOf(planned.settings);
+    this.obstacle = obstacleToRescaling(planned, host.checkpoints.folder !== null);
+    const kind = schedulerOf(planned.settings);
+    // A job that could never give slots back must not take them all.
+    this.kind = kind === "reactive" && this.obstacle !== null ? "adaptive" : kind;
     this.requirements = initialRequirements(planned, this.kind);
     this.choices = choicesOf(planned, this.requirements);
     const problem = tooFewSlots(this.choices.least.slots, this.resources.maxSlots);
     if (problem !== null) throw new JobError(problem);
-    this.obstacle = obstacleToRescaling(planned, host.checkpoints.folder !== null);
     const timing = timingOf(planned.settings, this.resources.maxSlots === Infinity);
+    this.waitTimeoutMs = timing.waitTimeoutMs;
     const rules = { ...timing, canRescale: this.obstacle === null };
     this.scheduler = new AdaptiveScheduler(this.choices, rules, () => performance.now());
   }
@@ -92,7 +96,7 @@ export class StreamScaling implements StreamHolder {
   }
 
   start(): void {
-    if (this.kind === "reactive" && this.obstacle !== null) this.host.warn(`The job cannot rescale: ${this.obstacle}.`);
+    if (this.kind !== schedulerOf(this.planned.settings)) this.host.warn(`The job is not reactive: ${this.obstacle}.`);
     this.dispatch({ kind: "clock" });
   }
 
@@ -201,8 +205,10 @@ export class StreamScaling implements StreamHolder {
       }
       case "start":
         return this.begin(this.prepared ?? this.stage(command.scale), command.rescale);
-      case "give-up":
-        return host.fail(new JobError(`${resources.explainWait(this.choices.least.slots)} It has waited too long.`));
+      case "give-up": {
+        const problem = resources.explainWait(this.choices.least.slots);
+        return host.fail(new JobError(`${problem} It gave up after ${this.waitTimeoutMs} ms.`));
+      }
     }
   }
 
