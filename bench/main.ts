@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import { addSetting, parseCount, parseQueryNumbers, parseScale } from "../src/cli/flags.js";
 import type { Settings } from "../src/options/option.js";
 import { QUERY_NUMBERS } from "../tpch/queries.js";
+import { addElasticity } from "./experiments/elasticity.js";
 import { addNexmark } from "./nexmark/nexmark.js";
 import { benchmarkTpch } from "./tpch.js";
 
@@ -29,5 +30,6 @@ program
   });
 
 addNexmark(program);
+addElasticity(program);
 
 await program.parseAsync();

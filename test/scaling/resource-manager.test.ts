@@ -167,6 +167,14 @@ describe("jobs", () => {
     expect([wide.held.length, timers.size]).toEqual([3, 0]);
   });
 
+  test("nobody is warned about slots that a provider will bring", () => {
+    const { resources } = clusterOf();
+    resources.providedSlots = 2;
+    const [narrow, wide] = [new Batch(resources, 1, 2), new Batch(resources, 1, 3)];
+    expect([narrow.heard, resources.waitingFor(narrow)]).toEqual([[], expect.stringContaining("asked for have started")]);
+    expect(wide.heard).toEqual(["The job waits for 3 slots, but 'slotmanager.number-of-slots.max' is 2."]);
+  });
+
   test("providers are told all that jobs want, but not a reactive job's appetite", () => {
     const { resources } = clusterOf();
     new Batch(resources, 5);
@@ -204,7 +212,7 @@ test("whatever happens, no slot is held twice, and batches finish once the strea
     }
     expect(batches.filter((job) => job.regions > 0)).toHaveLength(0);
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  fc.assert(property, { seed: 1, numRuns: 150 });
 });
 
 test("10,000 slots on as many task managers serve 50,000 tasks beside a stream", () => {

@@ -52,6 +52,8 @@ const OVERCOMMIT = 4;
  * 3. A region or a stream gets its slots at once or not at all, and no job keeps an idle one. So none can deadlock.
  */
 export class ResourceManager implements SlotProvider {
+  /** The most slots that a provider will start task managers for, if there is one. */
+  providedSlots = 0;
   private readonly inventory = new SlotInventory();
   /** Both in order of arrival. */
   private readonly batches = new Map<SlotHolder, BatchAccount>();
@@ -155,13 +157,21 @@ export class ResourceManager implements SlotProvider {
   explainWait(needed: number): string {
     const { totalSlots } = this.inventory;
     const start = `The job waits for ${counted(needed, "slot")}`;
+    if (this.willProvide(needed)) return `${start}, until the task managers that were asked for have started.`;
     if (needed > totalSlots) {
+      if (this.providedSlots > 0) return `${start}, but 'slotmanager.number-of-slots.max' is ${this.providedSlots}.`;
       return `${start}, but the cluster has ${totalSlots === 0 ? "none" : `only ${totalSlots}`}. Start a task manager.`;
     }
     const kept = [...this.streams.values()].filter(({ held }) => held.size > 0).map(({ need }) => need.min);
     return sum(kept) + needed > totalSlots
       ? `The job waits for a stream to end: streams hold too many of the ${totalSlots} slots.`
       : `${start}, until other jobs give up some of the ${totalSlots}.`;
+  }
+
+  /** A job that lacks slots for now will get this many without anyone's help, so it need not warn. */
+  willProvide(needed: number): boolean {
+    const { totalSlots } = this.inventory;
+    return totalSlots < this.providedSlots && needed <= this.providedSlots;
   }
 
   /** A job may declare again from within a grant or an offer. */
@@ -261,7 +271,7 @@ export class ResourceManager implements SlotProvider {
     const { patienceMs = Infinity } = job;
     const starve = (): void => job.starve?.(this.explainWait(account.need.next));
     account.stopPatience = patienceMs === Infinity ? () => undefined : after(patienceMs, starve);
-    job.warn?.(this.explainWait(account.need.next));
+    if (!this.willProvide(account.need.next)) job.warn?.(this.explainWait(account.need.next));
   }
 }
 

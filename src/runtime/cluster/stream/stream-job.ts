@@ -277,8 +277,8 @@ export class StreamJob implements RunningStream, CheckpointHost {
   }
 
   private watch(): void {
-    const { waitingFor } = this.status();
-    if (waitingFor !== null) this.warn(waitingFor);
+    const shortage = this.scaling.warning;
+    if (shortage !== null) this.warn(shortage);
     for (const warning of this.monitor.stuckWatermarks(performance.now())) this.warn(warning);
     this.announce();
   }

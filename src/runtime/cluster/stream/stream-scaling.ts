@@ -128,6 +128,13 @@ export class StreamScaling implements StreamHolder {
     return { phase, scheduler: this.kind, waitingFor: this.isClosed ? null : this.shortage(), slots, wantedSlots };
   }
 
+  /** What the client should hear about the slots that the job lacks. */
+  get warning(): string | null {
+    const { least, most } = this.choices;
+    const isComing = this.resources.willProvide((this.current === null ? least : most).slots);
+    return this.isClosed || (isComing && (this.current === null || this.obstacle === null)) ? null : this.shortage();
+  }
+
   report(): JobReport {
     const report = this.history.report(this.run?.master.report(), this.current?.createdMs ?? 0);
     return { ...report, slotsNeeded: this.choices.least.slots };
@@ -175,7 +182,12 @@ export class StreamScaling implements StreamHolder {
 
   private handle(event: ScalingEvent): void {
     if (this.isClosed) return;
-    for (const command of this.scheduler.handle(event)) this.carryOut(command);
+    try {
+      for (const command of this.scheduler.handle(event)) this.carryOut(command);
+    } catch (error) {
+      // It may have been called by a timer, where a throw would end every job in the process.
+      return this.host.fail(error);
+    }
     clearTimeout(this.timer);
     const delayMs = this.scheduler.wakeMs - performance.now();
     if (delayMs < Infinity) this.timer = startTimer(Math.max(0, delayMs), () => this.dispatch({ kind: "clock" }));
