@@ -79,7 +79,7 @@ async function runElasticityExperiment({ seconds, out, brokers }: Flags): Promis
 }
 
 async function feed(workload: Workload, loadNow: () => number, endMs: number): Promise<void> {
-  for (let [lastMs, due] = [Date.now(), 0]; lastMs < endMs; ) {
+  for (let [lastMs, due] = [Date.now(), 0]; lastMs < endMs;) {
     await sleep(SEND_EVERY_MS);
     const nowMs = Date.now();
     due += (loadNow() * (nowMs - lastMs)) / 1000;
@@ -109,7 +109,9 @@ async function sample(cluster: LocalCluster, loadNow: () => number, startMs: num
 
 /** `writtenMs` are the times at which the broker appended output, in order. They owe nothing to Weir's own clock. */
 function printPauses(rescales: readonly RescaleRecord[], writtenMs: readonly number[], startMs: number): void {
-  const gaps = writtenMs.slice(1).map((toMs, index) => ({ fromMs: writtenMs[index], toMs, ms: toMs - writtenMs[index] }));
+  const gaps = writtenMs
+    .slice(1)
+    .map((toMs, index) => ({ fromMs: writtenMs[index], toMs, ms: toMs - writtenMs[index] }));
   const printRow = (...cells: string[]): void => console.log(cells.map((cell) => cell.padStart(16)).join(""));
   printRow("At", "From", "To", "Recorded pause", "Gap in output");
   for (const { atMs, from, to, pauseMs } of rescales) {
@@ -122,11 +124,14 @@ function printPauses(rescales: readonly RescaleRecord[], writtenMs: readonly num
       during.length === 0 ? "no output" : `${Math.max(...during.map(({ ms }) => ms))} ms`,
     );
   }
-  console.log(`\nThe median gap between two writes was ${gaps.map(({ ms }) => ms).sort((a, b) => a - b)[gaps.length >> 1]} ms.`);
+  console.log(
+    `\nThe median gap between two writes was ${gaps.map(({ ms }) => ms).sort((a, b) => a - b)[gaps.length >> 1]} ms.`,
+  );
 }
 
 function draw(path: string, samples: readonly Sample[], { vertices, rescales = [] }: JobReport, startMs: number): void {
-  const over = (value: (sample: Sample) => number): [number, number][] => samples.map((each) => [each.seconds, value(each)]);
+  const over = (value: (sample: Sample) => number): [number, number][] =>
+    samples.map((each) => [each.seconds, value(each)]);
   writePlot(path, {
     title: "A stream under the autoscaler, with the pause at each rescale",
     xLabel: "Seconds",

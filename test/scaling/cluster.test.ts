@@ -104,8 +104,10 @@ describeKafka("the adaptive scheduler, across processes", () => {
     await job.runsAt(2);
     expect(await job.get()).toMatchObject({ slots: 4, waitingFor: null });
     const sink = (await job.report()).vertices.at(-1).id;
-    const places = (await job.running()).map(({ vertex, taskManager }) => `${vertex === sink} ${taskManager}`);
-    expect(new Set(places).size, "each group has a task manager to itself").toBe(2);
+    const running = await job.running();
+    const hostsOf = (isSink: boolean) =>
+      new Set(running.filter(({ vertex }) => (vertex === sink) === isSink).map(({ taskManager }) => taskManager));
+    expect([...hostsOf(false), ...hostsOf(true)].sort()).toEqual(["tm-0", "tm-1"]);
     const { stream, failures } = await job.report();
     expect([failures, stream.abortedCheckpoints]).toEqual([0, 0]);
 

@@ -171,7 +171,10 @@ describe("jobs", () => {
     const { resources } = clusterOf();
     resources.providedSlots = 2;
     const [narrow, wide] = [new Batch(resources, 1, 2), new Batch(resources, 1, 3)];
-    expect([narrow.heard, resources.waitingFor(narrow)]).toEqual([[], expect.stringContaining("asked for have started")]);
+    expect([narrow.heard, resources.waitingFor(narrow)]).toEqual([
+      [],
+      expect.stringContaining("asked for have started"),
+    ]);
     expect(wide.heard).toEqual(["The job waits for 3 slots, but 'slotmanager.number-of-slots.max' is 2."]);
   });
 

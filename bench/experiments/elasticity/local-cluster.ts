@@ -26,7 +26,8 @@ export class LocalCluster {
     const defines = Object.entries({ ...CHECKPOINTS, ...settings }).map(([key, value]) => `--define=${key}=${value}`);
     this.spawn("jobmanager", "--port=0", "--job=job.sql", ...defines);
     this.url = await this.until(() => /http:\/\/127\.0\.0\.1:\d+(?=\s)/.exec(this.log)?.[0]);
-    for (let count = 0; count < taskManagers; count++) this.spawn("taskmanager", `--jobmanager=${this.url}`, "--slots=1");
+    for (let count = 0; count < taskManagers; count++)
+      this.spawn("taskmanager", `--jobmanager=${this.url}`, "--slots=1");
     this.job = await this.until(async () => (await this.get<{ jobs: { id: string }[] }>("/jobs")).jobs.at(0)?.id);
     await this.reportOnce(({ stream }) => stream!.completedCheckpoints > 0);
   }

@@ -81,11 +81,13 @@ export class Workload {
     try {
       await db.execute(`CREATE TABLE counts (id BIGINT, k STRING, n BIGINT, ms TIMESTAMP_LTZ(3) METADATA FROM 'timestamp')
         WITH (${this.optionsOf(`${this.topic}-counts`)}, 'scan.bounded.mode' = 'latest-offset')`);
-      const numbersOf = async (sql: string): Promise<number[]> => Array.from((await db.query(sql)).getChildAt(0)!, Number);
+      const numbersOf = async (sql: string): Promise<number[]> =>
+        Array.from((await db.query(sql)).getChildAt(0)!, Number);
       const totals = await numbersOf(`SELECT COUNT(*) FROM counts UNION ALL SELECT COUNT(DISTINCT id) FROM counts
         UNION ALL SELECT COUNT(*) FROM (SELECT DISTINCT k, n FROM counts)
         UNION ALL SELECT SUM(n) FROM (SELECT MAX(n) AS n FROM counts GROUP BY k)`);
-      if (totals.some((total) => total !== this.sent)) throw new Error(`${this.sent} rows gave the totals ${totals.join()}.`);
+      if (totals.some((total) => total !== this.sent))
+        throw new Error(`${this.sent} rows gave the totals ${totals.join()}.`);
       return await numbersOf("SELECT DISTINCT ms FROM counts ORDER BY ms");
     } finally {
       await db.close();
