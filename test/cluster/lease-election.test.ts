@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { KubernetesLease } from "../../src/server/leadership/kubernetes-lease.js";
 import { type StoredLease, winLease } from "../../src/server/leadership/lease-election.js";
 
 // Fake timers do not reach this module by themselves.
@@ -106,4 +107,11 @@ test("resigning hands over at once, and with an exit code ends the standbys", as
   second.link = "up";
   await pass(30);
   expect([first.lost, second.lost, third.outcome]).toEqual([undefined, undefined, 1]);
+});
+
+test("the end that version 1 noted in a Lease still counts, for that run only", async () => {
+  const lease = { metadata: { annotations: { "weir-sql/ended.v1": "7c0e-uid:1" } }, spec: { leaseTransitions: 3 } };
+  const read = (run: string) => new KubernetesLease({ call: async () => lease }, run, 1000).read();
+  expect(await read("7c0e-uid")).toMatchObject({ epoch: 3, exitCode: 1 });
+  expect(await read("another-uid")).toMatchObject({ epoch: 3, exitCode: undefined });
 });
