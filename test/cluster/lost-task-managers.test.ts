@@ -149,7 +149,7 @@ test.each([
         [far, near],
       ]) {
         from.on("error", () => to.destroy()).pipe(to);
-        from.on("data", () => {
+        from.prependListener("data", () => {
           if (hasCut || from.bytesRead < 10_000) return;
           hasCut = true;
           for (const socket of [near, far]) socket.destroy();
