@@ -170,8 +170,8 @@ test("a silent split that holds the watermark behind the others is named", () =>
   const layout = new StreamLayout(graphOf({ a: source(2, {}), b: counter(1) }, ["a gather b"]));
   const monitor = new StreamMonitor(layout);
   const note = (id: number, watermark: number, isCaughtUp: boolean) => {
-    const source = { splits: 1, highestWatermark: watermark, slowest: { split: `split ${id}`, watermark, isCaughtUp } };
-    monitor.note({ id, task: layout.tasks[id] } as never, { source } as never);
+    const source = { highestWatermark: watermark, slowest: { split: `split ${id}`, watermark, isCaughtUp } };
+    monitor.note({ id, task: layout.tasks[id] } as never, { source, totals: {} } as never);
   };
   const warningsAt = (...timesMs: number[]) => timesMs.flatMap((timeMs) => [...monitor.stuckWatermarks(timeMs)]);
   note(0, 50, true);
