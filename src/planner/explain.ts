@@ -1,11 +1,13 @@
 import { escapeControls } from "../common/printable.js";
 import { type ColumnNamer, printList } from "../expr/print.js";
-import type { AnyJobGraph, JobEdge, JobGraph, JobVertex } from "./job-graph.js";
+import { type AnyJobGraph, isStreamGraph, type JobEdge, type JobGraph, type JobVertex } from "./job-graph.js";
 import type { PlannedJob } from "./plan-job.js";
 import { counted, createNamer } from "./print/names.js";
 import { printOperator } from "./print/print-operator.js";
+import { printPlacement } from "./print/print-placement.js";
 import { printPlan } from "./print/print-plan.js";
 import { buildRegions, type Region, slotsNeeded } from "./regions.js";
+import { streamSlotsOf } from "./stream/slot-groups.js";
 
 /** Every stage of planning, as EXPLAIN shows it. */
 export function explain(job: PlannedJob): string {
@@ -20,6 +22,7 @@ export function explainJobs(jobs: readonly PlannedJob[], graph: JobGraph): strin
     "Optimised plan": jobs.flatMap(({ optimised, rowsOf }) => printPlan(optimised, nameOf, rowsOf)),
     Vertices: graph.vertices.flatMap((vertex) => printVertex(vertex, graph, nameOf)),
     Edges: graph.edges.length === 0 ? ["none"] : graph.edges.map((edge) => printEdge(edge, graph, nameOf)),
+    Placement: printPlacement(graph),
     Regions: [describeRegions(graph)],
   });
 }
@@ -43,7 +46,7 @@ export function describeRegions(graph: AnyJobGraph): string {
     const size = `${counted(first.tasks.length, "task")} in ${counted(first.slots, "slot")}`;
     return `${counted(length, "region")} of ${size}: ${contents}`;
   });
-  return [...lines, `Slots needed: ${slotsNeeded(regions)}`].join("\n");
+  return [...lines, `Slots needed: ${isStreamGraph(graph) ? streamSlotsOf(graph) : slotsNeeded(regions)}`].join("\n");
 }
 
 export function printVertex(vertex: JobVertex, graph: AnyJobGraph, nameOf: ColumnNamer): string[] {

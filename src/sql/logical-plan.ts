@@ -55,12 +55,6 @@ export interface Values {
   readonly rows: readonly (readonly Expr[])[];
 }
 
-/** What a query block's hints, or a table's options, ask for. The planner chooses what is left out. */
-export interface Placement {
-  readonly parallelism?: number;
-  readonly slotSharingGroup?: string;
-}
-
 export interface Filter {
   readonly kind: "filter";
   readonly input: LogicalPlan;

@@ -1,4 +1,5 @@
 import type { ColumnRef } from "../../expr/expr.js";
+import { asksForAnything } from "../../sql/placement.js";
 import { idsOf } from "../columns.js";
 import { type Facts, projectFacts } from "./facts.js";
 import { byKeys, commonGroup, forward, orderKeyOf, placeOf, send, sendForward, startFlow } from "./flow.js";
@@ -60,8 +61,7 @@ export function spread(flow: Flow, lowering: JobLowering, keys = orderKeyOf(flow
 
 /** Moves the flow to where its next stateless operator is to run, if the user has said where that is. */
 export function place(flow: Flow, lowering: JobLowering): Flow {
-  const { parallelism, slotSharingGroup } = lowering.placement;
-  return parallelism === undefined && slotSharingGroup === undefined ? flow : spread(flow, lowering);
+  return asksForAnything(lowering.placement) ? spread(flow, lowering) : flow;
 }
 
 /** Ends the flow in a vertex that several others read. Each reader names the columns in its own way. */

@@ -5,6 +5,7 @@ import { describeRegions, printEdge, printSections, printVertex } from "../expla
 import { isStreamVertex, type StreamJobGraph } from "../job-graph.js";
 import type { Plan } from "../plan.js";
 import { counted, createNamer } from "../print/names.js";
+import { printPlacement } from "../print/print-placement.js";
 import { printPlan } from "../print/print-plan.js";
 import type { StreamVertex } from "../stream-vertex.js";
 import type { GraphBuilder } from "./graph-builder.js";
@@ -25,6 +26,7 @@ export function explainStream(
         : printVertex(vertex, graph, nameOf),
     ),
     Edges: graph.edges.length === 0 ? ["none"] : graph.edges.map((edge) => printEdge(edge, graph, nameOf)),
+    Placement: printPlacement(graph),
     Regions: [describeRegions(graph)],
   });
 }

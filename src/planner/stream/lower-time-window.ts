@@ -4,6 +4,7 @@ import type { ColumnId } from "../../expr/expr.js";
 import type { TimeWindow } from "../plan.js";
 import { printWindow } from "../print/print-operator.js";
 import type { TimeAttribute } from "../stream-operators.js";
+import { place } from "./exchanges.js";
 import { type Facts, requireTime, type Role, type WindowColumns } from "./facts.js";
 import { append, materialise, newUpdates } from "./flow.js";
 import type { Flow, Lowering } from "./lowering.js";
@@ -51,7 +52,7 @@ export function lowerTimeWindow(plan: TimeWindow, input: Flow, lowering: Lowerin
     );
   }
   const [flow, [local]] = materialise(
-    readyToDecide(input, [plan.time], lowering),
+    place(readyToDecide(input, [plan.time], lowering), lowering),
     [cast(plan.time, timestamp(3))],
     lowering,
   );

@@ -1,5 +1,5 @@
 import type { ColumnRef, Expr } from "../../expr/expr.js";
-import type { Placement } from "../../sql/logical-plan.js";
+import type { Placement } from "../../sql/placement.js";
 import type { PlannerContext } from "../context.js";
 import type { Plan, Scan } from "../plan.js";
 import type { Facts } from "./facts.js";

@@ -13,15 +13,16 @@ import { JOB_GRAPH_VERSION, type StreamJobGraph } from "../job-graph.js";
 import type { Plan, Query } from "../plan.js";
 import { planJob, type PlanRequest } from "../plan-job.js";
 import { tableName } from "../print/names.js";
+import { blockOf, NO_BLOCK, type QueryBlock, withBlocks } from "../query-blocks.js";
 import { exprsOf } from "../tree.js";
 import { explainStream } from "./explain-stream.js";
-import { share } from "./exchanges.js";
+import { place, share } from "./exchanges.js";
 import { GraphBuilder } from "./graph-builder.js";
 import { Identities } from "./identities.js";
 import { isElastic } from "./is-elastic.js";
 import { lowerNode } from "./lower.js";
 import { returnToClient, writeToTable } from "./lower-sink.js";
-import type { JobLowering, Lowering } from "./lowering.js";
+import type { Flow, JobLowering, Lowering } from "./lowering.js";
 import { optimiseStream } from "./optimise-stream.js";
 import { Sources } from "./sources.js";
 import { streamedNodesOf, streamJobName } from "./tables.js";
@@ -52,7 +53,7 @@ export interface PlannedStream {
 export function planStreamJob(request: StreamRequest): PlannedStream {
   const { outputs, settings, context } = request;
   const job = startJob(request);
-  const plans = outputs.map(({ query }) => ({ logical: query.plan, optimised: optimiseStream(query, job) }));
+  const plans = outputs.map(({ query }) => ({ logical: query.plan, optimised: optimiseStream(withBlocks(query), job) }));
   const nodes = streamedNodesOf(plans.map(({ optimised }) => optimised));
   const sources = new Sources(
     nodes.filter((node) => node.kind === "scan"),
@@ -116,9 +117,17 @@ function startJob({ outputs, sources, settings, context, cores, warn }: StreamRe
 
 function createLowering(root: Plan, job: JobLowering, sources: Sources, request: StreamRequest): Lowering {
   const readerOf = perNode((source) => share(lowering.lower(source), lowering));
+  const lowerUnder = (above: QueryBlock) => (plan: Plan): Flow => {
+    if (plan.kind === "shared") return readerOf(plan.source)(plan.columns);
+    const block = blockOf(plan, above);
+    const within = { ...lowering, placement: block.placement, lower: lowerUnder(block) };
+    const flow = lowerNode(plan, within);
+    // A block that computes nothing, such as one that only picks columns, still ends where its hints say.
+    return block === above ? flow : place(flow, within);
+  };
   const lowering: Lowering = {
     ...job,
-    lower: (plan) => (plan.kind === "shared" ? readerOf(plan.source)(plan.columns) : lowerNode(plan, lowering)),
+    lower: lowerUnder(NO_BLOCK),
     scan: (scan, filters) => sources.scan(scan, filters),
     lowerBatch: (plan, output) => {
       const query = { plan, output, nextColumnId: job.newColumn({ name: "", type: NULL }).id };

@@ -6,7 +6,7 @@ import { idsOf, readsAny, readsOnly } from "../columns.js";
 import type { Expand, Project, Unnest } from "../plan.js";
 import { exprsOf } from "../tree.js";
 import { type Facts, timeAttributeOf } from "./facts.js";
-import { spread } from "./exchanges.js";
+import { place, spread } from "./exchanges.js";
 import { append, project } from "./flow.js";
 import type { Flow, Lowering } from "./lowering.js";
 import { withExactRetractions } from "./stateful.js";
@@ -14,7 +14,7 @@ import { withExactRetractions } from "./stateful.js";
 export function filterRows(input: Flow, conditions: readonly Expr[], lowering: Lowering): Flow {
   if (conditions.length === 0) return input;
   const condition = and(conditions);
-  const flow = readyToDecide(input, [condition], lowering);
+  const flow = place(readyToDecide(input, [condition], lowering), lowering);
   const keepsPairs = flow.uniqueKey !== null && readsOnly(condition, idsOf(flow.uniqueKey));
   const updates = flow.updates && { ...flow.updates, paired: flow.updates.paired && keepsPairs };
   const added = conditions.map((each) => ({ text: lowering.identities.expr(each), onUpdates: updates !== null }));
@@ -23,9 +23,12 @@ export function filterRows(input: Flow, conditions: readonly Expr[], lowering: L
 
 export function addRowStep(input: Flow, plan: Project | Expand | Unnest, lowering: Lowering): Flow {
   const { identities } = lowering;
-  if (plan.kind === "project")
-    return project(readyToEvaluate(input, exprsOf(plan), lowering), plan.assignments, lowering);
-  const flow = readyToDecide(input, exprsOf(plan), lowering);
+  if (plan.kind === "project") {
+    const computes = plan.assignments.some(({ expr }) => expr.kind !== "column");
+    const flow = readyToEvaluate(computes ? place(input, lowering) : input, exprsOf(plan), lowering);
+    return project(flow, plan.assignments, lowering);
+  }
+  const flow = place(readyToDecide(input, exprsOf(plan), lowering), lowering);
   if (plan.kind === "unnest") {
     const { kind, collection, item, ordinality, outer } = plan;
     identities.define(item, `UNNEST(${identities.expr(collection)})`);

@@ -4,13 +4,14 @@ import { TRUE } from "../../expr/literal.js";
 import { columnsIn, exprKey } from "../../expr/walk.js";
 import type { Expression, OrderItem, Select } from "../ast.js";
 import type { LogicalPlan } from "../logical-plan.js";
+import { asksForAnything, BLOCK_HINTS, hintsOn } from "../placement.js";
 import { outputsOf } from "../plan-structure.js";
 import { type Clause, newClause, settle, withSteps } from "./clause.js";
 import type { Binding, Environment } from "./environment.js";
 import { bindExpression, bindPredicate } from "./expression.js";
 import { bindFrom } from "./from.js";
 import { Grouping } from "./grouping.js";
-import { warnOfHints } from "./hints.js";
+import { hintedPlacement } from "./hints.js";
 import { type Ordering, orderingOf, sortKeys } from "./ordering.js";
 import { Windows } from "./over.js";
 import { filter, labelOf, materialize, type NamedExpr, oneRow, project, replaceParts, type Result } from "./plans.js";
@@ -19,9 +20,16 @@ import { SelectList } from "./select-list.js";
 
 /** The ORDER BY of the query around a SELECT is bound with it, since it may read columns that the SELECT drops. */
 export function bindSelect(node: Select, orderBy: readonly OrderItem[], environment: Environment): Result {
-  warnOfHints(node.hints, environment);
+  const { binding } = environment;
+  const placement = hintedPlacement(node.hints, environment);
+  const isHinted = Number(asksForAnything(placement));
+  binding.placedBlocks += isHinted;
   const from = node.from === null ? { plan: oneRow(), scope: new Scope([]) } : bindFrom(node.from, environment);
-  return bindSelectOver(from, node, orderBy, environment);
+  const { plan, output } = bindSelectOver(from, node, orderBy, environment);
+  // A block without hints is marked too, so that those of the block around it stop here. SELECT * has no node of its own.
+  const isMarked = binding.placedBlocks > 0 && !asksForAnything(hintsOn(plan) ?? {});
+  binding.placedBlocks -= isHinted;
+  return { plan: isMarked ? { ...plan, ...{ [BLOCK_HINTS]: placement } } : plan, output };
 }
 
 export function bindSelectOver(
