@@ -98,6 +98,8 @@ export interface ScanPlan {
 export interface TableSink {
   readonly connector: string;
   readonly spec: Json;
+  /** The positions in the table of the columns of a record's key. The records of one key must reach one writer in order. */
+  readonly keyColumns?: readonly number[];
   /** Publishes what the writers prepared: one entry per subtask, in order, from the attempt that counts. */
   commit(prepared: readonly unknown[]): Promise<void>;
   /** Removes whatever any attempt left unpublished. Called last, whether or not the job succeeded. */

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { SqlError } from "../common/errors.js";
+import { autoParallelism } from "./adaptive-batch-options.js";
 import { durationMs, flag, integer, real, text } from "./kinds.js";
 import { option, type Option, type OptionKind, type Settings, unsetOption } from "./option.js";
 import { schedule } from "./schedule-kind.js";
@@ -95,6 +96,7 @@ export const utilization = {
 export const AUTOSCALER_OPTIONS: readonly Option<unknown>[] = [
   ...Object.values(autoscaler),
   ...Object.values(utilization),
+  ...Object.values(autoParallelism),
 ];
 
 /** `client` stands for an object that was given to the API. */

@@ -28,8 +28,9 @@ export function renumberAfter(
   const vertexId = (id: number): number => id + before.vertices.length;
   const edgeId = (id: number): number => id + before.edges.length;
   return {
-    vertices: vertices.map(({ id, input, operators, ...vertex }) => ({
+    vertices: vertices.map(({ id, input, operators, adaptive, ...vertex }) => ({
       ...vertex,
+      ...(adaptive && { adaptive: { ...adaptive, leader: vertexId(adaptive.leader) } }),
       id: vertexId(id),
       input: input.kind === "edges" ? { ...input, edges: input.edges.map(edgeId) } : input,
       operators: operators.map((each) =>

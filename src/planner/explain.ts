@@ -1,6 +1,13 @@
 import { escapeControls } from "../common/printable.js";
 import { type ColumnNamer, printList } from "../expr/print.js";
-import { type AnyJobGraph, isStreamGraph, type JobEdge, type JobGraph, type JobVertex } from "./job-graph.js";
+import {
+  type AnyJobGraph,
+  isStreamGraph,
+  type JobEdge,
+  type JobGraph,
+  type JobVertex,
+  mayShrink,
+} from "./job-graph.js";
 import type { PlannedJob } from "./plan-job.js";
 import { counted, createNamer } from "./print/names.js";
 import { printOperator } from "./print/print-operator.js";
@@ -44,7 +51,8 @@ export function describeRegions(graph: AnyJobGraph): string {
   }
   const lines = [...alike].map(([contents, { length, 0: first }]) => {
     const size = `${counted(first.tasks.length, "task")} in ${counted(first.slots, "slot")}`;
-    return `${counted(length, "region")} of ${size}: ${contents}`;
+    const upTo = mayShrink(graph.vertices[first.tasks[0].vertex]) ? "Up to " : "";
+    return `${upTo}${counted(length, "region")} of ${size}: ${contents}`;
   });
   return [...lines, `Slots needed: ${isStreamGraph(graph) ? streamSlotsOf(graph) : slotsNeeded(regions)}`].join("\n");
 }
@@ -69,7 +77,10 @@ export function printVertex(vertex: JobVertex, graph: AnyJobGraph, nameOf: Colum
     ...operators.map((operator) => printOperator(operator, nameOf)),
     `${destination} (${printList(outputColumns, nameOf)})`,
   ];
-  return [`Vertex ${id}, parallelism ${parallelism}`, ...steps.map((step) => `  ${step}`)];
+  return [
+    `Vertex ${id}, parallelism ${mayShrink(vertex) ? "up to " : ""}${parallelism}`,
+    ...steps.map((step) => `  ${step}`),
+  ];
 }
 
 export function printEdge(

@@ -33,6 +33,11 @@ export function isStreamVertex(vertex: AnyVertex): vertex is StreamVertex {
   return "streaming" in vertex;
 }
 
+/** Whether fewer than `parallelism` tasks may run. */
+export function mayShrink(vertex: AnyVertex): boolean {
+  return "adaptive" in vertex;
+}
+
 export function isStreamGraph(graph: AnyJobGraph): graph is StreamJobGraph {
   return "keyGroups" in graph;
 }
@@ -42,6 +47,13 @@ export interface JobVertex {
   readonly id: number;
   readonly name: string;
   readonly parallelism: number;
+  /** The user has chosen its parallelism. */
+  readonly isPinned?: boolean;
+  /**
+   * Set if `parallelism` is only the most tasks that it may get. The size of the leader's inputs decides, and the leader
+   * is the vertex itself unless a forward edge feeds it.
+   */
+  readonly adaptive?: { readonly leader: number; readonly cores: number };
   readonly slotSharingGroup: string;
   readonly input: VertexInput;
   /** The columns of the input's batches, under the ids by which this chain knows them. */

@@ -3,6 +3,7 @@ import type { ConnectorTable, TableSource } from "../connectors/connector.js";
 import type { QueryContext } from "../functions/definition.js";
 import type { Settings } from "../options/option.js";
 import { PIPELINE_NAME } from "../options/planner-options.js";
+import { keepingShuffles, withAdaptiveStages } from "./adaptive-stages.js";
 import { buildJobGraph } from "./build-job-graph.js";
 import type { PlannerContext } from "./context.js";
 import { CostModel } from "./estimates/cost-model.js";
@@ -12,6 +13,7 @@ import { optimise } from "./optimise.js";
 import { lowerPlan } from "./physical/lower.js";
 import { createSizing } from "./physical/sizing.js";
 import type { Plan, Query } from "./plan.js";
+import { withBlocks } from "./query-blocks.js";
 import { tableKey } from "./tables.js";
 import { nodesOf } from "./tree.js";
 
@@ -23,6 +25,8 @@ export interface PlanRequest {
   readonly sink: VertexSink;
   /** The WITH clause of the table that is written, for `sink.parallelism` and `sink.slot-sharing-group`. */
   readonly sinkOptions?: Settings;
+  /** The sink's `keyColumns`. */
+  readonly sinkKey?: readonly number[];
   /** The job's name unless `pipeline.name` is set. */
   readonly name?: string;
   readonly settings: Settings;
@@ -66,16 +70,17 @@ export function planJob(request: PlanRequest): PlannedJob {
     newColumn: ({ name, type }) => ({ kind: "column", id: nextColumnId++, name, type }),
   };
 
-  const optimised = optimise(query, planner);
+  const optimised = optimise(withBlocks(query), planner);
   const handles: Record<string, unknown> = {};
-  const lowering = { ...planner, sizing: createSizing(settings, cores), sourceOf, handles };
-  const last = lowerPlan(optimised, query.output, request.sinkOptions ?? {}, lowering);
+  const lowering = { ...planner, sizing: keepingShuffles(createSizing(settings, cores), settings), sourceOf, handles };
+  const key = (request.sinkKey ?? []).map((index) => query.output[index]);
+  const last = lowerPlan(optimised, query.output, { options: request.sinkOptions ?? {}, key }, lowering);
   const graph: JobGraph = {
     version: JOB_GRAPH_VERSION,
     name: PIPELINE_NAME.read(settings) ?? request.name ?? "query",
     context: { timeZone: context.timeZone, startMs: context.startMs },
     settings,
-    ...buildJobGraph(last, request.sink, settings),
+    ...withAdaptiveStages(buildJobGraph(last, request.sink, settings), settings, cores),
   };
   return { graph, handles, logical: query.plan, optimised, rowsOf: (plan) => estimate(plan).rows };
 }

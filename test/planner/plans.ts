@@ -62,9 +62,10 @@ export async function optimised(...args: Parameters<typeof plan>): Promise<strin
   return (await section("Optimised plan", ...args)).replace(/ {2}~.*/g, "");
 }
 
-/** One line for each vertex, with its parallelism and the edges that it sends on. */
-export async function stages(...args: Parameters<typeof plan>): Promise<string> {
-  const { vertices, edges } = (await plan(...args)).graph;
+/** One line for each vertex, with the parallelism that the estimates give it and the edges that it sends on. */
+export async function stages(sql: string, settings = {}, request: Partial<PlanRequest> = {}): Promise<string> {
+  const asEstimated = { "execution.batch.adaptive.auto-parallelism.enabled": "false", ...settings };
+  const { vertices, edges } = (await plan(sql, asEstimated, request)).graph;
   const lines = vertices.map(({ id, name, parallelism, operators }) => {
     const types = operators.flatMap((operator) => (operator.kind === "hash-join" ? [operator.type] : []));
     const sent = edges

@@ -229,6 +229,10 @@ describe("the job graph", () => {
       Edge 0: vertex 0 -> vertex 1, blocking, broadcast
       Edge 1: vertex 1 -> vertex 2, pipelined, hash(city)
 
+      == Placement ==
+      Group 'group-0': vertex 0 (3 tasks)
+      Group 'group-2': vertex 1 (3 tasks), vertex 2 (3 tasks)
+
       == Regions ==
       3 regions of 1 task in 1 slot: [0: Scan cities -> Filter]
       1 region of 6 tasks in 3 slots: [1: Scan shops -> HashJoin -> PartialAggregate] + [2: Aggregate]

@@ -1,6 +1,5 @@
 import { assert } from "../../common/assert.js";
 import { SqlError } from "../../common/errors.js";
-import { SINK_GROUP, SINK_PARALLELISM } from "../../connectors/table-options.js";
 import { timestamp } from "../../data/types.js";
 import { cast } from "../../expr/build.js";
 import type { Assignment, ColumnRef } from "../../expr/expr.js";
@@ -16,37 +15,29 @@ import {
   type TimeWindow,
   type TopN,
 } from "../plan.js";
-import {
-  append,
-  type Flow,
-  isGroupedBy,
-  isSingleTask,
-  materialise,
-  send,
-  shuffle,
-  startFlow,
-  withAliases,
-} from "./flow.js";
+import { NO_BLOCK } from "../query-blocks.js";
+import { append, type Flow, isGroupedBy, isSingleTask, materialise, shuffle, startFlow, withAliases } from "./flow.js";
 import { lowerAggregate } from "./lower-aggregate.js";
 import { lowerJoin } from "./lower-join.js";
 import { lowerScan } from "./lower-scan.js";
 import { groupBy, inOneStage, type Lowering } from "./lowering.js";
+import { fitToSink, lowerInBlocks } from "./placement.js";
 import type { Stage } from "./stage.js";
 
 /** The physical DAG of an optimised plan, by its last stage. */
 export function lowerPlan(
   plan: Plan,
   outputColumns: readonly ColumnRef[],
-  sinkOptions: Settings,
+  sink: { readonly options: Settings; readonly key: readonly ColumnRef[] },
   context: Omit<Lowering, "lower">,
 ): Stage {
-  const lowerWhole = (root: Plan): Flow => inOneStage(lower(root), context.estimate(root).rows, lowering);
+  const lowerWhole = (root: Plan): Flow => inOneStage(lowering.lower(root), context.estimate(root).rows, lowering);
   const lowerSource = perNode((source) => {
     const { branches, partitioning } = lowerWhole(source);
     return { stage: { ...branches[0], outputColumns: outputsOf(source) }, partitioning };
   });
-  const lower = (node: Plan): Flow => {
-    if (node.kind !== "shared") return lowerScan(node, lowering) ?? lowerNode(node, lowering);
+  const lower = (node: Plan, within: Lowering): Flow => {
+    if (node.kind !== "shared") return lowerScan(node, within) ?? lowerNode(node, within);
     const { stage, partitioning } = lowerSource(node.source);
     const exchanges = [{ from: stage, distribution: { kind: "forward" }, mustBlock: true }] as const;
     const twins = pairUp(stage.outputColumns, node.columns);
@@ -55,22 +46,9 @@ export function lowerPlan(
       partitioning: partitioning?.map((equal) => equal.flatMap((id) => twins.get(id)?.id ?? [])) ?? null,
     };
   };
-  const lowering: Lowering = { ...context, lower };
+  const lowering: Lowering = { ...context, lower: lowerInBlocks(NO_BLOCK, context, lower) };
 
-  return { ...fitToSink(lowerWhole(plan), sinkOptions), outputColumns };
-}
-
-/** The sink ends the last stage, unless its options ask for other tasks than that has. */
-function fitToSink(flow: Flow, options: Settings): Stage {
-  const [last] = flow.branches;
-  const parallelism = SINK_PARALLELISM.read(options) ?? last.parallelism;
-  const slotSharingGroup = SINK_GROUP.read(options) ?? last.slotSharingGroup;
-  if (parallelism !== last.parallelism) {
-    return { ...shuffle(flow, [], parallelism, true).branches[0], slotSharingGroup };
-  }
-  if (slotSharingGroup === (last.slotSharingGroup ?? slotSharingGroup)) return { ...last, slotSharingGroup };
-  const { exchanges, columns } = send(flow, { kind: "forward" }, false);
-  return startFlow({ kind: "exchanges", exchanges }, columns, parallelism, slotSharingGroup).branches[0];
+  return { ...fitToSink(lowerWhole(plan), sink.options, sink.key), outputColumns };
 }
 
 function lowerNode(plan: Plan, lowering: Lowering): Flow {

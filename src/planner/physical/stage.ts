@@ -9,6 +9,8 @@ export interface Stage {
   readonly steps: readonly Step[];
   readonly outputColumns: readonly ColumnRef[];
   readonly parallelism: number;
+  /** The user has chosen its parallelism. */
+  readonly isPinned?: boolean;
   /** Set if the user named one. */
   readonly slotSharingGroup?: string;
 }

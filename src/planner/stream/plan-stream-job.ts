@@ -5,6 +5,7 @@ import type { StreamSink, StreamSource } from "../../connectors/stream-connector
 import { NULL } from "../../data/types.js";
 import type { ColumnId, ColumnRef } from "../../expr/expr.js";
 import { columnsIn } from "../../expr/walk.js";
+import { autoParallelism } from "../../options/adaptive-batch-options.js";
 import { DEFAULT_PARALLELISM, OPERATOR_CHAINING, STATE_TTL } from "../../options/planner-options.js";
 import { maxParallelism } from "../../options/runtime-options.js";
 import { outputsOf, perNode } from "../columns.js";
@@ -53,7 +54,10 @@ export interface PlannedStream {
 export function planStreamJob(request: StreamRequest): PlannedStream {
   const { outputs, settings, context } = request;
   const job = startJob(request);
-  const plans = outputs.map(({ query }) => ({ logical: query.plan, optimised: optimiseStream(withBlocks(query), job) }));
+  const plans = outputs.map(({ query }) => ({
+    logical: query.plan,
+    optimised: optimiseStream(withBlocks(query), job),
+  }));
   const nodes = streamedNodesOf(plans.map(({ optimised }) => optimised));
   const sources = new Sources(
     nodes.filter((node) => node.kind === "scan"),
@@ -117,21 +121,31 @@ function startJob({ outputs, sources, settings, context, cores, warn }: StreamRe
 
 function createLowering(root: Plan, job: JobLowering, sources: Sources, request: StreamRequest): Lowering {
   const readerOf = perNode((source) => share(lowering.lower(source), lowering));
-  const lowerUnder = (above: QueryBlock) => (plan: Plan): Flow => {
-    if (plan.kind === "shared") return readerOf(plan.source)(plan.columns);
-    const block = blockOf(plan, above);
-    const within = { ...lowering, placement: block.placement, lower: lowerUnder(block) };
-    const flow = lowerNode(plan, within);
-    // A block that computes nothing, such as one that only picks columns, still ends where its hints say.
-    return block === above ? flow : place(flow, within);
-  };
+  const lowerUnder =
+    (above: QueryBlock) =>
+    (plan: Plan): Flow => {
+      if (plan.kind === "shared") return readerOf(plan.source)(plan.columns);
+      const block = blockOf(plan, above);
+      const within = { ...lowering, placement: block.placement, lower: lowerUnder(block) };
+      const flow = lowerNode(plan, within);
+      // A block that computes nothing, such as one that only picks columns, still ends where its hints say.
+      return block === above ? flow : place(flow, within);
+    };
   const lowering: Lowering = {
     ...job,
     lower: lowerUnder(NO_BLOCK),
     scan: (scan, filters) => sources.scan(scan, filters),
     lowerBatch: (plan, output) => {
       const query = { plan, output, nextColumnId: job.newColumn({ name: "", type: NULL }).id };
-      const { graph, handles } = planJob({ ...request, query, sources: request.lookups, sink: { kind: "client" } });
+      // A stream counts its slots before it starts.
+      const settings = { ...request.settings, [autoParallelism.enabled.key]: "false" };
+      const { graph, handles } = planJob({
+        ...request,
+        settings,
+        query,
+        sources: request.lookups,
+        sink: { kind: "client" },
+      });
       Object.assign(sources.handles, handles);
       return job.graph.addBatch(graph);
     },

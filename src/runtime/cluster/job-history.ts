@@ -1,11 +1,12 @@
 import { required } from "../../common/assert.js";
 import { failoverStrategy } from "../../options/runtime-options.js";
-import type { AnyJobGraph } from "../../planner/job-graph.js";
+import type { AnyJobGraph, AnyVertex } from "../../planner/job-graph.js";
 import { slotsNeeded, type Subtask } from "../../planner/regions.js";
 import type { Attempt, AttemptId, SchedulerCommand } from "../scheduler/events.js";
+import type { StageSizer } from "../scheduler/stage-sizer.js";
 import type { Topology } from "../scheduler/topology.js";
 import type { TaskError, TaskMetrics } from "../tasks/protocol.js";
-import type { AttemptReport, FailureReport, JobReport } from "./report.js";
+import type { AttemptReport, FailureReport, JobReport, VertexReport } from "./report.js";
 
 /** Writes down what a job does, for its report. */
 export class JobHistory {
@@ -18,6 +19,7 @@ export class JobHistory {
   constructor(
     private readonly graph: AnyJobGraph,
     private readonly topology: Topology,
+    private readonly sizer: StageSizer,
     private readonly nowMs: () => number,
   ) {}
 
@@ -25,9 +27,9 @@ export class JobHistory {
     return this.failures.length;
   }
 
-  attemptStarted({ id, task, number, slot }: Attempt): void {
+  attemptStarted({ id, task, number, slot }: Attempt, taskManager: string | undefined): void {
     const why = this.lastRestartOfRegion.get(task.region) ?? { reason: "first-run" };
-    const place = { region: task.region, slot };
+    const place = { region: task.region, slot, taskManager };
     this.attempts.set(id, {
       ...nameOf(task),
       attempt: number,
@@ -73,22 +75,30 @@ export class JobHistory {
   }
 
   report(): JobReport {
-    const { graph, topology } = this;
+    const { graph, topology, sizer } = this;
+    const regions = topology.regions.filter(({ tasks }) => sizer.isNeeded(tasks[0]));
     return {
       name: graph.name,
       ...(this.ending ?? { state: "RUNNING", durationMs: this.stamp() }),
-      regions: topology.regions.length,
-      tasks: topology.tasks.length,
+      regions: regions.length,
+      tasks: topology.tasks.length - sizer.spareTasks,
       taskAttempts: this.attempts.size,
       failures: this.failures.length,
       failoverStrategy: failoverStrategy.read(graph.settings),
       slotsNeeded: slotsNeeded(topology.regions),
       peakSlots: this.peakSlots,
-      vertices: graph.vertices.map(({ id, name, parallelism }) => ({ id, name, parallelism })),
-      regionDetails: topology.regions.map(({ id, slots, tasks }) => ({ id, slots, tasks: tasks.map(nameOf) })),
+      vertices: graph.vertices.map((vertex) => this.describe(vertex)),
+      regionDetails: regions.map(({ id, slots, tasks }) => ({ id, slots, tasks: tasks.map(nameOf) })),
       attemptDetails: [...this.attempts.values()],
       failureDetails: [...this.failures],
     };
+  }
+
+  private describe({ id, name, parallelism, slotSharingGroup }: AnyVertex): VertexReport {
+    const size = this.sizer.sizeOf(id);
+    if (size === undefined) return { id, name, parallelism, slotSharingGroup };
+    const adaptive = { maxParallelism: parallelism, inputBytes: size.inputBytes };
+    return { id, name, parallelism: size.ranges.length, slotSharingGroup, adaptive };
   }
 
   private stamp(): number {

@@ -22,6 +22,7 @@ import { startTimer } from "./timer.js";
 export interface JobServices {
   readonly slots: SlotProvider & { waitingFor?(job: SlotHolder): string | null };
   send(request: TaskManagerRequest): void;
+  taskManagerOf?(slot: SlotId): string | undefined;
   /** The task manager that held it is gone. */
   isLost(file: ResultFile): boolean;
 }
@@ -74,14 +75,15 @@ export class JobMaster implements RunningJob, SlotHolder {
     private readonly topology: Topology = buildTopology(graph),
     private readonly stream?: StreamSupervisor,
   ) {
-    const environment = { maxSlots: services.slots.maxSlots, nowMs: this.nowMs, random: Math.random };
+    this.outputs = new JobOutputs(graph, this.topology, services);
+    const { sizer } = this.outputs;
+    const environment = { maxSlots: services.slots.maxSlots, nowMs: this.nowMs, random: Math.random, sizer };
     this.scheduler = new Scheduler(this.topology, graph.settings, { ...environment, restartRules: stream });
-    this.history = new JobHistory(graph, this.topology, this.nowMs);
+    this.history = new JobHistory(graph, this.topology, sizer, this.nowMs);
     this.chaos = Chaos.of(graph.settings);
     this.graceMs = cancellationTimeout.read(graph.settings);
     const usualPatienceMs = services.slots.maxSlots === Infinity ? DEFAULT_SLOT_WAIT_MS : Infinity;
     this.patienceMs = slotRequestTimeout.read(graph.settings) ?? usualPatienceMs;
-    this.outputs = new JobOutputs(graph, this.topology, services);
     this.result = new Promise((resolve, reject) => (this.settle = { resolve, reject }));
   }
 
@@ -190,7 +192,12 @@ export class JobMaster implements RunningJob, SlotHolder {
 
   private announceProgress(): void {
     const { regions, tasks } = this.topology;
-    const totals = { regions: regions.length, tasks: tasks.length, failures: this.history.failureCount };
+    const { spareTasks } = this.outputs.sizer;
+    const totals = {
+      regions: regions.length - spareTasks,
+      tasks: tasks.length - spareTasks,
+      failures: this.history.failureCount,
+    };
     const progress = { ...totals, ...this.scheduler.counts };
     const summary = Object.values(progress).join();
     if (summary !== this.announced) notify(this.submission.onProgress, progress);
@@ -239,7 +246,7 @@ export class JobMaster implements RunningJob, SlotHolder {
     const tasks = attempts.map((attempt): TaskDescriptor => {
       const { id, task, number, slot } = attempt;
       this.deployed.set(id, attempt);
-      this.history.attemptStarted(attempt);
+      this.history.attemptStarted(attempt, this.services.taskManagerOf?.(slot));
       const outside = task.inputs.filter((group) => group.inner?.region !== task.region);
       const inputs = outside.map((group) => this.outputs.inputFor(task, group));
       return { vertex: task.vertex, subtask: task.subtask, slot, attempt: id, attemptNumber: number, inputs };

@@ -3,7 +3,13 @@ import { required } from "../../common/assert.js";
 import type { Batch } from "../../data/batch.js";
 import type { AnyJobGraph, AnyVertex } from "../../planner/job-graph.js";
 import { deleteQuietly, ResultDirectory } from "../exchange/result-directory.js";
-import { hasOneSubpartition, readStoredRows, type ResultFile } from "../exchange/result-file.js";
+import {
+  type FilledSubpartition,
+  hasOneSubpartition,
+  readStoredRows,
+  type ResultFile,
+} from "../exchange/result-file.js";
+import { StageSizer } from "../scheduler/stage-sizer.js";
 import type { ResultGroup, Task, TaskId, Topology } from "../scheduler/topology.js";
 import type { BlockingInput, TaskOutput } from "../tasks/protocol.js";
 import type { JobResult } from "./cluster.js";
@@ -12,11 +18,12 @@ import type { JobServices } from "./job-master.js";
 /** What the attempts that count have produced, and the files that hold it. */
 export class JobOutputs {
   readonly directory: ResultDirectory;
+  readonly sizer: StageSizer;
   /** Settles once the job's files are gone. */
   readonly released: Promise<void>;
   private readonly outputs = new Map<TaskId, TaskOutput>();
   /** Gathered once for all of a group's consumers. */
-  private readonly inputs = new Map<ResultGroup, Map<number, ResultFile[]>>();
+  private readonly inputs = new Map<ResultGroup, Map<number, Task[]>>();
   private readonly edgesWithOneSubpartition: ReadonlySet<number>;
   private readonly sabotaged = new Set<string>();
   /** The paths that `newlyLost` has given. */
@@ -30,6 +37,11 @@ export class JobOutputs {
     private readonly services: Pick<JobServices, "send" | "isLost">,
   ) {
     this.directory = new ResultDirectory(graph.settings);
+    this.sizer = new StageSizer(graph, (edge) =>
+      topology.groups
+        .flatMap((group) => (group.edge === edge ? group.producers : []))
+        .flatMap((task) => this.filledBy(task, edge)),
+    );
     this.edgesWithOneSubpartition = new Set(graph.edges.filter(hasOneSubpartition).map(({ id }) => id));
     this.released = new Promise((resolve) => (this.onReleased = resolve));
   }
@@ -51,8 +63,12 @@ export class JobOutputs {
   }
 
   inputFor(consumer: Task, group: ResultGroup): BlockingInput {
-    const index = this.edgesWithOneSubpartition.has(group.edge) ? 0 : consumer.subtask;
-    return { edge: group.edge, index, files: this.filesBySubpartition(group).get(index) ?? [] };
+    const { edge } = group;
+    const range = this.edgesWithOneSubpartition.has(edge) ? { index: 0, count: 1 } : this.sizer.rangeOf(consumer);
+    const bySubpartition = this.producersBySubpartition(group);
+    const producers = Array.from({ length: range.count }, (_, at) => bySubpartition.get(range.index + at) ?? []).flat();
+    const inOrder = [...new Set(producers)].sort((a, b) => a.subtask - b.subtask);
+    return { edge, ...range, files: inOrder.flatMap(({ id }) => required(this.outputs, id).file ?? []) };
   }
 
   /** The producer of an unreadable file, and then any others whose files are gone, to recover them in one round. */
@@ -118,26 +134,29 @@ export class JobOutputs {
     return file.holder === undefined ? !existsSync(file.path) : this.services.isLost(file);
   }
 
-  private filesBySubpartition(group: ResultGroup): ReadonlyMap<number, ResultFile[]> {
+  private producersBySubpartition(group: ResultGroup): ReadonlyMap<number, Task[]> {
     const known = this.inputs.get(group);
     if (known !== undefined) return known;
-    const files = new Map<number, ResultFile[]>();
+    const producers = new Map<number, Task[]>();
     for (const producer of group.producers) {
-      const { file, filled } = required(this.outputs, producer.id);
-      for (const { edge, index } of filled) {
-        if (edge !== group.edge || file === null) continue;
-        if (!files.has(index)) files.set(index, []);
-        required(files, index).push(file);
+      for (const { index } of this.filledBy(producer, group.edge)) {
+        if (!producers.has(index)) producers.set(index, []);
+        required(producers, index).push(producer);
       }
     }
-    this.inputs.set(group, files);
-    return files;
+    this.inputs.set(group, producers);
+    return producers;
+  }
+
+  private filledBy(producer: Task, edge: number): FilledSubpartition[] {
+    if (!this.sizer.isNeeded(producer)) return [];
+    return required(this.outputs, producer.id).filled.filter((part) => part.edge === edge);
   }
 
   private ofSinks(isWanted: (sink: NonNullable<AnyVertex["sink"]>) => boolean): TaskOutput[] {
     const vertices = new Set(this.graph.vertices.filter(({ sink }) => sink && isWanted(sink)).map(({ id }) => id));
     return this.topology.tasks
-      .filter((task) => vertices.has(task.vertex))
+      .filter((task) => vertices.has(task.vertex) && this.sizer.isNeeded(task))
       .sort((a, b) => a.vertex - b.vertex || a.subtask - b.subtask)
       .map((task) => required(this.outputs, task.id));
   }

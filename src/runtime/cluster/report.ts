@@ -58,6 +58,9 @@ export interface VertexReport {
   readonly id: number;
   readonly name: string;
   readonly parallelism: number;
+  readonly slotSharingGroup: string;
+  /** Set if its parallelism was chosen as the job ran, from these bytes. */
+  readonly adaptive?: { readonly maxParallelism: number; readonly inputBytes: number };
 }
 
 export interface RegionReport {
@@ -72,6 +75,8 @@ export interface AttemptReport extends Subtask, Partial<TaskMetrics> {
   readonly attempt: number;
   readonly region: number;
   readonly slot: number;
+  /** The id of the task manager that has the slot. */
+  readonly taskManager?: string;
   readonly startMs: number;
   readonly endMs?: number;
   readonly outcome: "RUNNING" | "FINISHED" | "FAILED" | "CANCELED";

@@ -29,6 +29,12 @@ export const INDEX_FIELDS = 5;
 export interface Subpartition {
   readonly edge: number;
   readonly index: number;
+  /** A reader may want several, from `index` on. */
+  readonly count?: number;
+}
+
+export interface FilledSubpartition extends Subpartition {
+  readonly bytes: number;
 }
 
 /** A blocking edge whose consumers all get the same rows from a producer stores them once. */
@@ -79,10 +85,14 @@ export function extentsOf(index: Uint8Array, wanted: Subpartition): Extent[] {
   const entries = new Float64Array(index.buffer, index.byteOffset, index.length / Float64Array.BYTES_PER_ELEMENT);
   const extents: Extent[] = [];
   for (let at = 0; at < entries.length; at += INDEX_FIELDS) {
-    if (entries[at] !== wanted.edge || entries[at + 1] !== wanted.index) continue;
+    if (entries[at] !== wanted.edge || !isWithin(entries[at + 1], wanted)) continue;
     extents.push({ offset: entries[at + 2], length: entries[at + 3], crc: entries[at + 4] });
   }
   return extents;
+}
+
+function isWithin(subpartition: number, { index, count = 1 }: Subpartition): boolean {
+  return subpartition >= index && subpartition < index + count;
 }
 
 export function checked(path: string, { crc }: Extent, bytes: Uint8Array): Uint8Array {

@@ -7,7 +7,13 @@ import { concatBatches } from "../../data/concat.js";
 import type { SqlType } from "../../data/types.js";
 import { temporaryDirectories } from "../../options/runtime-options.js";
 import { encodeFrame } from "./encode-frame.js";
-import { ALL_ROWS, type ResultFile, type StoredRows, type Subpartition } from "./result-file.js";
+import {
+  ALL_ROWS,
+  type FilledSubpartition,
+  type ResultFile,
+  type StoredRows,
+  type Subpartition,
+} from "./result-file.js";
 
 /** A batch with this many rows is worth a frame of its own. Smaller ones wait for company. */
 const FRAME_ROWS = BATCH_ROWS / 4;
@@ -21,6 +27,8 @@ interface Pending extends Subpartition {
   batches: Batch[];
   rows: number;
   bytes: number;
+  /** Of its frames so far. */
+  writtenBytes: number;
 }
 
 /** Writes one attempt's result file, in bounded memory. Nothing has the file's name until `publish`. */
@@ -44,8 +52,8 @@ export class ResultWriter {
   }
 
   /** The subpartitions that have rows. */
-  get filled(): Subpartition[] {
-    return this.subpartitions.map(({ edge, index }) => ({ edge, index }));
+  get filled(): FilledSubpartition[] {
+    return this.subpartitions.map(({ edge, index, writtenBytes }) => ({ edge, index, bytes: writtenBytes }));
   }
 
   /** Returns the function that appends to an edge's subpartitions. One without rows costs nothing. */
@@ -54,7 +62,7 @@ export class ResultWriter {
     return (index, batch) => {
       let pending = opened.get(index);
       if (pending === undefined) {
-        pending = { edge, index, types, batches: [], rows: 0, bytes: 0 };
+        pending = { edge, index, types, batches: [], rows: 0, bytes: 0, writtenBytes: 0 };
         opened.set(index, pending);
         this.subpartitions.push(pending);
       }
@@ -122,9 +130,10 @@ export class ResultWriter {
     this.addFrame(pending, batches.length === 1 ? batches[0] : concatBatches(batches, types));
   }
 
-  private addFrame({ edge, index }: Subpartition, batch: Batch): void {
+  private addFrame(pending: Pending, batch: Batch): void {
     const frame = encodeFrame(batch);
-    this.index.push(edge, index, this.byteLength, frame.length, crc32(frame));
+    pending.writtenBytes += frame.length;
+    this.index.push(pending.edge, pending.index, this.byteLength, frame.length, crc32(frame));
     this.byteLength += frame.length;
     this.unwritten.push(frame);
     this.unwrittenBytes += frame.length;

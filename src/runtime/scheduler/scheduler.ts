@@ -7,6 +7,7 @@ import { FAILOVER_STRATEGIES, type FailoverStrategy, type RestartRule } from "./
 import type { Random } from "./random.js";
 import { createRestartStrategy, type RestartDecision, type RestartStrategy } from "./restart-strategy.js";
 import { SlotLedger } from "./slot-ledger.js";
+import type { StageSizer } from "./stage-sizer.js";
 import type { ResultGroup, Task, TaskId, TaskRegion, Topology } from "./topology.js";
 
 export interface SchedulerEnvironment {
@@ -15,6 +16,7 @@ export interface SchedulerEnvironment {
   readonly nowMs: () => number;
   readonly random: Random;
   readonly restartRules?: RestartRules;
+  readonly sizer?: Pick<StageSizer, "decide" | "isNeeded">;
 }
 
 /** What a stream adds to the rules for restarts. */
@@ -33,11 +35,12 @@ export interface RestartRules {
  * ```
  *
  * A waiting region is ready when its earlier attempts have stopped, its restart delay is over and the blocking inputs
- * from outside it are finished. Ready regions start in the order in which they became so.
+ * from outside it are finished. Ready regions start in the order in which they became so. One that the size of those
+ * inputs makes needless is skipped instead, and stays so.
  */
 interface RegionState {
   readonly region: TaskRegion;
-  phase: "waiting" | "running" | "finished";
+  phase: "waiting" | "running" | "finished" | "skipped";
   runs: number;
   /** Those that have not stopped. Unless the region is running, they have been cancelled. */
   readonly attempts: Set<Attempt>;
@@ -58,6 +61,7 @@ export class Scheduler {
   private readonly failover: FailoverStrategy;
   private readonly restartStrategy: RestartStrategy;
   private finishedRegions = 0;
+  private skippedRegions = 0;
   private nextAttempt = 0;
   private nextTimer = 0;
   /** Set as soon as it is known. The job ends once its attempts have stopped. */
@@ -109,7 +113,7 @@ export class Scheduler {
     const [next] = this.ready;
     const declaration = this.slots.settle(this.readySlots, next?.region.slotGroups ?? []);
     if (declaration !== null) this.commands.push(declaration);
-    if (this.finishedRegions === this.regions.length) this.outcome ??= { kind: "finished" };
+    if (this.finishedRegions + this.skippedRegions === this.regions.length) this.outcome ??= { kind: "finished" };
     if (this.outcome !== null && this.attempts.size === 0 && !this.ended) {
       this.ended = true;
       this.commands.push({ kind: "end", outcome: this.outcome });
@@ -155,9 +159,23 @@ export class Scheduler {
     const isIdle = state.phase === "waiting" && state.attempts.size === 0 && !state.delayed;
     const isReady = this.outcome === null && isIdle && region.inputs.every(isComplete);
     if (isReady === this.ready.has(state)) return;
+    if (isReady && !this.isNeeded(region)) return this.skip(state);
     if (isReady) this.ready.add(state);
     else this.ready.delete(state);
     this.readySlots += isReady ? region.slots : -region.slots;
+  }
+
+  /** The task of an adaptive vertex is a region by itself. */
+  private isNeeded({ tasks: [task] }: TaskRegion): boolean {
+    const { sizer } = this.environment;
+    sizer?.decide(task.vertex);
+    return sizer?.isNeeded(task) ?? true;
+  }
+
+  private skip(state: RegionState): void {
+    state.phase = "skipped";
+    this.skippedRegions++;
+    for (const task of state.region.tasks) this.publish(task);
   }
 
   private startReadyRegions(): void {
@@ -188,6 +206,10 @@ export class Scheduler {
       state.phase = "finished";
       this.finishedRegions++;
     }
+    this.publish(task);
+  }
+
+  private publish(task: Task): void {
     for (const group of task.outputs) {
       const unfinished = --this.unfinishedProducers[group.id];
       if (unfinished === 0 || unfinished === group.inner?.producers) this.reviewConsumers(group);
@@ -213,7 +235,7 @@ export class Scheduler {
       topology: this.topology,
       failedRegion: attempt.task.region,
       lostResults: this.lostResults,
-      hasStarted: (region) => this.hasStarted(region),
+      hasStarted: (region) => this.hasStarted(region) && this.regions[region].phase !== "skipped",
     });
     for (const region of restarts.keys()) {
       const objection = this.environment.restartRules?.objectionTo(region);

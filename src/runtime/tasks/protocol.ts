@@ -2,7 +2,7 @@ import type { MessagePort } from "node:worker_threads";
 import type { Position } from "../../common/errors.js";
 import type { AnyJobGraph } from "../../planner/job-graph.js";
 import type { Subtask } from "../../planner/regions.js";
-import type { Extent, ResultFile, StoredRows, Subpartition } from "../exchange/result-file.js";
+import type { Extent, FilledSubpartition, ResultFile, StoredRows, Subpartition } from "../exchange/result-file.js";
 import type { AttemptId, SlotId } from "../scheduler/events.js";
 import type { StreamCommand, StreamNotice } from "./stream/stream-protocol.js";
 
@@ -102,7 +102,7 @@ export interface TaskOutput {
   /** For all of the task's blocking edges. */
   readonly file: ResultFile | null;
   /** The file's subpartitions. A consumer that has none of them need not open it. */
-  readonly filled: readonly Subpartition[];
+  readonly filled: readonly FilledSubpartition[];
   readonly clientRows: StoredRows | null;
   /** What a table sink's writer prepared. */
   readonly prepared: unknown;

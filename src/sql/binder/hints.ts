@@ -35,7 +35,8 @@ export function hintedPlacement(hints: readonly Hint[], environment: Environment
 
 export function warnOfHints(hints: readonly Hint[], { binding }: Environment, ...honoured: readonly string[]): void {
   for (const { name } of hints) {
-    if (!honoured.includes(name)) binding.options.context.warn(`The hint ${name} is not supported here and has no effect.`);
+    if (!honoured.includes(name))
+      binding.options.context.warn(`The hint ${name} is not supported here and has no effect.`);
   }
 }
 

@@ -48,11 +48,12 @@ export async function streamSink(table: ConnectorTable, context: PlanningContext
 export async function sink(table: ConnectorTable, context: PlanningContext, overwrite: Overwrite): Promise<TableSink> {
   if (overwrite !== null)
     throw new SqlError(`Table ${table.name} is in Kafka, so it cannot be overwritten. Use INSERT INTO.`);
-  const { spec } = await plan(table, context);
+  const { spec, keyColumns } = await plan(table, context);
   const idPrefix = spec.idPrefix === null ? null : `${spec.idPrefix}-${randomUUID()}`;
   return {
     connector: CONNECTOR.read(table.options),
     spec: { ...spec, idPrefix } as unknown as Json,
+    keyColumns,
     async commit(prepared) {
       const client = new KafkaClient(spec.client, patientFor(spec.client.apiTimeoutMs));
       await commitTransactions(client, transactionsOf(prepared)).finally(client.close);

@@ -9,7 +9,7 @@ const file = z.object({ path: z.string(), index: z.object({ offset: count, lengt
 
 const output = z.object({
   file: file.nullable(),
-  filled: z.array(z.object({ edge: count, index: count })),
+  filled: z.array(z.object({ edge: count, index: count, bytes: count })),
   clientRows: z
     .discriminatedUnion("kind", [
       z.object({ kind: z.literal("inline"), frames: z.array(bytes) }),

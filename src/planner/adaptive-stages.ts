@@ -1,0 +1,51 @@
+import { SqlError } from "../common/errors.js";
+import { autoParallelism, isSet } from "../options/adaptive-batch-options.js";
+import type { Settings } from "../options/option.js";
+import { DEFAULT_PARALLELISM } from "../options/planner-options.js";
+import type { JobGraph, JobVertex } from "./job-graph.js";
+import type { Sizing } from "./physical/sizing.js";
+
+/** Leaves the last word on a shuffled stage's parallelism to the scheduler, which will know its inputs' real size. */
+
+/** By default a stage can grow to this many times its estimate. Every spare subpartition makes its producers' frames smaller. */
+const HEADROOM = 4;
+
+type Parts = Pick<JobGraph, "vertices" | "edges">;
+
+/** A stage that is estimated to need one task is fused with the one before, unless the user has bounds of their own. */
+export function keepingShuffles(sizing: Sizing, settings: Settings): Sizing {
+  if (!isOn(settings) || !isTuned(settings)) return sizing;
+  return { ...sizing, tasksFor: (rows) => Math.max(2, sizing.tasksFor(rows)) };
+}
+
+/** Widens each such stage to the most tasks that it may get, which is how many subpartitions its inputs write. */
+export function withAdaptiveStages({ vertices, edges }: Parts, settings: Settings, cores: number): Parts {
+  if (!isOn(settings) || edges.some(({ exchange }) => exchange === "pipelined")) return { vertices, edges };
+  const [min, max] = [autoParallelism.min.read(settings), autoParallelism.max.read(settings)];
+  if (min > max)
+    throw new SqlError(`Option '${autoParallelism.min.key}' must not be above '${autoParallelism.max.key}'.`);
+
+  // Vertices that forward edges join must have the same tasks. Each comes after those that it reads.
+  const leaders: JobVertex[] = [];
+  for (const vertex of vertices) {
+    const forward = edges.find(({ to, distribution }) => to === vertex.id && distribution.kind === "forward");
+    leaders[vertex.id] = forward === undefined ? vertex : leaders[forward.from];
+  }
+  const pinned = new Set(vertices.filter(({ isPinned }) => isPinned).map(({ id }) => leaders[id]));
+  const adapt = (vertex: JobVertex): JobVertex => {
+    const leader = leaders[vertex.id];
+    const { input, parallelism: planned } = leader;
+    if (input.kind !== "edges" || planned === 1 || pinned.has(leader)) return vertex;
+    const parallelism = isTuned(settings) ? max : Math.max(planned, Math.min(planned * HEADROOM, max));
+    return { ...vertex, parallelism, adaptive: { leader: leader.id, cores } };
+  };
+  return { vertices: vertices.map(adapt), edges };
+}
+
+function isOn(settings: Settings): boolean {
+  return autoParallelism.enabled.read(settings) && DEFAULT_PARALLELISM.read(settings) === undefined;
+}
+
+function isTuned(settings: Settings): boolean {
+  return [autoParallelism.min, autoParallelism.max, autoParallelism.volume].some((option) => isSet(option, settings));
+}
