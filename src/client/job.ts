@@ -103,7 +103,12 @@ export async function withPlannedInserts<T>(
         { kind: "table", index, connector: sink.connector, spec: sink.spec },
         context,
       );
-      requests.push({ ...request, sinkOptions: table.options, name: `insert-into_${table.name}` });
+      requests.push({
+        ...request,
+        sinkOptions: table.options,
+        sinkKey: sink.keyColumns,
+        name: `insert-into_${table.name}`,
+      });
     }
     return await use(planStatementSet(requests), sinks);
   } finally {

@@ -1,7 +1,11 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { text } from "node:stream/consumers";
 import { formatJson } from "../../src/cli/formats/json.js";
 import { finalTable } from "../../src/client/changelog.js";
+import { isStreamVertex } from "../../src/planner/job-graph.js";
+import { withParallelism } from "../../src/planner/stream/with-parallelism.js";
+import { JobManager } from "../../src/runtime/cluster/job-manager.js";
+import { seededRandom } from "../../src/runtime/scheduler/random.js";
 import { openSession } from "../support/sessions.js";
 
 const TABLES = `
@@ -24,10 +28,7 @@ async function rowsOf(session, sql: string) {
     .sort();
 }
 
-test("a stream ends with the rows of the batch", { timeout: 120_000 }, async () => {
-  const session = openSession({});
-  await rowsOf(session, `${TABLES} SELECT 1`);
-  for (const query of [
+const QUERIES = [
     "SELECT k, (SELECT COUNT(*) FROM nothing), (SELECT MAX(k) FROM nothing) FROM t",
     "SELECT k, v * 100 / (SELECT COUNT(*) FROM t) FROM t",
     "SELECT k, (SELECT COUNT(*) FROM u WHERE u.k = t.k) FROM t",
@@ -63,8 +64,39 @@ test("a stream ends with the rows of the batch", { timeout: 120_000 }, async () 
     "SELECT COUNT(*) FROM (SELECT k FROM t LIMIT 4), (SELECT k FROM t)",
     "SELECT COUNT(*) FROM (SELECT k FROM t ORDER BY v)",
     "SELECT CURRENT_DATE > DATE '2024-01-01', CHAR_LENGTH(CAST(LOCALTIME AS STRING)), ABS(UNIX_TIMESTAMP() - UNIX_TIMESTAMP(CAST(LOCALTIMESTAMP AS STRING), 'yyyy-MM-dd HH:mm:ss.SSS')) < 600 FROM u",
-  ]) {
-    const inMode = (mode: string) => rowsOf(session, `SET 'execution.runtime-mode' = '${mode}'; ${query}`);
+  "SELECT k, COUNT(*) FROM (SELECT k, SUM(v) AS n FROM t GROUP BY k) GROUP BY k",
+  `WITH sums AS (SELECT k, SUM(v) AS n FROM t GROUP BY k)
+   SELECT k, MAX(n) FROM sums GROUP BY k UNION ALL SELECT NULL, SUM(n) FROM sums`,
+  "SELECT t.k, COUNT(*) FROM t JOIN t AS other ON t.k = other.k GROUP BY t.k",
+];
+
+async function expectBatchRows(prepare: () => string) {
+  const session = openSession({});
+  await rowsOf(session, `${TABLES} SELECT 1`);
+  for (const query of QUERIES) {
+    const inMode = (mode: string) => rowsOf(session, `${prepare()} SET 'execution.runtime-mode' = '${mode}'; ${query}`);
     expect.soft(await inMode("streaming").catch(String), query).toEqual(await inMode("batch"));
   }
+}
+
+test("a stream ends with the rows of the batch", { timeout: 120_000 }, () => expectBatchRows(() => ""));
+
+test("so does one that was planned for one task, and then given any others", { timeout: 240_000 }, async () => {
+  const random = seededRandom(Number(process.env.WEIR_SEED ?? 1));
+  const pick = <T>(...choices: T[]) => choices[Math.floor(random() * choices.length)];
+  const { submitStream } = JobManager.prototype;
+  let widened = 0;
+  const spy = vi.spyOn(JobManager.prototype, "submitStream").mockImplementation(function (graph, submission) {
+    const streams = graph.vertices.filter(isStreamVertex);
+    const targets = new Map(streams.map(({ id, maxParallelism }) => [id, Math.min(maxParallelism, pick(1, 2, 3))]));
+    widened += [...targets.values()].filter((tasks) => tasks > 1).length;
+    return submitStream.call(this, withParallelism(graph, targets), submission);
+  });
+  onTestFinished(() => spy.mockRestore());
+  await expectBatchRows(
+    () => `SET 'parallelism.default' = '1';
+      SET 'jobmanager.scheduler' = '${pick("adaptive", "adaptive", "default")}';
+      SET 'pipeline.operator-chaining.enabled' = '${pick(true, false)}';`,
+  );
+  expect(widened).toBeGreaterThan(QUERIES.length);
 });
