@@ -39,7 +39,9 @@ test("a stage gets tasks for the bytes that really came, and the report shows on
     const answer = await run(keeping(percent), SMALL_TASKS);
     const { report } = answer;
     const [{ id, parallelism, adaptive }] = adaptiveOf(answer);
-    const produced = report.attemptDetails.filter(({ vertex }) => vertex < id).reduce((sum, it) => sum + it.persistedBytes, 0);
+    const produced = report.attemptDetails
+      .filter(({ vertex }) => vertex < id)
+      .reduce((sum, it) => sum + it.persistedBytes, 0);
     expect(answer.rows).toEqual([[`${1200 * percent}`]]);
     expect(adaptive).toEqual({ maxParallelism: 32, inputBytes: produced });
     expect(parallelism).toBeLessThanOrEqual(Math.max(1, Math.ceil(produced / 102_400)));
@@ -72,7 +74,10 @@ const SHARED = `WITH sums AS (SELECT n / 2 AS k, SUM(m) AS total FROM t GROUP BY
   SELECT COUNT(*), SUM(a.total * b.total), SUM(t.m) FROM sums AS a JOIN sums AS b ON a.k = b.k JOIN t ON t.n = a.k`;
 
 test.each([
-  ["the sides of a join stay together", "SELECT COUNT(*), COUNT(b.n), SUM(a.m - b.m) FROM t AS a FULL JOIN t AS b ON a.n = b.n * 2"],
+  [
+    "the sides of a join stay together",
+    "SELECT COUNT(*), COUNT(b.n), SUM(a.m - b.m) FROM t AS a FULL JOIN t AS b ON a.n = b.n * 2",
+  ],
   ["so do the readers of a shared result", SHARED],
   ["a sorted result stays sorted", "SELECT m, COUNT(DISTINCT n / 3) FROM t GROUP BY m ORDER BY m DESC"],
 ])("%s", async (_, sql) => {
@@ -83,7 +88,9 @@ test.each([
 
 test("a sink commits what the tasks that ran have written", async () => {
   const table = `CREATE TABLE sums (m INT, n BIGINT) WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = '${temporaryDirectory()}');`;
-  expect(adaptiveOf(await run(`${table} INSERT INTO sums SELECT m, COUNT(*) FROM t GROUP BY m`, SMALL_TASKS))).toHaveLength(1);
+  expect(
+    adaptiveOf(await run(`${table} INSERT INTO sums SELECT m, COUNT(*) FROM t GROUP BY m`, SMALL_TASKS)),
+  ).toHaveLength(1);
   expect((await run("SELECT COUNT(*), SUM(n) FROM sums", {})).rows).toEqual([["1000", "120000"]]);
 });
 
@@ -107,7 +114,9 @@ test("ranges cover every subpartition once, and none is needlessly large", () =>
     const least = Math.min(1 + a, bytes.length);
     const ranges = balancedRanges(bytes, least, least + b);
     const sum = (some: number[]) => some.reduce((total, amount) => total + amount, 0);
-    expect(ranges.flatMap(({ index, count }) => Array.from({ length: count }, (_, at) => index + at))).toEqual([...bytes.keys()]);
+    expect(ranges.flatMap(({ index, count }) => Array.from({ length: count }, (_, at) => index + at))).toEqual([
+      ...bytes.keys(),
+    ]);
     expect(ranges.length).toBeGreaterThanOrEqual(least);
     expect(ranges.length).toBeLessThanOrEqual(least + b);
     const largest = Math.max(...ranges.map(({ index, count }) => sum(bytes.slice(index, index + count))));

@@ -3,7 +3,7 @@ import { failoverStrategy } from "../../options/runtime-options.js";
 import type { AnyJobGraph, AnyVertex } from "../../planner/job-graph.js";
 import { slotsNeeded, type Subtask } from "../../planner/regions.js";
 import type { Attempt, AttemptId, SchedulerCommand } from "../scheduler/events.js";
-import type { StageSizer } from "../scheduler/stage-sizer.js";
+import { StageSizer } from "../scheduler/stage-sizer.js";
 import type { Topology } from "../scheduler/topology.js";
 import type { TaskError, TaskMetrics } from "../tasks/protocol.js";
 import type { AttemptReport, FailureReport, JobReport, VertexReport } from "./report.js";
@@ -19,8 +19,8 @@ export class JobHistory {
   constructor(
     private readonly graph: AnyJobGraph,
     private readonly topology: Topology,
-    private readonly sizer: StageSizer,
     private readonly nowMs: () => number,
+    private readonly sizer = new StageSizer(graph, () => []),
   ) {}
 
   get failureCount(): number {

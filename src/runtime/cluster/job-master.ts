@@ -79,7 +79,7 @@ export class JobMaster implements RunningJob, SlotHolder {
     const { sizer } = this.outputs;
     const environment = { maxSlots: services.slots.maxSlots, nowMs: this.nowMs, random: Math.random, sizer };
     this.scheduler = new Scheduler(this.topology, graph.settings, { ...environment, restartRules: stream });
-    this.history = new JobHistory(graph, this.topology, sizer, this.nowMs);
+    this.history = new JobHistory(graph, this.topology, this.nowMs, sizer);
     this.chaos = Chaos.of(graph.settings);
     this.graceMs = cancellationTimeout.read(graph.settings);
     const usualPatienceMs = services.slots.maxSlots === Infinity ? DEFAULT_SLOT_WAIT_MS : Infinity;

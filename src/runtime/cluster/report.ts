@@ -80,7 +80,7 @@ export interface AttemptReport extends Subtask, Partial<TaskMetrics> {
   readonly startMs: number;
   readonly endMs?: number;
   readonly outcome: "RUNNING" | "FINISHED" | "FAILED" | "CANCELED";
-  readonly reason: "first-run" | RestartRule;
+  readonly reason: "first-run" | "rescale" | RestartRule;
   /** The position in `failureDetails` of the failure that made it run again. */
   readonly failure?: number;
 }
