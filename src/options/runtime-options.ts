@@ -139,6 +139,12 @@ export const checkpointing = {
     "10 min",
     "A checkpoint that takes longer is given up, with a warning.",
   ),
+  incremental: option(
+    "execution.checkpointing.incremental",
+    flag,
+    "true",
+    "A checkpoint writes only the keys that have changed, and shares the other files with those before it.",
+  ),
   retained: option("execution.checkpointing.num-retained", integer(1), "1", "How many checkpoints are kept."),
   mode: option(
     "execution.checkpointing.mode",
@@ -200,6 +206,12 @@ export const chaos = {
     "chaos.checkpoint-step",
     oneOf(...CHECKPOINT_STEPS),
     "Where `process` strikes; `stored` lies between a checkpoint and its commit. Unless set, the seed picks a step.",
+  ),
+  patience: option(
+    "chaos.patience",
+    integer(0),
+    "4",
+    "How many strikes may find a job no further on before each next one doubles the mean.",
   ),
   seed: unsetOption(
     "chaos.seed",

@@ -8,6 +8,7 @@ import { KeyedState } from "../../src/runtime/state/keyed-state.js";
 import { ItemList, ItemMap } from "../../src/runtime/state/lists.js";
 import { NONE } from "../../src/runtime/state/part.js";
 import { SortedItems, TimedItems } from "../../src/runtime/state/sorted-items.js";
+import { withChanges } from "./changes.js";
 
 /** A state with one of everything. */
 function create(ttlMs = 0) {
@@ -94,14 +95,18 @@ const actions = {
 
 test("tables, items and timers agree with a model, across restores", () => {
   const names = fc.oneof(fc.constantFrom("a", null), fc.nat(40).map(String));
-  const kinds = fc.constantFrom(...Object.keys(actions), "sort", "sort", "append", "remove", "restore");
+  const kinds = fc.constantFrom(...Object.keys(actions), "sort", "sort", "append", "remove", "save", "restore");
   const steps = fc.array(fc.tuple(kinds, names, fc.nat(20)), { maxLength: 400, size: "max" });
   const property = fc.property(steps, (steps) => {
     let parts = create();
+    let stored;
+    const save = () => (stored = stored ? withChanges(stored, parts.state.snapshot(true)) : parts.state.snapshot());
     const model = new Map();
     for (const [serial, [kind, name, n]] of steps.entries()) {
-      if (kind === "restore") {
-        const snapshot = parts.state.snapshot();
+      if (kind === "save") save();
+      else if (kind === "restore") {
+        const snapshot = n === 0 ? parts.state.snapshot() : save();
+        stored = undefined;
         (parts = create()).state.restore(snapshot);
         if (n === 0) expect(parts.state.snapshot()).toEqual(snapshot);
       } else if (kind === "remove") {
@@ -191,11 +196,27 @@ test("format 1 is still written and read", () => {
   expect(restored.mixed.values(restored.key("a"))).toEqual(MIXED);
 });
 
+test("changes hold only the keys that were written or removed", () => {
+  const parts = sample();
+  const whole = parts.state.snapshot();
+  parts.keys.remove(parts.key("short-lived"));
+  parts.map.find(parts.key("a"), parts.map.codec.encodeValues([3]));
+  expect(parts.state.snapshot(true).size).toBe(0);
+  parts.counts.add(parts.map.first(parts.key("a")), 5);
+  parts.keys.remove(parts.key("b"));
+  const changes = parts.state.snapshot(true);
+  const size = (groups) => [...groups.values()].reduce((total, bytes) => total + bytes.length, 0);
+  expect(size(changes)).toBeLessThan(size(whole) / 3);
+  const restored = create();
+  restored.state.restore(withChanges(whole, changes));
+  expect(contentsOf(restored)).toEqual(contentsOf(parts));
+});
+
 test("state of another format or layout is refused", () => {
   const snapshot = sample().state.snapshot();
   const other = create();
   other.keys.number();
   expect(() => other.state.restore(snapshot)).toThrow("not of the kind that it now keeps");
-  for (const bytes of snapshot.values()) bytes[0] = 2;
-  expect(() => create().state.restore(snapshot)).toThrow("has format 2");
+  for (const bytes of snapshot.values()) bytes[0] = 3;
+  expect(() => create().state.restore(snapshot)).toThrow("has format 3");
 });

@@ -7,6 +7,7 @@ import { readRows } from "../../src/data/read.js";
 import { TINYINT } from "../../src/data/types.js";
 import { createStreamChain } from "../../src/runtime/operators/stream/stream-chain.js";
 import { batchColumnsOf, indexIn, typesOf } from "../../src/runtime/operators/stream/stream-input.js";
+import { withChanges } from "../state/changes.js";
 import { encode } from "../data/arbitraries.js";
 
 const KEY_GROUPS = 8;
@@ -28,6 +29,7 @@ export function contextOf(overrides = {}) {
 export class Tasks {
   nowMs = 0;
   late = 0;
+  private readonly stored = new WeakMap();
   private chains = [];
   private batches = 0;
 
@@ -102,12 +104,20 @@ export class Tasks {
   }
 
   private snapshots() {
-    return this.chains.map((chain) => chain.snapshot().get("it"));
+    return this.chains.map((chain) => {
+      // As checkpoints do: all of the state at first, and then what has changed.
+      const before = this.stored.get(chain);
+      const { watermark, keyGroups } = chain.snapshot(before !== undefined).get("it");
+      this.stored.set(chain, withChanges(before ?? new Map(), keyGroups));
+      return { watermark, keyGroups: this.stored.get(chain) };
+    });
   }
 
   private collect(run) {
     const types = typesOf(batchColumnsOf(this.spec.output));
-    return this.chains.flatMap((chain, task) => [...run(chain, task)].flatMap((batch) => readRows(batch, types)));
+    const rows = this.chains.flatMap((chain, task) => [...run(chain, task)].flatMap((batch) => readRows(batch, types)));
+    this.snapshots();
+    return rows;
   }
 }
 

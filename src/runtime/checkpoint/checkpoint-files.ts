@@ -1,9 +1,9 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { Settings } from "../../options/option.js";
-import { childOf, parseLocation } from "../storage/location.js";
+import { childOf, nameOf, parseLocation } from "../storage/location.js";
 import { storageFor } from "../storage/storage.js";
 import { readSealed, seal } from "./sealed-files.js";
-import { verifyStateFile } from "./state-file.js";
+import { stateFilePath, verifyStateFile } from "./state-file.js";
 import type { Metadata, StoredCheckpoint } from "./stored-state.js";
 
 export const METADATA_FILE = "_metadata";
@@ -37,10 +37,15 @@ export async function writeSavepoint(checkpoint: StoredCheckpoint, path: string,
   const { metadata } = checkpoint;
   const [from, to] = [await storageFor(checkpoint.path, settings), await storageFor(path, settings)];
   for (const { name } of path === checkpoint.path ? [] : metadata.files) {
-    await to.write(childOf(path, name), from.stream(childOf(checkpoint.path, name)));
+    await to.write(childOf(path, nameOf(name)), from.stream(stateFilePath(checkpoint.path, name)));
   }
   const sinks = metadata.sinks.map((sink) => ({ ...sink, prepared: [] }));
-  await to.replace(childOf(path, METADATA_FILE), seal("checkpoint", { ...metadata, sinks }));
+  const files = metadata.files.map((file) => ({ ...file, name: nameOf(file.name) }));
+  const operators = metadata.operators.map((operator) => ({
+    ...operator,
+    parts: operator.parts.map((part) => ({ ...part, file: nameOf(part.file) })),
+  }));
+  await to.replace(childOf(path, METADATA_FILE), seal("checkpoint", { ...metadata, operators, sinks, files }));
 }
 
 export async function removeSavepoint(path: string, settings: Settings): Promise<void> {

@@ -7,6 +7,7 @@ import { childOf, nameOf, parentOf, parseLocation } from "../storage/location.js
 import { type Lock, type Storage, storageFor } from "../storage/storage.js";
 import { folderNameOf, METADATA_FILE, readCheckpoint } from "./checkpoint-files.js";
 import { readSealed, seal } from "./sealed-files.js";
+import { SharedFiles } from "./shared-files.js";
 import { emptyLedger } from "./sink-ledger.js";
 import type { Journal, Ledger, StoredCheckpoint } from "./stored-state.js";
 
@@ -35,7 +36,7 @@ export class CheckpointStore {
   readonly warnings: string[] = [];
   private journal: Journal = { ...emptyLedger(), checkpoints: [], origin: null };
   private readonly run = randomUUID();
-  private held: { readonly storage: Storage; readonly lock: Lock } | null = null;
+  private held: { readonly storage: Storage; readonly lock: Lock; readonly shared: SharedFiles } | null = null;
   private lastWrite: Promise<unknown> = Promise.resolve();
 
   private constructor(
@@ -109,6 +110,7 @@ export class CheckpointStore {
   /** Once this resolves, the checkpoint counts. If it rejects, it may or may not. */
   async complete(checkpoint: StoredCheckpoint, ledger: Ledger): Promise<void> {
     await this.replace(childOf(checkpoint.path, METADATA_FILE), seal("checkpoint", checkpoint.metadata));
+    this.held!.shared.note(checkpoint);
     const retained = checkpointing.retained.read(this.settings);
     const checkpoints = [...this.journal.checkpoints, checkpoint.metadata.id].slice(-retained);
     await this.write({ ...this.journal, ...ledger, checkpoints });
@@ -121,10 +123,17 @@ export class CheckpointStore {
     const isNeeded = (id: number): boolean =>
       checkpoints.length === 0 ? this.pathOf(id) === origin?.path : checkpoints.includes(id);
     try {
-      const unneeded = (await this.storedIds()).filter((id) => id <= last && !isNeeded(id));
-      // After the listing, so that a successor's checkpoints are never among them.
-      if (unneeded.length > 0) await this.held.lock.check();
-      for (const id of unneeded) await this.held.storage.remove(this.pathOf(id)).catch(() => undefined);
+      const ids = await this.storedIds();
+      const folders = ids.filter((id) => id <= last && !isNeeded(id)).map((id) => this.pathOf(id));
+      const files = await this.held.shared
+        .unneeded(
+          ids.filter(isNeeded).map((id) => this.pathOf(id)),
+          last,
+        )
+        .catch(() => []);
+      // After the listings, so that a successor's files are never among them.
+      if (folders.length + files.length > 0) await this.held.lock.check();
+      for (const path of [...folders, ...files]) await this.held.storage.remove(path).catch(() => undefined);
     } catch {
       // Nothing depends on it.
     }
@@ -158,7 +167,7 @@ export class CheckpointStore {
     if (directory === null) return;
     const storage = await storageFor(directory, this.settings);
     const lock = await storage.lock(directory, name, leadership);
-    this.held = { storage, lock };
+    this.held = { storage, lock, shared: new SharedFiles(storage, directory) };
     await this.loadJournal(lock).catch((error: Error) =>
       error instanceof LostLockError ? this.loadJournal(lock) : Promise.reject(error),
     );

@@ -55,7 +55,7 @@ export function assemble(graph: StreamJobGraph, shares: Shares, previous: Metada
     sources,
     operators,
     sinks: shares.sinks.map(({ uid, shape, connector, prepared }) => ({ uid, shape, connector, prepared })),
-    files: vertices.flatMap(({ tasks }) => tasks.flatMap(({ file }) => file ?? [])),
+    files: vertices.flatMap(({ tasks }) => tasks.flatMap(({ files }) => files)),
   };
 }
 

@@ -1,11 +1,10 @@
-import { randomBytes } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { assert } from "../../common/assert.js";
 import { ownerOf } from "../../data/key-groups.js";
 import type { Settings } from "../../options/option.js";
 import type { Subtask } from "../../planner/regions.js";
 import type { OperatorSnapshot } from "../operators/stream/stream-operator.js";
-import { childOf } from "../storage/location.js";
+import { childOf, nameOf, parentOf } from "../storage/location.js";
 import { type Storage, storageFor } from "../storage/storage.js";
 import { CorruptCheckpointError, unreadable } from "./sealed-files.js";
 import {
@@ -19,6 +18,18 @@ import {
 /** Small key groups are written together, up to about this size. */
 const WRITE_BYTES = 2 ** 20;
 
+/** Beside the checkpoints' folders. It holds the files that several checkpoints may need. */
+export const SHARED_FOLDER = "shared";
+
+export function sharedFileName(checkpoint: number, name: string): string {
+  return `${SHARED_FOLDER}/${checkpoint}-${name}`;
+}
+
+export function stateFilePath(checkpoint: string, name: string): string {
+  const isShared = name.startsWith(`${SHARED_FOLDER}/`);
+  return childOf(isShared ? childOf(parentOf(checkpoint), SHARED_FOLDER) : checkpoint, nameOf(name));
+}
+
 export interface StateOwner extends Subtask {
   readonly parallelism: number;
   readonly keyGroups: number;
@@ -27,12 +38,11 @@ export interface StateOwner extends Subtask {
 /** Writes one task's key groups one after another, and tells where each lies. A task without any writes no file. */
 export async function writeOperators(
   directory: string,
-  { vertex, subtask, parallelism, keyGroups }: StateOwner,
+  name: string,
+  { subtask, parallelism, keyGroups }: StateOwner,
   snapshots: ReadonlyMap<string, OperatorSnapshot>,
   settings: Settings,
 ): Promise<Omit<TaskState, "source">> {
-  // A task that was given up for dead may yet write to the same folder.
-  const name = `state-${vertex}-${subtask}-${randomBytes(4).toString("hex")}`;
   const pieces: Uint8Array[] = [Buffer.from(`weir-state ${FORMAT_VERSION}\n`)];
   let length = pieces[0].length;
   const operators = [...snapshots].map(([uid, snapshot]): OperatorState => {
@@ -48,9 +58,9 @@ export async function writeOperators(
       parts: stored.length === 0 ? [] : [{ file: name, keyGroups: stored }],
     };
   });
-  if (pieces.length === 1) return { operators, file: null };
-  await (await storageFor(directory, settings)).write(childOf(directory, name), joined(pieces));
-  return { operators, file: { name, length, crc: pieces.reduce(extendCrc, 0) } };
+  if (pieces.length === 1) return { operators, files: [] };
+  await (await storageFor(directory, settings)).write(stateFilePath(directory, name), joined(pieces));
+  return { operators, files: [{ name, length, crc: pieces.reduce(extendCrc, 0) }] };
 }
 
 export async function readOperators(
@@ -61,15 +71,16 @@ export async function readOperators(
   const storage = await storageFor(directory, settings);
   const snapshots = new Map<string, OperatorSnapshot>();
   for (const { uid, watermark, parts } of operators) {
-    const keyGroups = new Map<number, Uint8Array>();
-    for (const part of parts) await readKeyGroups(storage, childOf(directory, part.file), part.keyGroups, keyGroups);
+    const pieces = new Map<number, Uint8Array[]>();
+    for (const part of parts) await readKeyGroups(storage, stateFilePath(directory, part.file), part.keyGroups, pieces);
+    const keyGroups = new Map([...pieces].map(([group, all]) => [group, all.length === 1 ? all[0] : concat(all)]));
     snapshots.set(uid, { watermark: Number(watermark), keyGroups });
   }
   return snapshots;
 }
 
 export async function verifyStateFile(storage: Storage, directory: string, expected: StateFile): Promise<void> {
-  const path = childOf(directory, expected.name);
+  const path = stateFilePath(directory, expected.name);
   let [length, crc] = [0, 0];
   try {
     for await (const piece of storage.stream(path)) {
@@ -90,7 +101,7 @@ async function readKeyGroups(
   storage: Storage,
   path: string,
   stored: readonly StoredKeyGroup[],
-  into: Map<number, Uint8Array>,
+  into: Map<number, Uint8Array[]>,
 ): Promise<void> {
   const groups = stored.map(([group, offset, length, crc]) => ({ group, offset, crc, bytes: new Uint8Array(length) }));
   const start = Math.min(...stored.map(([, offset]) => offset));
@@ -110,8 +121,14 @@ async function readKeyGroups(
   if (position < end) throw new CorruptCheckpointError(path, "it is cut short");
   for (const { group, crc, bytes } of groups) {
     if (crc32(bytes) !== crc) throw new CorruptCheckpointError(path, `the checksum of key group ${group} is wrong`);
-    into.set(group, bytes);
+    into.set(group, [...(into.get(group) ?? []), bytes]);
   }
+}
+
+/** A plain array, since readers slow down once they have seen two kinds. */
+function concat(pieces: readonly Uint8Array[]): Uint8Array {
+  const { buffer, byteOffset, length } = Buffer.concat(pieces);
+  return new Uint8Array(buffer, byteOffset, length);
 }
 
 /** Given no bytes, zlib may start over. */

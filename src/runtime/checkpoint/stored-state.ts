@@ -25,10 +25,12 @@ export type StoredKeyGroup = readonly [keyGroup: number, offset: number, length:
 export interface OperatorState {
   readonly uid: string;
   readonly watermark: StoredWatermark;
+  /** Where several have a key group, each later one holds changes to it. */
   readonly parts: readonly { readonly file: string; readonly keyGroups: readonly StoredKeyGroup[] }[];
 }
 
 export interface StateFile {
+  /** In the checkpoint's folder or, if it starts with `shared/`, beside it. */
   readonly name: string;
   readonly length: number;
   readonly crc: number;
@@ -38,7 +40,7 @@ export interface StateFile {
 export interface TaskState {
   readonly source: SourceState | null;
   readonly operators: readonly OperatorState[];
-  readonly file: StateFile | null;
+  readonly files: readonly StateFile[];
 }
 
 export interface SinkState extends StateIdentity {

@@ -2,19 +2,23 @@ import { DataError } from "../../common/errors.js";
 import type { Lease } from "../../data/memory.js";
 import type { Value } from "../../data/value.js";
 import { type ByteReader, type ByteWriter, copyBytes, type Encoded, readInt32, writeInt32 } from "./bytes.js";
-import { Links, NONE, type Part } from "./part.js";
+import { type Flags, type Home, Links, NONE, type Part } from "./part.js";
 import type { RowCodec } from "./row-codec.js";
 
 /** A double for each entry. */
 export class NumberCell implements Part {
   readonly layout = "number";
   readonly used = 0;
+  private readonly memory: Lease;
+  private readonly changed: Flags;
   private values: Float64Array;
 
   constructor(
-    private readonly memory: Lease,
+    { memory, changed }: Home,
     private readonly initial: number,
   ) {
+    this.memory = memory;
+    this.changed = changed;
     this.values = memory.allocate(Float64Array, 0);
   }
 
@@ -23,16 +27,18 @@ export class NumberCell implements Part {
   }
 
   set(entry: number, value: number): void {
+    this.changed.of[entry] = 1;
     this.values[entry] = value;
   }
 
   /** Returns the sum. */
   add(entry: number, amount: number): number {
+    this.changed.of[entry] = 1;
     return (this.values[entry] += amount);
   }
 
   clear(entry: number): void {
-    this.values[entry] = this.initial;
+    this.set(entry, this.initial);
   }
 
   grow(capacity: number): void {
@@ -67,15 +73,19 @@ function sizeClassOf(units: number): number {
 /** At most one encoded row for each entry. A block starts with its row's length or, when free, the next free block. */
 export class RowCell implements Part {
   used = 0;
+  private readonly memory: Lease;
+  private readonly changed: Flags;
   private bytes: Uint8Array;
   private unitsTaken = 0;
   private readonly blocks: Links;
   private readonly freeBySize = new Int32Array(sizeClassOf(MAX_BYTES / UNIT) + 1).fill(NONE);
 
   constructor(
-    private readonly memory: Lease,
+    { memory, changed }: Home,
     readonly codec: RowCodec,
   ) {
+    this.memory = memory;
+    this.changed = changed;
     this.bytes = memory.allocate(Uint8Array, 0);
     this.blocks = new Links(memory);
   }
@@ -115,6 +125,7 @@ export class RowCell implements Part {
     copyBytes(row.bytes, row.start, row.end, this.bytes, block * UNIT + HEADER);
     this.clear(entry);
     this.blocks.of[entry] = block;
+    this.changed.of[entry] = 1;
   }
 
   clear(entry: number): void {
@@ -125,6 +136,7 @@ export class RowCell implements Part {
     writeInt32(this.bytes, block * UNIT, this.freeBySize[sizeClass]);
     this.freeBySize[sizeClass] = block;
     this.blocks.of[entry] = NONE;
+    this.changed.of[entry] = 1;
     this.used -= units * UNIT;
   }
 

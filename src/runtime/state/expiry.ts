@@ -19,8 +19,8 @@ export class Expiry implements Part {
     private readonly table: Table,
     private readonly ttlMs: number,
   ) {
-    this.written = new NumberCell(table.memory, Infinity);
-    this.timers = new Timers(table.memory);
+    this.written = new NumberCell(table, Infinity);
+    this.timers = new Timers(table);
     table.attach(this);
   }
 

@@ -1,8 +1,7 @@
 import { foldBytes, mix } from "../../data/hash.js";
-import type { Lease } from "../../data/memory.js";
 import type { ByteWriter, Encoded } from "./bytes.js";
 import { RowCell } from "./cells.js";
-import { Links, NONE } from "./part.js";
+import { type Home, Links, NONE } from "./part.js";
 import type { RowCodec } from "./row-codec.js";
 
 /** A chained hash table from keys to entries. Each owner has keys of its own. */
@@ -13,11 +12,11 @@ export class KeyIndex {
   private readonly buckets: Links;
   private shift = 0;
 
-  constructor(memory: Lease, codec: RowCodec) {
-    this.keys = new RowCell(memory, codec);
-    this.hashes = new Links(memory);
-    this.next = new Links(memory);
-    this.buckets = new Links(memory);
+  constructor(home: Home, codec: RowCodec) {
+    this.keys = new RowCell(home, codec);
+    this.hashes = new Links(home.memory);
+    this.next = new Links(home.memory);
+    this.buckets = new Links(home.memory);
   }
 
   /** One key has a different hash for every owner, since `mix` is one-to-one. So owners need no comparing. */

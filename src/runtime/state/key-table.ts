@@ -1,32 +1,37 @@
 import { keyGroupOf } from "../../data/key-groups.js";
 import type { Lease } from "../../data/memory.js";
 import type { SqlType } from "../../data/types.js";
-import type { ByteReader, ByteWriter, Encoded } from "./bytes.js";
+import type { ByteReader, Encoded } from "./bytes.js";
+import { GroupWriters } from "./group-writers.js";
 import { KeyIndex } from "./key-index.js";
-import { type Links, NONE } from "./part.js";
+import { Flags, type Links, NONE } from "./part.js";
 import { RowCodec } from "./row-codec.js";
 import { Table } from "./table.js";
+
+export interface SavedTable {
+  readonly entries: GroupWriters;
+  readonly removedKeys: GroupWriters;
+}
 
 /** An entry for each key. Keys are encoded by `codec`, and NULL is a value like any other. */
 export class KeyTable extends Table {
   readonly codec: RowCodec;
   private readonly index: KeyIndex;
-  /** The entries of each key group are chained, so that one group can be saved without looking at the others. */
   private readonly groups: Links = this.links();
-  private readonly before: Links = this.links();
-  private readonly after: Links = this.links();
-  private readonly lastOfGroup: Int32Array;
+  /** Whether a snapshot holds the entry. Only then must the next one say that it was removed. */
+  private readonly isSaved = this.growing(new Flags(this.memory));
+  private removedKeys: GroupWriters;
 
   constructor(
     memory: Lease,
-    keyGroups: number,
+    private readonly keyGroups: number,
     types: readonly SqlType[],
     private readonly partitionKeys: number,
   ) {
     super(memory);
     this.codec = new RowCodec(types, "equal");
-    this.index = this.growing(new KeyIndex(memory, this.codec));
-    this.lastOfGroup = memory.allocate(Int32Array, keyGroups).fill(NONE);
+    this.index = this.growing(new KeyIndex(this, this.codec));
+    this.removedKeys = new GroupWriters(keyGroups);
   }
 
   override get layout(): string {
@@ -45,13 +50,8 @@ export class KeyTable extends Table {
     if (found !== NONE) return found;
     const entry = this.newEntry();
     this.index.insert(entry, hash, key);
-    const group = keyGroupOf(this.codec.hash(key, this.partitionKeys), this.lastOfGroup.length);
-    const last = this.lastOfGroup[group];
-    this.groups.of[entry] = group;
-    this.before.of[entry] = last;
-    this.after.of[entry] = NONE;
-    if (last !== NONE) this.after.of[last] = entry;
-    return (this.lastOfGroup[group] = entry);
+    this.groups.of[entry] = keyGroupOf(this.codec.hash(key, this.partitionKeys), this.keyGroups);
+    return entry;
   }
 
   key(entry: number): Encoded {
@@ -64,31 +64,45 @@ export class KeyTable extends Table {
   }
 
   override remove(entry: number): void {
-    const before = this.before.of[entry];
-    const after = this.after.of[entry];
-    if (before !== NONE) this.after.of[before] = after;
-    if (after === NONE) this.lastOfGroup[this.groups.of[entry]] = before;
-    else this.before.of[after] = before;
+    if (this.isSaved.of[entry] !== 0) this.index.save(entry, this.removedKeys.of(this.groups.of[entry]));
+    this.isSaved.of[entry] = 0;
     this.index.remove(entry);
     super.remove(entry);
   }
 
-  hasGroup(group: number): boolean {
-    return this.lastOfGroup[group] !== NONE;
-  }
-
-  /** Writes the group's entries, oldest first, and then a NULL. */
-  saveGroup(group: number, writer: ByteWriter): void {
-    let entry = this.lastOfGroup[group];
-    while (entry !== NONE && this.before.of[entry] !== NONE) entry = this.before.of[entry];
-    for (; entry !== NONE; entry = this.after.of[entry]) {
+  /** Entries are visited in the order of their memory, which is several times faster than a key group at a time. */
+  save(onlyChanges: boolean): SavedTable {
+    this.gatherChangesOfParts();
+    const [changed, groups, isSaved] = [this.changed.of, this.groups.of, this.isSaved.of];
+    const saved = { entries: new GroupWriters(this.keyGroups), removedKeys: this.removedKeys };
+    for (let entry = 0; entry < this.end; entry++) {
+      if ((onlyChanges && changed[entry] === 0) || !this.index.keys.has(entry)) continue;
+      const writer = saved.entries.of(groups[entry]);
       this.index.save(entry, writer);
       this.saveParts(entry, writer);
+      isSaved[entry] = 1;
     }
-    writer.null();
+    changed.fill(0);
+    this.removedKeys = new GroupWriters(this.keyGroups);
+    return saved;
   }
 
-  loadGroup(reader: ByteReader): void {
-    while (!reader.skipNull()) this.loadParts(this.add(reader.sized()), reader);
+  /** Reads up to a NULL. Each entry replaces any of the same key. */
+  loadEntries(reader: ByteReader): void {
+    while (!reader.skipNull()) {
+      const key = reader.sized();
+      const sizeBefore = this.size;
+      let entry = this.add(key);
+      if (this.size === sizeBefore) {
+        this.remove(entry);
+        entry = this.add(key);
+      }
+      this.loadParts(entry, reader);
+    }
+  }
+
+  /** Reads up to a NULL. */
+  loadRemovals(reader: ByteReader): void {
+    while (!reader.skipNull()) this.remove(this.find(reader.sized()));
   }
 }

@@ -19,7 +19,9 @@ import { encodeUtf8 } from "../../data/utf8.js";
 import { ByteReader, ByteWriter } from "./bytes.js";
 import { KeyTable } from "./key-table.js";
 
-const FORMAT_VERSION = 1;
+/** The formats of a key group: all of it, and what has changed in it. */
+const WHOLE = 1;
+const CHANGES = 2;
 
 export class KeyedState {
   private readonly tables: KeyTable[] = [];
@@ -38,36 +40,50 @@ export class KeyedState {
     return table;
   }
 
-  /** Each key group that has entries stands alone: the version, a hash of the layout, then each table's entries. */
-  snapshot(): Map<number, Uint8Array> {
+  /**
+   * Each key group that has anything to say stands alone: the format, a hash of the layout, then each table's entries and
+   * a NULL. Changes, which are those since the last snapshot, have each table's removed keys and a NULL before its entries.
+   */
+  snapshot(onlyChanges = false): Map<number, Uint8Array> {
+    const saved = this.tables.map((table) => table.save(onlyChanges));
+    const lists = saved.flatMap(({ removedKeys, entries }) => (onlyChanges ? [removedKeys, entries] : [entries]));
     const groups = new Map<number, Uint8Array>();
     const writer = new ByteWriter();
     const layout = this.layoutHash();
     for (let group = 0; group < this.context.keyGroups; group++) {
-      if (!this.tables.some((table) => table.hasGroup(group))) continue;
+      const written = lists.map((list) => list.written(group));
+      if (written.every((list) => list === undefined)) continue;
       writer.end = 0;
-      writer.count(FORMAT_VERSION);
+      writer.count(onlyChanges ? CHANGES : WHOLE);
       writer.count(layout);
-      for (const table of this.tables) table.saveGroup(group, writer);
+      for (const list of written) {
+        if (list !== undefined) writer.raw(list.bytes, list.start, list.end);
+        writer.null();
+      }
       groups.set(group, writer.bytes.slice(0, writer.end));
     }
     return groups;
   }
 
-  /** `owner` names the operator in errors. */
+  /** Each group's bytes are a snapshot, and then any later changes. `owner` names the operator in errors. */
   restore(groups: ReadonlyMap<number, Uint8Array>, owner = "an operator"): void {
     const layout = this.layoutHash();
     for (const bytes of groups.values()) {
       const reader = new ByteReader().open({ bytes, start: 0, end: bytes.length });
-      const version = reader.count();
-      if (version !== FORMAT_VERSION) {
-        throw new JobError(
-          `The stored state of ${owner} has format ${version}, but this Weir reads format ${FORMAT_VERSION}.`,
-        );
+      while (reader.at < bytes.length) {
+        const format = reader.count();
+        if (format !== WHOLE && format !== CHANGES) {
+          throw new JobError(
+            `The stored state of ${owner} has format ${format}, but this Weir reads up to ${CHANGES}.`,
+          );
+        }
+        if (reader.count() !== layout)
+          throw new JobError(`The stored state of ${owner} is not of the kind that it now keeps.`);
+        for (const table of this.tables) {
+          if (format === CHANGES) table.loadRemovals(reader);
+          table.loadEntries(reader);
+        }
       }
-      if (reader.count() !== layout)
-        throw new JobError(`The stored state of ${owner} is not of the kind that it now keeps.`);
-      for (const table of this.tables) table.loadGroup(reader);
     }
   }
 

@@ -18,12 +18,12 @@ export abstract class Items extends Table implements Part {
   private readonly lasts: Links;
   private readonly counts: Links;
 
-  constructor(owner: Table) {
-    super(owner.memory);
-    this.firsts = new Links(owner.memory);
-    this.lasts = new Links(owner.memory);
-    this.counts = new Links(owner.memory, 0);
-    owner.attach(this);
+  constructor(private readonly ownerTable: Table) {
+    super(ownerTable.memory);
+    this.firsts = new Links(this.memory);
+    this.lasts = new Links(this.memory);
+    this.counts = new Links(this.memory, 0);
+    ownerTable.attach(this);
   }
 
   count(owner: number): number {
@@ -55,7 +55,9 @@ export abstract class Items extends Table implements Part {
     const owner = this.owners.of[item];
     this.join(owner, this.before.of[item], this.after.of[item]);
     this.counts.of[owner]--;
+    this.ownerTable.changed.of[owner] = 1;
     super.remove(item);
+    this.changed.of[item] = 0;
   }
 
   /** Removes all of the owner's items. */
@@ -80,6 +82,13 @@ export abstract class Items extends Table implements Part {
     for (let left = reader.count(); left > 0; left--) this.loadParts(this.loadItem(owner, reader), reader);
   }
 
+  gatherChanges(): void {
+    this.gatherChangesOfParts();
+    const [changed, owners, changedOwners] = [this.changed.of, this.owners.of, this.ownerTable.changed.of];
+    for (let item = 0; item < this.end; item++) if (changed[item] !== 0) changedOwners[owners[item]] = 1;
+    changed.fill(0);
+  }
+
   /** A new item that follows `before` or, if that is NONE, comes first. */
   protected newItem(owner: number, before: number): number {
     const item = this.newEntry();
@@ -88,6 +97,7 @@ export abstract class Items extends Table implements Part {
     this.join(owner, before, item);
     this.join(owner, item, after);
     this.counts.of[owner]++;
+    this.changed.of[item] = 1;
     return item;
   }
 
@@ -129,7 +139,7 @@ export class ItemMap extends Items {
   constructor(owner: Table, types: readonly SqlType[], sameness: Sameness = "identical") {
     super(owner);
     this.codec = new RowCodec(types, sameness);
-    this.index = this.growing(new KeyIndex(owner.memory, this.codec));
+    this.index = this.growing(new KeyIndex(this, this.codec));
   }
 
   override get layout(): string {

@@ -15,6 +15,28 @@ export interface Part {
   clear(entry: number): void;
   save(entry: number, writer: ByteWriter): void;
   load(entry: number, reader: ByteReader): void;
+  /** Marks the entries whose changes so far are marked elsewhere. */
+  gatherChanges?(): void;
+}
+
+/** What a part needs of its table. */
+export interface Home {
+  readonly memory: Lease;
+  /** Whatever changes what `save` would write for an entry must set this to 1 for it. */
+  readonly changed: Flags;
+}
+
+/** A byte for each entry, which is 0 at first. */
+export class Flags {
+  of: Uint8Array;
+
+  constructor(private readonly memory: Lease) {
+    this.of = memory.allocate(Uint8Array, 0);
+  }
+
+  grow(capacity: number): void {
+    this.of = this.memory.resize(this.of, capacity).fill(0, this.of.length);
+  }
 }
 
 /** A number for each entry that is bookkeeping: it is not saved, but built up again by a restore. */

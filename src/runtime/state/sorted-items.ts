@@ -56,7 +56,7 @@ export class SortedItems extends KeyedTree<Encoded> {
   ) {
     super(owner);
     this.codec = new RowCodec(types);
-    this.keys = this.growing(new RowCell(owner.memory, this.codec));
+    this.keys = this.growing(new RowCell(this, this.codec));
   }
 
   override get layout(): string {
@@ -96,7 +96,7 @@ export class SortedItems extends KeyedTree<Encoded> {
 
 /** Sorted by a number, such as a time. */
 export class TimedItems extends KeyedTree<number> {
-  private readonly times: NumberCell = this.growing(new NumberCell(this.memory, 0));
+  private readonly times: NumberCell = this.growing(new NumberCell(this, 0));
 
   override get layout(): string {
     return `timed${super.layout}`;

@@ -2,7 +2,7 @@ import type { Lease } from "../../data/memory.js";
 import type { SqlType } from "../../data/types.js";
 import type { ByteReader, ByteWriter } from "./bytes.js";
 import { NumberCell, RowCell } from "./cells.js";
-import { Links, NONE, type Part } from "./part.js";
+import { Flags, type Home, Links, NONE, type Part } from "./part.js";
 import { RowCodec } from "./row-codec.js";
 import { Timers } from "./timers.js";
 
@@ -12,9 +12,11 @@ const INITIAL_CAPACITY = 16;
  * Numbered entries, and the parts that each of them has. Declare all parts before the first entry or restore, always
  * in the same order. A removed entry's number is given out again, and numbers do not survive a restore.
  */
-export abstract class Table {
+export abstract class Table implements Home {
   /** How many entries there are. */
   size = 0;
+  /** Since the last snapshot. */
+  readonly changed: Flags;
   /** Every entry's number is below this. */
   protected end = 0;
   private capacity = 0;
@@ -24,6 +26,7 @@ export abstract class Table {
   private readonly nextFree: Links;
 
   constructor(readonly memory: Lease) {
+    this.changed = this.growing(new Flags(memory));
     this.nextFree = this.links();
   }
 
@@ -36,15 +39,15 @@ export abstract class Table {
   }
 
   number(initial = 0): NumberCell {
-    return this.attach(new NumberCell(this.memory, initial));
+    return this.attach(new NumberCell(this, initial));
   }
 
   row(types: readonly SqlType[]): RowCell {
-    return this.attach(new RowCell(this.memory, new RowCodec(types)));
+    return this.attach(new RowCell(this, new RowCodec(types)));
   }
 
   timers(): Timers {
-    return this.attach(new Timers(this.memory));
+    return this.attach(new Timers(this));
   }
 
   attach<P extends Part>(part: P): P {
@@ -85,8 +88,13 @@ export abstract class Table {
     return this.end++;
   }
 
+  protected gatherChangesOfParts(): void {
+    for (const part of this.parts) part.gatherChanges?.();
+  }
+
   protected saveParts(entry: number, writer: ByteWriter): void {
-    for (const part of this.parts) part.save(entry, writer);
+    const { parts } = this;
+    for (let index = 0; index < parts.length; index++) parts[index].save(entry, writer);
   }
 
   protected loadParts(entry: number, reader: ByteReader): void {

@@ -1,7 +1,6 @@
-import type { Lease } from "../../data/memory.js";
 import type { ByteReader, ByteWriter } from "./bytes.js";
 import { NumberCell } from "./cells.js";
-import { Links, NONE, type Part } from "./part.js";
+import { type Home, Links, NONE, type Part } from "./part.js";
 
 /** At most one timer for each entry, in event time or processing time alike. Removing an entry cancels its timer. */
 export class Timers implements Part {
@@ -12,10 +11,10 @@ export class Timers implements Part {
   private readonly heap: Links;
   private readonly places: Links;
 
-  constructor(memory: Lease) {
-    this.times = new NumberCell(memory, Infinity);
-    this.heap = new Links(memory);
-    this.places = new Links(memory);
+  constructor(private readonly home: Home) {
+    this.times = new NumberCell(home, Infinity);
+    this.heap = new Links(home.memory);
+    this.places = new Links(home.memory);
   }
 
   has(entry: number): boolean {
@@ -50,6 +49,7 @@ export class Timers implements Part {
     const place = this.places.of[entry];
     if (place === NONE) return;
     this.places.of[entry] = NONE;
+    this.home.changed.of[entry] = 1;
     if (place < --this.used) this.settle(this.heap.of[this.used], place);
   }
 

@@ -19,8 +19,8 @@ export abstract class KeyedOperator<Spec extends Stateful> implements StreamOper
 
   abstract process(batch: Batch, input: number): Iterable<Batch>;
 
-  snapshot(): KeyGroupBytes {
-    return this.state.snapshot();
+  snapshot(onlyChanges?: boolean): KeyGroupBytes {
+    return this.state.snapshot(onlyChanges);
   }
 
   restore(state: KeyGroupBytes): void {

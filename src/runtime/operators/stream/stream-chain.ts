@@ -94,10 +94,12 @@ class Stages implements StreamChain {
     for (const [index, { operator }] of this.stages.entries()) yield* this.feed(operator.onClock?.() ?? [], index + 1);
   }
 
-  snapshot(): Map<string, OperatorSnapshot> {
+  snapshot(onlyChanges = false): Map<string, OperatorSnapshot> {
     const snapshots = new Map<string, OperatorSnapshot>();
     for (const { state, context } of this.stages) {
-      if (state) snapshots.set(state.uid, { watermark: context.watermark, keyGroups: state.operator.snapshot() });
+      if (state === null) continue;
+      const keyGroups = state.operator.snapshot(onlyChanges);
+      snapshots.set(state.uid, { watermark: context.watermark, keyGroups, onlyChanges });
     }
     return snapshots;
   }

@@ -18,7 +18,8 @@ export interface StreamOperator {
   /** How far the watermark that leaves must stay behind the one that came in. */
   readonly watermarkDelayMs?: number;
   readonly satisfied?: boolean;
-  snapshot(): KeyGroupBytes;
+  /** `onlyChanges` gives bytes that, appended to those of the last snapshot, stand for the present state. */
+  snapshot(onlyChanges?: boolean): KeyGroupBytes;
   /** Called before anything else, with the groups that this task owns. */
   restore(state: KeyGroupBytes): void;
 }
@@ -47,7 +48,7 @@ export interface StreamChain {
   /** No further input can change the output. */
   readonly satisfied: boolean;
   /** By the operators' uids. */
-  snapshot(): ReadonlyMap<string, OperatorSnapshot>;
+  snapshot(onlyChanges?: boolean): ReadonlyMap<string, OperatorSnapshot>;
   restore(snapshots: ReadonlyMap<string, OperatorSnapshot>): void;
 }
 
@@ -55,4 +56,5 @@ export interface OperatorSnapshot {
   /** On a restore, the highest among the operator's former tasks. */
   readonly watermark: number;
   readonly keyGroups: KeyGroupBytes;
+  readonly onlyChanges?: boolean;
 }

@@ -5,7 +5,8 @@ import type { StreamContext } from "../../../connectors/stream-connector.js";
 import type { Batch } from "../../../data/batch.js";
 import type { Lease } from "../../../data/memory.js";
 import { isStreamGraph } from "../../../planner/job-graph.js";
-import { readOperators, writeOperators } from "../../checkpoint/state-file.js";
+import { readOperators } from "../../checkpoint/state-file.js";
+import { StateWriter } from "../../checkpoint/state-writer.js";
 import type { TaskState } from "../../checkpoint/stored-state.js";
 import type { Barrier } from "../../exchange/channel.js";
 import {
@@ -44,6 +45,7 @@ export class StreamTask implements Waker {
   private readonly memory: Lease;
   private readonly builds: BuildSides;
   private readonly keyGroups: number;
+  private readonly stateWriter: StateWriter;
   private readonly stopping = new AbortController();
   private readonly lateRows = new Map<string, number>();
   private readonly counters = new Map<string, number>();
@@ -67,6 +69,8 @@ export class StreamTask implements Waker {
     const { task, vertex, job } = environment;
     assert(isStreamGraph(job.graph), "a stream vertex is part of a stream graph");
     this.keyGroups = job.graph.keyGroups;
+    const owner = { ...task, parallelism: environment.vertex.parallelism, keyGroups: this.keyGroups };
+    this.stateWriter = new StateWriter(owner, job.graph.settings);
     if (vertex.input.kind === "stream-edges") {
       const { inputs } = vertex.input;
       this.input = new ChannelInput(
@@ -92,7 +96,7 @@ export class StreamTask implements Waker {
   obey(command: StreamCommand): void {
     if (command.kind === "start") this.start = command;
     else if (command.kind === "barrier") this.source?.inject(command);
-    else if (command.kind === "checkpointed") this.source?.checkpointed(command.checkpoint);
+    else if (command.kind === "checkpointed") this.checkpointed(command.checkpoint);
     else if (command.kind === "drain") this.source?.drain();
     else if (command.kind === "may-write") this.outputs.allowWriting();
     else if (command.kind === "close") this.isClosing = true;
@@ -228,22 +232,22 @@ export class StreamTask implements Waker {
 
   private async checkpoint(barrier: Barrier): Promise<void> {
     const { checkpoint, directory } = barrier;
-    const { task, vertex } = this.environment;
     this.outputs.broadcast(barrier);
     if (barrier.isFinal) this.fallSilent();
     const source = this.source?.snapshot(checkpoint) ?? null;
-    const snapshots = directory === null ? null : this.chain.snapshot();
+    const storeState = directory === null ? null : this.stateWriter.snapshot(this.chain, checkpoint, directory);
     const prepared = await this.outputs.prepare();
-    const store = async (): Promise<TaskState> => {
-      if (directory === null || snapshots === null) return { source, operators: [], file: null };
-      const owner = { ...task, parallelism: vertex.parallelism, keyGroups: this.keyGroups };
-      return { source, ...(await writeOperators(directory, owner, snapshots, this.environment.job.graph.settings)) };
-    };
+    const store = async (): Promise<TaskState> => ({ source, operators: [], files: [], ...(await storeState?.()) });
     await this.environment.control.waitFor("credit", this.acknowledging);
     this.acknowledging = store()
       .catch(messageOf)
       .then((state) => this.environment.notify({ kind: "acknowledged", checkpoint, prepared, state }));
     await this.outputs.drain();
+  }
+
+  private checkpointed(checkpoint: number): void {
+    this.stateWriter.checkpointed(checkpoint);
+    this.source?.checkpointed(checkpoint);
   }
 
   private fallSilent(): void {
