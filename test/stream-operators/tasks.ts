@@ -29,7 +29,7 @@ export function contextOf(overrides = {}) {
 export class Tasks {
   nowMs = 0;
   late = 0;
-  private readonly stored = new WeakMap();
+  private stored = new WeakMap();
   private chains = [];
   private batches = 0;
 
@@ -45,6 +45,7 @@ export class Tasks {
   }
 
   get storedBytes() {
+    this.stored = new WeakMap();
     const groups = this.snapshots().flatMap(({ keyGroups }) => [...keyGroups.values()]);
     return groups.reduce((total, bytes) => total + bytes.length, 0);
   }

@@ -42,6 +42,7 @@ describe("resuming", () => {
     expect(readdirSync(folderOf(settings)).map((name) => join(folderOf(settings), name))).toEqual([
       join(folderOf(settings), "_job"),
       checkpoint,
+      join(folderOf(settings), "shared"),
     ]);
     const store = (await CheckpointStore.open("job", settings))!;
     await store.close();
