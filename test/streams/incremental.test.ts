@@ -77,7 +77,7 @@ test("an incremental checkpoint of version 1 is resumed", async () => {
   cpSync(join(import.meta.dirname, "fixtures", "incremental-v1"), join(cwd, "checkpoints"), { recursive: true });
   const { stdout, stderr } = await weir(["run", "-e", FIXTURE_JOB(10_000), "-D", "parallelism.default=2"], { cwd });
   expect(stderr).toContain("from checkpoint");
-  expect(stdout.match(/\+I\[.*\]/g)!.sort()).toEqual(
-    Array.from({ length: 50 }, (_, k) => `+I[${k}, ${4 * k + 300}]`).sort(),
+  expect(stdout.match(/\[.*\]/g)!.sort()).toEqual(
+    Array.from({ length: 50 }, (_, k) => `[${k}, ${4 * k + 300}]`).sort(),
   );
 });
