@@ -21,11 +21,31 @@ export function grown<T extends TypedArray>(array: T, length: number): T {
 
 /** A copy of safe integers in the narrowest array that holds them. */
 export function narrowed(values: NumberArray): NumberArray {
-  const [min, max] = [least(values, null), greatest(values, null)];
-  if (min >= 0 && max < 2 ** 8) return new Uint8Array(values);
-  if (min >= -(2 ** 15) && max < 2 ** 15) return new Int16Array(values);
-  if (min >= -(2 ** 31) && max < 2 ** 31) return new Int32Array(values);
-  return new Float64Array(values);
+  if (values instanceof Uint8Array) return new Uint8Array(values);
+  const bits = values instanceof Float64Array || values instanceof Float32Array ? bitsOfFloats(values) : bitsOf(values);
+  if (bits >>> 8 === 0) return new Uint8Array(values);
+  if ((bits & ~SIGN) >>> 15 === 0) return new Int16Array(values);
+  return bits === BEYOND_32_BITS ? new Float64Array(values) : new Int32Array(values);
+}
+
+const SIGN = 1 << 31;
+const BEYOND_32_BITS = 2 ** 32 - 1;
+
+/** The bits that some value's magnitude uses, and `SIGN` if one is negative. */
+function bitsOf(values: Int16Array | Int32Array): number {
+  let bits = 0;
+  for (let row = 0; row < values.length; row++) bits |= values[row] ^ ((values[row] >> 31) >>> 1);
+  return bits;
+}
+
+function bitsOfFloats(values: Float32Array | Float64Array): number {
+  let bits = 0;
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row] | 0;
+    if (value !== values[row]) return BEYOND_32_BITS;
+    bits |= value ^ ((value >> 31) >>> 1);
+  }
+  return bits;
 }
 
 export function least(values: NumberArray, validity: Validity): number {

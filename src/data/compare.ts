@@ -70,7 +70,9 @@ export function equalBytes(
   bStart: number,
   bEnd: number,
 ): boolean {
-  return aEnd - aStart === bEnd - bStart && compareBytes(a, aStart, aEnd, b, bStart, bEnd) === 0;
+  if (aEnd - aStart !== bEnd - bStart) return false;
+  while (aStart < aEnd) if (a[aStart++] !== b[bStart++]) return false;
+  return true;
 }
 
 function compareItems(a: readonly Value[], b: readonly Value[]): number {

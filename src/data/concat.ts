@@ -12,7 +12,8 @@ import {
   type Validity,
   type WideColumn,
 } from "./batch.js";
-import { batchOf, BytesBuilder, checkedByteLength } from "./builders.js";
+import { batchOf, checkedByteLength } from "./builders.js";
+import { DictionaryMerger } from "./dictionaries.js";
 import { decodeDictionary } from "./gather.js";
 import { sliceColumn } from "./slice.js";
 import { itemTypeOf, type RowType, type SqlType, storageOf } from "./types.js";
@@ -39,7 +40,9 @@ function concatParts(parts: readonly Part[], type: SqlType): Column {
     case "boolean":
     case "floating":
     case "exact":
-      if (allEncoded(parts, "number")) return { encoding: "number", validity, values: concatNumbers(parts) };
+      if (allEncoded(parts, "number")) {
+        return { encoding: "number", validity, values: concatNumbers(parts.map(({ column }) => column.values)) };
+      }
       return { encoding: "wide", validity, words: concatWords(parts as Part<NumberColumn | WideColumn>[]) };
     case "text":
     case "binary":
@@ -88,11 +91,10 @@ function concatValidity(parts: readonly Part[]): Validity {
   return validity;
 }
 
-function concatNumbers(parts: readonly Part<NumberColumn>[]): NumberArray {
-  const arrays = parts.map((part) => part.column.values);
+function concatNumbers(arrays: readonly NumberArray[]): NumberArray {
   const widest = arrays.reduce((a, b) => (b.BYTES_PER_ELEMENT > a.BYTES_PER_ELEMENT ? b : a));
   const mixesFloats = arrays.some((array) => array instanceof Float32Array !== widest instanceof Float32Array);
-  const values = new (mixesFloats ? Float64Array : classOf(widest))(totalLength(parts));
+  const values = new (mixesFloats ? Float64Array : classOf(widest))(totalLength(arrays));
   let start = 0;
   for (const array of arrays) {
     values.set(array, start);
@@ -141,29 +143,24 @@ function concatBytes(parts: readonly Part<BytesColumn | DictionaryColumn>[], val
 
 function mergeDictionaries(parts: readonly Part<DictionaryColumn>[], validity: Validity): DictionaryColumn | undefined {
   const dictionaries = [...new Set(parts.map((part) => part.column.dictionary))];
+  if (dictionaries.length === 1) {
+    const codes = concatNumbers(parts.map(({ column }) => column.codes)) as DictionaryColumn["codes"];
+    return { encoding: "dictionary", validity, codes, dictionary: dictionaries[0] };
+  }
   const entries = dictionaries.reduce((total, { offsets }) => total + offsets.length - 1, 0);
   if (entries > Math.min(MAX_MERGED_ENTRIES, 256 + totalLength(parts))) return undefined;
 
-  const merged = new BytesBuilder();
-  const codeByContent = new Map<string, number>();
-  const recode = ({ bytes, offsets }: BytesColumn): Int32Array => {
-    const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    return offsets.subarray(1).map((end, entry) => {
-      const content = buffer.toString("latin1", offsets[entry], end);
-      if (!codeByContent.has(content)) {
-        codeByContent.set(content, merged.length);
-        merged.appendBytes(bytes, offsets[entry], end);
-      }
-      return codeByContent.get(content)!;
-    });
-  };
-  const newCodes = new Map(dictionaries.map((dictionary) => [dictionary, recode(dictionary)]));
-
-  const codes = new (merged.length <= 256 ? Uint8Array : Int16Array)(totalLength(parts));
+  const merger = new DictionaryMerger();
+  const newCodes = parts.map(({ column }) => merger.add(column.dictionary));
+  const codes = new (merger.entries.length <= 256 ? Uint8Array : Int16Array)(totalLength(parts));
   let at = 0;
-  for (const { column, length } of parts) {
-    const newCode = newCodes.get(column.dictionary)!;
-    for (let row = 0; row < length; row++) codes[at++] = newCode[column.codes[row]];
-  }
-  return { encoding: "dictionary", validity, codes, dictionary: merged.finish() as BytesColumn };
+  parts.forEach(({ column, length }, part) => {
+    recode(column.codes, newCodes[part], codes, at);
+    at += length;
+  });
+  return { encoding: "dictionary", validity, codes, dictionary: merger.finish() };
+}
+
+function recode(source: NumberArray, newCodes: Int32Array, target: NumberArray, start: number): void {
+  for (let row = 0; row < source.length; row++) target[start + row] = newCodes[source[row]];
 }

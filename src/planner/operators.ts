@@ -99,6 +99,13 @@ export interface AggregateOperator {
   readonly aggregates: readonly AggregateCall[];
   /** A later aggregate merges this one's rows, so it may give a group more than once, to keep its table small. */
   readonly partial: boolean;
+  /** Where the values of the only key are expected to lie, if that range is small. Others are merely slower. */
+  readonly keyRange?: KeyRange;
+}
+
+export interface KeyRange {
+  readonly min: number;
+  readonly size: number;
 }
 
 /** Sorts its own input. Each partition's rows must be in one task. */

@@ -2,6 +2,7 @@ import { outputsOf, perNode, select, withoutRepeats } from "./columns.js";
 import type { PlannerContext, Rule } from "./context.js";
 import type { Plan, Query } from "./plan.js";
 import { addRuntimeFilters } from "./rules/add-runtime-filters.js";
+import { aggregateBeforeJoin } from "./rules/aggregate-before-join.js";
 import { decorrelate } from "./rules/decorrelate.js";
 import { groupDistinctArgument } from "./rules/group-distinct-argument.js";
 import { joinLookups } from "./rules/join-lookups.js";
@@ -43,6 +44,7 @@ const IMPROVING: readonly Rule[] = [
   reorderJoins,
   orderConditions,
   pruneColumns,
+  aggregateBeforeJoin,
   shareSubplans,
   addRuntimeFilters,
 ];

@@ -23,6 +23,7 @@ const setup = `
 
 const keys = ["n", "dense", "sparse", "huge", "skewed", "price", "ratio", "name"];
 const checksum = "COUNT(*), COUNT(t.n), COUNT(u.n), SUM(CAST(t.n AS BIGINT) * 3 + u.n), MAX(u.name), MIN(t.tag)";
+const inOrder = "SELECT * FROM t ORDER BY n LIMIT 30000";
 const nullsLowest = "ASC NULLS FIRST";
 
 const queries = [
@@ -43,6 +44,12 @@ const queries = [
   "SELECT kind, tag, COUNT(*), COUNT(DISTINCT dense), SUM(DISTINCT price), COUNT(DISTINCT name) FILTER (WHERE n > 50) FROM t GROUP BY kind, tag",
   "SELECT n, name FROM t WHERE dense BETWEEN 3 AND 400 AND price < 100 AND (skewed = 1 OR ratio > 20) AND kind <> 'é2'",
   "SELECT COUNT(*), SUM(n) FROM t WHERE dense IS NULL OR dense NOT IN (1, 2, 3) AND n < skewed",
+  ...["n - MOD(n, 3)", "CASE WHEN MOD(n, 997) = 0 THEN n - 50 ELSE n END", "MOD(n, 20000)", "NULLIF(n, 25000)"].map(
+    (key) => `SELECT ${key}, tag, COUNT(*), SUM(n) FROM (${inOrder}) AS sorted GROUP BY ${key}, tag`,
+  ),
+  "SELECT k, COUNT(*) FROM (SELECT CASE WHEN n < 9 THEN name END AS k FROM t UNION ALL SELECT tag FROM t) AS mixed GROUP BY k",
+  "SELECT tag, kind, n FROM (SELECT tag, kind, n FROM t ORDER BY tag DESC NULLS LAST, kind, n LIMIT 6000) AS best",
+  "SELECT n FROM t WHERE name LIKE '%e 1%7%' OR name NOT LIKE '%9%' AND dense < skewed",
   "SELECT kind, tag, COUNT(*) FROM t GROUP BY CUBE (kind, tag)",
   "SELECT kind, SUM(CAST(sparse AS DECIMAL(20, 0)) * 1700000), SUM(CAST(huge AS DECIMAL(38, 0))) FROM t GROUP BY kind",
   "SELECT COUNT(*), SUM(c) FROM (SELECT t.n, d, COUNT(*) AS c FROM t, digit GROUP BY t.n, d) AS many",

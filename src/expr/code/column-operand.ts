@@ -44,7 +44,7 @@ export function columnOperand(
     case "wide":
       return operand(type, isNull, `readWide(${buffer("words")}, ${row})`);
     case "bytes":
-      return spanOperand(type, isNull, spanAt(writer, column, row));
+      return { ...spanOperand(type, isNull, spanAt(writer, column, row)), stored: { column, row } };
     case "dictionary": {
       const coded = {
         code: `${buffer("codes")}[${row}]`,

@@ -16,6 +16,8 @@ export interface Operand {
   /** Text or binary that can be read in place, without making `value`. */
   readonly span?: Span;
   readonly coded?: DictionaryCode;
+  /** Set where the span is a whole row of a `BytesColumn`, which is the same throughout a call. */
+  readonly stored?: { readonly column: string; readonly row: string };
 }
 
 export type Range = readonly [min: number, max: number];

@@ -1,6 +1,7 @@
 import { DataError, type Position, SqlError } from "../../common/errors.js";
 import { countBits, lowestBit } from "../../data/bits.js";
 import { compareBytes, compareValues, equalBytes, inKeyOrder } from "../../data/compare.js";
+import { rankDictionary } from "../../data/dictionaries.js";
 import { foldBytes, foldDictionary, foldDouble, foldExact, foldValue, mix } from "../../data/hash.js";
 import { readValue, readWide } from "../../data/read.js";
 import { decodeUtf8, encodeUtf8 } from "../../data/utf8.js";
@@ -22,6 +23,7 @@ export const support = {
   located,
   lowestBit,
   mix,
+  rankDictionary,
   readValue,
   readWide,
   skipCodePoints,

@@ -1,53 +1,60 @@
+import { storageOf } from "../../data/types.js";
 import type { AggregateCall } from "../../expr/expr.js";
 import { AGGREGATE_PHASES } from "../../options/planner-options.js";
 import { outputsOf } from "../columns.js";
 import { exprEstimate } from "../estimates/estimate.js";
+import type { AggregateOperator } from "../operators.js";
+import { isMergeable, mergeOf } from "../partial-aggregates.js";
 import type { Aggregate } from "../plan.js";
+import { nodesOf } from "../tree.js";
 import { append, type Flow, isGroupedBy } from "./flow.js";
 import { groupBy, type Lowering } from "./lowering.js";
 
-/** The function that merges each function's partial results. */
-const MERGED_BY: ReadonlyMap<string, string> = new Map([
-  ["COUNT", "$SUM"],
-  ["$SUM", "$SUM"],
-  ["MIN", "MIN"],
-  ["MAX", "MAX"],
-]);
+const MAX_KEY_RANGE = 2 ** 21;
+const MAX_KEY_RANGE_PER_ROW = 8;
 
 export function lowerAggregate(plan: Aggregate, lowering: Lowering): Flow {
   const { keys } = plan;
   const input = lowering.lower(plan.input);
+  const keyRange = keyRangeOf(plan, lowering);
   const finish = (flow: Flow, aggregates: readonly AggregateCall[], rows: number): Flow =>
     append(
       groupBy(flow, keys, rows, lowering),
-      { kind: "aggregate", keys, aggregates, partial: false },
+      { kind: "aggregate", keys, aggregates, partial: false, ...keyRange },
       outputsOf(plan),
     );
   const inputRows = lowering.estimate(plan.input).rows;
   if (isGroupedBy(input, keys) || !hasTwoPhases(plan, lowering)) return finish(input, plan.aggregates, inputRows);
 
   const partials = plan.aggregates.map((call) => ({ ...call, output: lowering.newColumn(call.output) }));
-  const merges = plan.aggregates.map((call, index) => ({
-    ...call,
-    name: MERGED_BY.get(call.name)!,
-    args: [partials[index].output],
-    filter: null,
-  }));
+  const merges = plan.aggregates.map((call, index) => mergeOf(call, partials[index].output));
   const columns = keys.concat(partials.map(({ output }) => output));
-  const partial = append(input, { kind: "aggregate", keys, aggregates: partials, partial: true }, columns);
+  const partial = append(input, { kind: "aggregate", keys, aggregates: partials, partial: true, ...keyRange }, columns);
   const tasks = input.branches.reduce((total, { parallelism }) => total + parallelism, 0);
   return finish(partial, merges, Math.min(inputRows, lowering.estimate(plan).rows * tasks));
 }
 
+function keyRangeOf({ input, keys }: Aggregate, { estimate }: Lowering): Pick<AggregateOperator, "keyRange"> {
+  if (keys.length !== 1 || storageOf(keys[0].type) !== "exact") return {};
+  const { min = NaN, max = NaN } = exprEstimate(keys[0], estimate(input));
+  const size = max - min + 1;
+  const isSmall = size >= 1 && size <= Math.min(MAX_KEY_RANGE, MAX_KEY_RANGE_PER_ROW * estimate(input).rows);
+  return isSmall && [min, max].every(Number.isSafeInteger) ? { keyRange: { min, size } } : {};
+}
+
 function hasTwoPhases({ input, keys, aggregates }: Aggregate, { settings, estimate }: Lowering): boolean {
-  if (!aggregates.every(({ name, distinct }) => MERGED_BY.has(name) && !distinct)) return false;
+  if (!aggregates.every(isMergeable)) return false;
   const strategy = AGGREGATE_PHASES.read(settings);
   if (strategy !== "AUTO") return strategy === "TWO_PHASE";
   // A needless first phase costs less than a needless shuffle, so it takes a nearly unique key to skip it.
+  const { rows } = estimate(input);
+  const isJoined = nodesOf(input).some(({ kind }) => kind === "join");
   return !keys.some((key) => {
     const { distinct, domain, measured, min = NaN, max = NaN } = exprEstimate(key, estimate(input));
     // A file that keeps only bounds reports every value between them as present.
     const mayBeGuessed = !measured || domain === max - min + 1;
-    return !mayBeGuessed && distinct > 0.85 * estimate(input).rows;
+    // A join may repeat even a unique key, so there its values count as drawn at random.
+    const values = isJoined ? Math.min(distinct, domain * -Math.expm1(-rows / domain)) : distinct;
+    return !mayBeGuessed && values > 0.85 * rows;
   });
 }

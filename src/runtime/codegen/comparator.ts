@@ -2,7 +2,7 @@ import type { Batch } from "../../data/batch.js";
 import { columnOperand } from "../../expr/code/column-operand.js";
 import { FunctionWriter } from "../../expr/code/function-writer.js";
 import { asKey, order } from "../../expr/code/key-code.js";
-import { anyNull } from "../../expr/code/operand.js";
+import { anyNull, type Operand } from "../../expr/code/operand.js";
 import type { ColumnRef, SortKey } from "../../expr/expr.js";
 
 /** Negative if row `a` comes first, positive if row `b` does, and zero if they tie. */
@@ -57,9 +57,17 @@ export function writeComparison(
       const a = asKey(writer, columnOperand(writer, `left.columns[${index}]`, left.columns[index], column.type, "a"));
       const b = asKey(writer, columnOperand(writer, `right.columns[${index}]`, right.columns[index], column.type, "b"));
       const byNulls = `(${a.isNull} === ${b.isNull} ? 0 : ${nullsFirst ? a.isNull : b.isNull} ? -1 : 1)`;
-      const byValues = descending ? order(b, a) : order(a, b);
+      const [first, second] = descending ? [b, a] : [a, b];
+      const byValues = (left === right ? orderOfCodes(writer, first, second) : undefined) ?? order(first, second);
       writer.line(`if ((${result} = ${anyNull([a, b])} ? ${byNulls} : ${byValues}) !== 0) ${decided}`);
     }
   });
   return result;
+}
+
+/** Two codes of one small dictionary are ordered without reading their entries. */
+function orderOfCodes(writer: FunctionWriter, { coded: a }: Operand, { coded: b }: Operand): string | undefined {
+  if (a?.small !== true || b === undefined) return undefined;
+  const ranks = writer.hoist(`rankDictionary(${a.dictionary})`, "ranks");
+  return `(${ranks}[${a.code}] - ${ranks}[${b.code}])`;
 }

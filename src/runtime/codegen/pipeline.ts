@@ -4,7 +4,8 @@ import type { ColumnRef } from "../../expr/expr.js";
 import type { FunctionContext } from "../../functions/definition.js";
 import { NO_ROWS, type Operator } from "../operators/operator.js";
 import { RowCode } from "./row-code.js";
-import { MAX_SELECTED_ROWS, type Sieve, Sieves } from "./sieve.js";
+import type { Sieve } from "./sieves/sieve.js";
+import { MAX_SELECTED_ROWS, Sieves } from "./sieves/sieves.js";
 
 /** A step that looks at one row at a time, and so can be fused with its neighbours. */
 export interface Step {

@@ -10,7 +10,7 @@ import { BuildRows, givesBuildRows } from "./join/build-rows.js";
 import { buildJoinTable } from "./join/join-table.js";
 import { Probe } from "./join/probe.js";
 import { Limit } from "./limit.js";
-import { type LiveOperator, withLiveColumns } from "./live-columns.js";
+import { type LiveOperator, narrowBuildSide, withLiveColumns } from "./live-columns.js";
 import type { ChainContext, Operator } from "./operator.js";
 import { over } from "./over/over.js";
 import { Sequence } from "./sequence.js";
@@ -86,9 +86,14 @@ class ChainBuilder {
     return new Sequence(this.operators);
   }
 
-  private async join(join: HashJoinOperator, before: readonly ColumnRef[], after: readonly ColumnRef[]): Promise<void> {
+  private async join(
+    whole: HashJoinOperator,
+    before: readonly ColumnRef[],
+    after: readonly ColumnRef[],
+  ): Promise<void> {
+    const { join, withoutSpareColumns } = narrowBuildSide(whole, after);
     const table = await this.context.buildFrom(join.buildEdge, (batches, memory) =>
-      buildJoinTable(join, batches, memory),
+      buildJoinTable(join, batches.map(withoutSpareColumns), memory),
     );
     const matched = givesBuildRows(join) ? this.context.memory.allocate(Uint8Array, table.length) : null;
     this.fuse(new Probe(join, table, matched), before);

@@ -1,6 +1,7 @@
+import type { Batch } from "../../data/batch.js";
 import type { ColumnId, ColumnRef, Expr } from "../../expr/expr.js";
 import { columnsIn } from "../../expr/walk.js";
-import type { PhysicalOperator } from "../../planner/operators.js";
+import type { HashJoinOperator, PhysicalOperator } from "../../planner/operators.js";
 
 /** An operator, with the columns that it and everything after it still need. */
 export interface LiveOperator {
@@ -23,6 +24,19 @@ export function withLiveColumns(operators: readonly PhysicalOperator[], output: 
     return live;
   });
   return reversed.reverse();
+}
+
+/** An edge that other vertices read too may bring a join columns that it has no use for. */
+export function narrowBuildSide(
+  join: HashJoinOperator,
+  after: readonly ColumnRef[],
+): { join: HashJoinOperator; withoutSpareColumns: (batch: Batch) => Batch } {
+  const needed = idsOf(columnsIn([...after, ...join.keys.map((key) => key.build), ...optional(join.residual)]));
+  const isNeeded = (_: unknown, index: number): boolean => needed.has(join.buildColumns[index].id);
+  return {
+    join: { ...join, buildColumns: join.buildColumns.filter(isNeeded) },
+    withoutSpareColumns: ({ length, columns }) => ({ length, columns: columns.filter(isNeeded) }),
+  };
 }
 
 function withoutDeadAssignments(operator: PhysicalOperator, live: readonly ColumnRef[]): PhysicalOperator {

@@ -3,6 +3,7 @@ import { castToDouble, widenExact, widenText } from "./cast.js";
 import { compare, notDistinct } from "./comparison.js";
 import { testPerEntry } from "./dictionary.js";
 import type { FastPath } from "./fast-path.js";
+import { finishSafeSum } from "./finish-sum.js";
 import { likeOnBytes } from "./like.js";
 import { isFalseTest, isNullTest, isTrueTest, negation } from "./logic.js";
 import { substringInPlace } from "./substring.js";
@@ -27,4 +28,5 @@ export const fastPaths = new Map<string, readonly FastPath[]>([
   ["CAST", [widenText, widenExact, castToDouble]],
   ["LIKE", [testPerEntry, likeOnBytes]],
   ["SUBSTRING", [substringInPlace]],
+  ["$FINISH_SUM", [finishSafeSum]],
 ]);

@@ -5,14 +5,21 @@ import { encodeUtf8 } from "../../../data/utf8.js";
 import { constantOf } from "../../literal.js";
 import { spanArguments, strictResult } from "../operand.js";
 import type { FastPath } from "./fast-path.js";
+import { TextScreen } from "./text-screen.js";
 
 /** LIKE with a constant pattern whose only wildcard is `%`, matched on the UTF-8 bytes. */
 export const likeOnBytes: FastPath = (call, [subject], { writer }) => {
   const pattern = call.args.length === 2 ? constantOf(call.args[1]) : undefined;
   if (subject.span === undefined || typeof pattern !== "string" || !/^[^_\\]*$/.test(pattern)) return undefined;
   if (!pattern.includes("%")) return undefined;
-  const matcher = writer.bind(new WildcardMatcher(pattern), "matcher");
-  return strictResult(writer, BOOLEAN, [subject], `${matcher}.matches(${spanArguments(subject.span)})`);
+  const pieces = pattern.split("%").map(encodeUtf8);
+  const matches = `${writer.bind(new WildcardMatcher(pieces), "matcher")}.matches(${spanArguments(subject.span)})`;
+  const needles = pieces.slice(1, -1).filter((piece) => piece.length > 0);
+  if (subject.stored === undefined || needles.length === 0) return strictResult(writer, BOOLEAN, [subject], matches);
+  const screen = new TextScreen(needles);
+  const marks = writer.hoist(`${writer.bind(screen, "screen")}.marksOf(${subject.stored.column})`, "marks");
+  const mayMatch = `${marks}[${subject.stored.row}] === ${screen.allMarks}`;
+  return strictResult(writer, BOOLEAN, [subject], `(${mayMatch} && ${matches})`);
 };
 
 class WildcardMatcher {
@@ -20,8 +27,8 @@ class WildcardMatcher {
   private readonly suffix: Uint8Array;
   private readonly middles: readonly Needle[];
 
-  constructor(pattern: string) {
-    const pieces = pattern.split("%").map(encodeUtf8);
+  /** Takes what stands around and between the wildcards. */
+  constructor(pieces: readonly Uint8Array[]) {
     this.prefix = pieces[0];
     this.suffix = pieces[pieces.length - 1];
     this.middles = pieces.slice(1, -1).flatMap((piece) => (piece.length > 0 ? [new Needle(piece)] : []));
@@ -66,4 +73,4 @@ class Needle {
   }
 }
 
-keepWarm(new WildcardMatcher("%a%"));
+keepWarm(new WildcardMatcher(["", "a", ""].map(encodeUtf8)));

@@ -33,7 +33,7 @@ function count(table: GroupTable): AggregateState {
   return {
     writeUpdate: (writer, group, args) =>
       writer.line(`if (!${anyNull(args)}) ${table.cellCode(writer, group, cell)} += 1;`),
-    take: () => wholeNumbers(table.cellsAt(cell).map((rows) => rows + 0)),
+    take: () => wholeNumbers(withoutNegativeZeros(table.cellsAt(cell))),
   };
 }
 
@@ -56,17 +56,25 @@ const CARRY = 2 ** 52;
 /** More than any number of other terms can take away again. */
 const BEYOND_RETURN = 2n ** 256n;
 
-/** The sum is `low + high * CARRY + big`: one addition per row, and a carry when `low` would lose a digit. */
+/**
+ * The sum is `low + high * CARRY + big`: one addition per row, and a carry when `low` would lose a digit. Few groups
+ * ever need the other two terms, so only `low` has a cell.
+ */
 function exactSum(table: GroupTable): AggregateState {
-  const low = table.addCells(2);
-  const high = low + 1;
+  const low = table.addCells(1);
+  const high: (number | undefined)[] = [];
   const big: (bigint | undefined)[] = [];
   const addBig = (group: number, value: bigint): void => {
     big[group] = (big[group] ?? 0n) + (value === OVERFLOWED_SUM ? BEYOND_RETURN : value);
   };
+  const addCarrying = (group: number, a: number, b: number): number => {
+    const [aHigh, bHigh] = [Math.trunc(a / CARRY), Math.trunc(b / CARRY)];
+    high[group] = (high[group] ?? 0) + aHigh + bHigh;
+    return a - aHigh * CARRY + (b - bHigh * CARRY);
+  };
   return {
     writeUpdate(writer, group, [arg]) {
-      const [lowCell, highCell] = [table.cellCode(writer, group, low), table.cellCode(writer, group, high)];
+      const lowCell = table.cellCode(writer, group, low);
       writer.block(`if (!${arg.isNull})`, () => {
         const value = writer.constant(arg.value);
         if (!isSafe(arg)) {
@@ -75,28 +83,22 @@ function exactSum(table: GroupTable): AggregateState {
           );
           writer.open("else");
         }
-        const before = writer.constant(lowCell, "before");
-        const sum = writer.variable(`${before} + (${value} + 0)`, "sum");
-        writer.block(`if (Math.abs(${sum}) > ${MAX_SAFE})`, () => {
-          const [a, b] = [before, value].map((term) => writer.constant(`Math.trunc(${term} / ${CARRY})`, "carry"));
-          writer.line(
-            `${highCell} += ${a} + ${b}; ${sum} = (${before} - ${a} * ${CARRY}) + (${value} - ${b} * ${CARRY});`,
-          );
-        });
-        writer.line(`${lowCell} = ${sum};`);
+        const sum = writer.constant(`${lowCell} + (${value} + 0)`, "sum");
+        writer.line(`if (Math.abs(${sum}) <= ${MAX_SAFE}) ${lowCell} = ${sum};`);
+        writer.line(`else ${lowCell} = ${writer.bind(addCarrying)}(${group}, ${lowCell}, ${value});`);
       });
     },
     take() {
       const sums = table.cellsAt(low);
-      if (big.length === 0 && arePlainSums(sums, table.cellsAt(high))) return wholeNumbers(sums);
+      if (high.length === 0 && big.length === 0 && haveSeenValues(sums)) return wholeNumbers(sums);
       const column = collect(table, false, (builder, group) => {
-        const sum = table.cell(group, low);
+        const sum = sums[group];
         if (Object.is(sum, -0)) return builder.appendNull();
-        if (table.cell(group, high) === 0 && big.length === 0) return builder.appendNumber(sum);
-        const total = add(add(sum, multiply(table.cell(group, high), CARRY)), exact(big[group] ?? 0n));
+        if (high[group] === undefined && big[group] === undefined) return builder.appendNumber(sum);
+        const total = add(add(sum, multiply(high[group] ?? 0, CARRY)), exact(big[group] ?? 0n));
         builder.append(absolute(total) < OVERFLOWED_SUM ? total : OVERFLOWED_SUM);
       });
-      big.length = 0;
+      high.length = big.length = 0;
       return column;
     },
   };
@@ -158,10 +160,14 @@ function accumulated(table: GroupTable, call: AggregateCall, context: FunctionCo
   };
 }
 
-/** Whether every sum has seen a value, and none has carried. */
-function arePlainSums(lows: Float64Array, highs: Float64Array): boolean {
-  for (let group = 0; group < lows.length; group++) if (Object.is(lows[group], -0) || highs[group] !== 0) return false;
+function haveSeenValues(sums: Float64Array): boolean {
+  for (let group = 0; group < sums.length; group++) if (sums[group] === 0 && 1 / sums[group] < 0) return false;
   return true;
+}
+
+function withoutNegativeZeros(counts: Float64Array): Float64Array {
+  for (let group = 0; group < counts.length; group++) counts[group] += 0;
+  return counts;
 }
 
 function wholeNumbers(values: Float64Array): Column {

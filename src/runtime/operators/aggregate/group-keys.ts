@@ -1,15 +1,13 @@
 import { narrowed } from "../../../data/arrays.js";
 import type { Column } from "../../../data/batch.js";
-import { BytesBuilder, columnOf, NumberBuilder } from "../../../data/builders.js";
+import { columnOf, NumberBuilder } from "../../../data/builders.js";
 import { comparerOf } from "../../../data/compare.js";
 import { type SqlType, storageOf } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
-import { spanOperand } from "../../../expr/code/column-operand.js";
 import type { FunctionWriter } from "../../../expr/code/function-writer.js";
-import { asKey, equalKeys } from "../../../expr/code/key-code.js";
 import { boxed, isSafe, type Operand, unlessNull } from "../../../expr/code/operand.js";
-import { writeAppend } from "../../codegen/emit.js";
 import type { GroupTable } from "./group-table.js";
+import { TextKeys } from "./text-keys.js";
 
 /** Keeps one part of each group's key. */
 export interface KeyStore {
@@ -26,7 +24,7 @@ export function keyStore(type: SqlType, table: GroupTable): KeyStore {
       return new ExactKeys(table);
     case "text":
     case "binary":
-      return new BytesKeys(table);
+      return new TextKeys(table);
     default:
       return new BoxedKeys(type);
   }
@@ -77,46 +75,14 @@ function mayBeBig(key: Operand): boolean {
   return storageOf(key.type) === "exact" && !isSafe(key);
 }
 
-function cellValue(key: Operand): string {
+/** Code for the number that stands for a boolean or exact key. */
+export function cellValue(key: Operand): string {
   const number = storageOf(key.type) === "boolean" ? `(${key.value} ? 1 : 0)` : key.value;
   return unlessNull(
     key.isNull,
     mayBeBig(key) ? `(typeof ${number} === "bigint" ? ${BIG_KEY} : ${number})` : number,
     `${NULL_KEY}`,
   );
-}
-
-/** As bytes, with a cell that is 1 for NULL. */
-class BytesKeys implements KeyStore {
-  private readonly nullCell: number;
-  private readonly builder = new BytesBuilder();
-
-  constructor(private readonly table: GroupTable) {
-    this.nullCell = table.addCells(1);
-  }
-
-  equalsCode(writer: FunctionWriter, group: string, key: Operand): string {
-    const builder = writer.bind(this.builder, "builder");
-    const span = {
-      bytes: `${builder}.bytes`,
-      start: `${builder}.offsets[${group}]`,
-      end: `${builder}.offsets[${group} + 1]`,
-    };
-    const sought = asKey(writer, key);
-    return equalKeys(
-      sought,
-      spanOperand(key.type, `(${this.table.cellCode(writer, group, this.nullCell)} === 1)`, span),
-    );
-  }
-
-  writeStore(writer: FunctionWriter, group: string, key: Operand): void {
-    writer.line(`if (${key.isNull}) ${this.table.cellCode(writer, group, this.nullCell)} = 1;`);
-    writeAppend(writer, this.builder, key);
-  }
-
-  take(): Column {
-    return this.builder.finish();
-  }
 }
 
 /** Floating-point and nested keys, as plain values. */

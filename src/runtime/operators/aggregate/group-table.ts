@@ -6,10 +6,14 @@ import type { FunctionWriter } from "../../../expr/code/function-writer.js";
  * An open-addressing hash table that numbers groups in order of arrival. Each group has a row of `cells`, in which its
  * numeric keys and running aggregates lie side by side. Every cell starts as -0, which no sum returns to, so a sum can
  * tell that it has seen no value without a flag. Generated code does the lookups, in room that was reserved before.
+ *
+ * Groups enter `slots` only when a search needs them there. Keys that arrive in ascending order need no search.
  */
 export class GroupTable {
-  /** The number of groups, where generated code can raise it without touching this object. */
-  readonly counter = new Int32Array(1);
+  /** The number of groups, and of those in `slots`, where generated code can raise them without touching this object. */
+  readonly counter = new Int32Array(2);
+  /** The greatest value so far of the key that may be ascending. It outlasts `clear`. */
+  readonly highest = Float64Array.of(-Infinity);
   /** 0 where empty, else the group's number plus 1. At most half full. */
   slots = new Int32Array(0);
   shift = 0;
@@ -22,6 +26,11 @@ export class GroupTable {
 
   get count(): number {
     return this.counter[0];
+  }
+
+  /** Whether nearly all groups were added without a search. */
+  get isUnsearched(): boolean {
+    return this.counter[1] < this.count / 8;
   }
 
   /** Adds cells to each group's row, and returns the position of the first. Only before the first `reserve`. */
@@ -51,17 +60,17 @@ export class GroupTable {
     this.hashes = this.memory.resize(this.hashes, capacity);
     this.memory.hold(-this.slots.byteLength);
     this.slots = this.memory.allocate(Int32Array, 2 * capacity);
-    this.rehash();
+    this.counter[1] = 0;
   }
 
   clear(): void {
-    this.slots.fill(0);
+    if (this.counter[1] > 0) this.slots.fill(0);
     this.cells.fill(-0, 0, this.count * this.width);
-    this.counter[0] = 0;
+    this.counter.fill(0);
   }
 
   /** The name by which generated code reads one of this table's arrays during a run. */
-  field(writer: FunctionWriter, name: "counter" | "slots" | "shift" | "hashes" | "cells"): string {
+  field(writer: FunctionWriter, name: "counter" | "highest" | "slots" | "shift" | "hashes" | "cells"): string {
     const path = `${writer.bind(this, "table")}.${name}`;
     return name === "shift" ? writer.hoistInteger(path, name) : writer.hoist(path, name);
   }
@@ -71,10 +80,13 @@ export class GroupTable {
     return `${this.field(writer, "cells")}[(Math.imul(${group}, ${this.width}) + ${position}) | 0]`;
   }
 
-  private rehash(): void {
-    const { slots, hashes, shift, count } = this;
+  /** Enters the groups that are not yet in `slots`. */
+  makeSearchable(): void {
+    const { slots, hashes, shift, counter, count } = this;
     const mask = slots.length - 1;
-    for (let group = 0; group < count; group++) {
+    const first = counter[1];
+    counter[1] = count;
+    for (let group = first; group < count; group++) {
       let slot = hashes[group] >>> shift;
       while (slots[slot] !== 0) slot = (slot + 1) & mask;
       slots[slot] = group + 1;

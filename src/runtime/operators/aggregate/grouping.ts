@@ -1,10 +1,11 @@
 import type { BytesColumn, Column } from "../../../data/batch.js";
 import type { Lease } from "../../../data/memory.js";
-import type { SqlType } from "../../../data/types.js";
+import { type SqlType, storageOf } from "../../../data/types.js";
 import type { FunctionWriter } from "../../../expr/code/function-writer.js";
 import { hashKeys } from "../../../expr/code/key-code.js";
 import { NEVER, type Operand } from "../../../expr/code/operand.js";
-import { keyStore, type KeyStore } from "./group-keys.js";
+import type { KeyRange } from "../../../planner/operators.js";
+import { cellValue, keyStore, type KeyStore } from "./group-keys.js";
 import { GroupTable } from "./group-table.js";
 
 /** Two small dictionaries have at most 65,536 combinations. */
@@ -15,18 +16,29 @@ export class Grouping {
   readonly table: GroupTable;
   private readonly stores: readonly KeyStore[];
   private coded: { readonly dictionaries: readonly BytesColumn[]; readonly groups: Int32Array } | null = null;
+  /** For each value in the key's expected range, its group's number plus 1, or 0. */
+  private readonly groupsInRange: Int32Array;
 
-  constructor(types: readonly SqlType[], memory: Lease) {
+  constructor(
+    types: readonly SqlType[],
+    memory: Lease,
+    private readonly keyRange?: KeyRange,
+  ) {
     this.table = new GroupTable(memory);
     this.stores = types.map((type) => keyStore(type, this.table));
+    this.groupsInRange = memory.allocate(Int32Array, keyRange?.size ?? 0);
   }
 
   /** A variable that holds the group's number. */
   writeLookup(writer: FunctionWriter, keys: readonly Operand[]): string {
     const group = writer.variable("0", "group");
+    if (this.keyRange !== undefined) {
+      this.writeRangeLookup(writer, keys[0], group, this.keyRange);
+      return group;
+    }
     const codes = keys.flatMap((key) => (key.coded?.small === true && key.isNull === NEVER ? [key.coded] : []));
     if (codes.length < keys.length || codes.length > MAX_CODED_KEYS) {
-      this.writeSearch(writer, keys, group, "break;");
+      this.writeSearch(writer, keys, group);
       return group;
     }
     // Keys that are all codes of small dictionaries are searched for once per combination of codes.
@@ -39,7 +51,7 @@ export class Grouping {
       : first.code;
     const known = `${groups}[${writer.constant(combined, "combination")}]`;
     writer.block(`if ((${group} = ${known}) < 0)`, () => {
-      this.writeSearch(writer, keys, group, "break;");
+      this.writeSearch(writer, keys, group);
       writer.line(`${known} = ${group};`);
     });
     return group;
@@ -47,7 +59,10 @@ export class Grouping {
 
   /** Runs the statement `repeated`, which must jump elsewhere, if the key has been seen before. */
   writeFirstSight(writer: FunctionWriter, keys: readonly Operand[], repeated: string): void {
-    this.writeSearch(writer, keys, writer.variable("0", "group"), repeated);
+    const count = `${this.table.field(writer, "counter")}[0]`;
+    const before = writer.constant(count, "before");
+    this.writeSearch(writer, keys, writer.variable("0", "group"));
+    writer.line(`if (${count} === ${before}) ${repeated}`);
   }
 
   /** Called by generated code. */
@@ -63,26 +78,60 @@ export class Grouping {
   take(): Column[] {
     const keys = this.stores.map((store) => store.take());
     this.table.clear();
+    this.groupsInRange.fill(0);
     this.coded = null;
     return keys;
   }
 
-  private writeSearch(writer: FunctionWriter, keys: readonly Operand[], group: string, found: string): void {
+  /** A key in its expected range is its own place in an array, and is neither searched for nor compared. */
+  private writeRangeLookup(writer: FunctionWriter, key: Operand, group: string, { min, size }: KeyRange): void {
+    const offset = writer.constant(`${cellValue(key)} - ${writer.bind(min, "min")}`, "offset");
+    writer.block(`if (${offset} >= 0 && ${offset} < ${writer.bind(size, "size")})`, () => {
+      const known = `${writer.bind(this.groupsInRange, "groupsInRange")}[${offset} | 0]`;
+      writer.block(`if ((${group} = ${known} - 1) < 0)`, () => {
+        this.writeNewGroup(writer, [key], group, hashKeys(writer, [key]));
+        writer.line(`${known} = ${group} + 1;`);
+      });
+    });
+    writer.block("else", () => this.writeSearch(writer, [key], group));
+  }
+
+  /** While keys ascend, a row belongs either to the latest group or to a new one, and no search is needed. */
+  private writeSearch(writer: FunctionWriter, keys: readonly Operand[], group: string): void {
     const { table, stores } = this;
-    const hash = hashKeys(writer, keys);
-    const [slots, hashes] = [table.field(writer, "slots"), table.field(writer, "hashes")];
+    const counter = table.field(writer, "counter");
+    const isUnlisted = `${group} >= ${counter}[1]`;
+    const isEqual = stores.map((store, index) => store.equalsCode(writer, group, keys[index])).join(" && ");
+    writer.line(`${group} = ${counter}[0] - 1;`);
+    writer.block(`if (!(${isUnlisted} && ${isEqual}))`, () => {
+      const hash = hashKeys(writer, keys);
+      const leading = keys.find((key) => storageOf(key.type) === "exact");
+      if (leading !== undefined) {
+        const [value, highest] = [writer.constant(cellValue(leading)), `${table.field(writer, "highest")}[0]`];
+        writer.line(`if (${value} > ${highest}) { ${highest} = ${value}; ${group} = -1; } else`);
+      }
+      writer.block("", () => {
+        writer.line(`if (${isUnlisted}) ${writer.bind(table)}.makeSearchable();`);
+        const sameHash = `${table.field(writer, "hashes")}[${group}] === ${hash}`;
+        this.writeProbe(writer, hash, group, keys.some((key) => key.span) ? `${sameHash} && ${isEqual}` : isEqual);
+      });
+      writer.block(`if (${group} < 0)`, () => this.writeNewGroup(writer, keys, group, hash));
+    });
+  }
+
+  private writeNewGroup(writer: FunctionWriter, keys: readonly Operand[], group: string, hash: string): void {
+    writer.line(`${group} = ${this.table.field(writer, "counter")}[0]++; produced++;`);
+    writer.line(`${this.table.field(writer, "hashes")}[${group}] = ${hash};`);
+    this.stores.forEach((store, index) => store.writeStore(writer, group, keys[index]));
+  }
+
+  /** Sets `group` to the one for which `isEqual` holds. Failing that, sets it to -1 and takes a slot for the next. */
+  private writeProbe(writer: FunctionWriter, hash: string, group: string, isEqual: string): void {
+    const { table } = this;
+    const slots = table.field(writer, "slots");
     const mask = writer.hoistInteger(`${slots}.length - 1`, "mask");
     const slot = writer.variable(`${hash} >>> ${table.field(writer, "shift")}`, "slot");
-    writer.block(`for (; ; ${slot} = (${slot} + 1) & ${mask})`, () => {
-      writer.block(`if ((${group} = ${slots}[${slot}] - 1) < 0)`, () => {
-        writer.line(`${group} = ${table.field(writer, "counter")}[0]++;`);
-        writer.line(`${slots}[${slot}] = ${group} + 1; ${hashes}[${group}] = ${hash};`);
-        stores.forEach((store, index) => store.writeStore(writer, group, keys[index]));
-        writer.line("produced++; break;");
-      });
-      const tests = stores.map((store, index) => store.equalsCode(writer, group, keys[index]));
-      if (keys.some((key) => key.span !== undefined)) tests.unshift(`${hashes}[${group}] === ${hash}`);
-      writer.line(`if (${tests.join(" && ")}) ${found}`);
-    });
+    writer.line(`while ((${group} = ${slots}[${slot}] - 1) >= 0 && !(${isEqual})) ${slot} = (${slot} + 1) & ${mask};`);
+    writer.line(`if (${group} < 0) ${slots}[${slot}] = ++${table.field(writer, "counter")}[1];`);
   }
 }

@@ -11,6 +11,8 @@ import { Grouping } from "./grouping.js";
 
 /** A partial aggregate hands its groups on at this size, so that its table stays in the processor's cache. */
 const MAX_PARTIAL_GROUPS = 240_000;
+/** While keys ascend, earlier groups get no more rows, so nothing is gained by keeping them. */
+const MAX_ASCENDING_GROUPS = 16_000;
 const OUTPUT_ROWS = 2 ** 16;
 
 /** Ends a fused loop in a table of groups. Gives the keys, then the aggregates. */
@@ -25,7 +27,7 @@ export class HashAggregate implements Terminal {
     context: OperatorContext,
   ) {
     const keyTypes = spec.keys.map((key) => key.type);
-    this.grouping = new Grouping(keyTypes, context.memory);
+    this.grouping = new Grouping(keyTypes, context.memory, spec.keyRange);
     const { table } = this.grouping;
     this.states = spec.aggregates.map((call) => aggregateState(call, table, context));
     this.seen = spec.aggregates.map(({ distinct, args }) =>
@@ -59,12 +61,18 @@ export class HashAggregate implements Terminal {
   }
 
   drain(): Iterable<Batch> {
-    return this.spec.partial && this.grouping.table.count >= MAX_PARTIAL_GROUPS ? this.finish() : [];
+    return this.spec.partial && this.grouping.table.count >= this.partialLimit() ? this.finish() : [];
   }
 
   finish(): Iterable<Batch> {
     const length = this.grouping.table.count;
     const results = this.states.map((state) => state.take());
     return slicesOf({ length, columns: [...this.grouping.take(), ...results] }, OUTPUT_ROWS);
+  }
+
+  private partialLimit(): number {
+    const { keyRange } = this.spec;
+    if (keyRange !== undefined) return keyRange.size + MAX_PARTIAL_GROUPS;
+    return this.grouping.table.isUnsearched ? MAX_ASCENDING_GROUPS : MAX_PARTIAL_GROUPS;
   }
 }

@@ -7,7 +7,7 @@ import type { Lease } from "../../../data/memory.js";
 import { type SqlType, storageOf } from "../../../data/types.js";
 
 /** Finds the build rows that may match a key. They form a chain: `heads[bucket]`, then `next[row]`, until -1. */
-export type JoinIndex = Chains & (RangeIndex | HashIndex | { readonly kind: "one-chain" });
+export type JoinIndex = Chains & (RangeIndex | KeySet | HashIndex | { readonly kind: "one-chain" });
 
 interface Chains {
   readonly heads: Int32Array;
@@ -19,20 +19,24 @@ interface Chains {
  * For an integer key whose values lie close together. It needs no hashing and no comparing of that key, and sorted
  * probes walk through memory in order.
  */
-interface RangeIndex {
+interface RangeIndex extends KeyBitmap {
   readonly kind: "range";
+  /** With these, a key's bucket is the number of bits set before its own. Without, it is `key - min`. */
+  readonly bitsBeforeWord: Int32Array | null;
+}
+
+/** The same for a join that only asks whether a key is present. One row stands for all matches. */
+interface KeySet extends KeyBitmap {
+  readonly kind: "set";
+}
+
+export interface KeyBitmap {
   /** Which of the join's keys is indexed. */
   readonly key: number;
   readonly min: number;
   readonly max: number;
-  /** Without this, the bucket is `key - min`. */
-  readonly sparse: SparseRange | null;
-}
-
-/** Bit `key - min` says whether a key is present, and its bucket is the number of bits set before it. */
-interface SparseRange {
+  /** Bit `key - min` says whether a key is present. */
   readonly bits: Int32Array;
-  readonly bitsBeforeWord: Int32Array;
 }
 
 /** The bucket is `hash >>> shift`. */
@@ -57,17 +61,16 @@ const MAX_CHAIN_OF_PARTIAL_KEY = 8;
 /** A roomy table makes a miss, which is the common case with a small build side, easy to predict. */
 const MIN_HASH_BITS = 12;
 
-export function buildJoinIndex(keys: readonly BuildKey[], rows: number, memory: Lease): JoinIndex {
-  const index = chooseIndex(keys, rows);
-  const sparse = index.kind === "range" ? index.sparse : null;
-  memory.hold(index.heads.byteLength + index.next.byteLength + 2 * (sparse?.bits.byteLength ?? 0));
+export function buildJoinIndex(keys: readonly BuildKey[], rows: number, findsRows: boolean, memory: Lease): JoinIndex {
+  const index = chooseIndex(keys, rows, findsRows);
+  for (const part of Object.values(index)) if (part instanceof Int32Array) memory.hold(part.byteLength);
   return index;
 }
 
-function chooseIndex(keys: readonly BuildKey[], rows: number): JoinIndex {
+function chooseIndex(keys: readonly BuildKey[], rows: number, findsRows: boolean): JoinIndex {
   if (keys.length === 0 || rows === 0) return { kind: "one-chain", ...link(new Int32Array(rows), 1) };
   for (let key = 0; key < keys.length; key++) {
-    const index = indexRange(keys, key, rows);
+    const index = indexRange(keys, key, rows, findsRows || keys.length > 1);
     if (index !== undefined && (keys.length === 1 || index.longestChain <= MAX_CHAIN_OF_PARTIAL_KEY)) return index;
   }
   return indexHashes(keys, rows);
@@ -83,7 +86,7 @@ function indexHashes(keys: readonly BuildKey[], rows: number): JoinIndex {
   return { kind: "hash", shift, ...link(buckets, 2 ** (32 - shift)) };
 }
 
-function indexRange(keys: readonly BuildKey[], key: number, rows: number): JoinIndex | undefined {
+function indexRange(keys: readonly BuildKey[], key: number, rows: number, findsRows: boolean): JoinIndex | undefined {
   const { column, type, nullsEqual } = keys[key];
   if (column.encoding !== "number" || storageOf(type) !== "exact") return undefined;
   if (nullsEqual && column.validity !== null) return undefined;
@@ -94,15 +97,15 @@ function indexRange(keys: readonly BuildKey[], key: number, rows: number): JoinI
   const range = max - min + 1;
   if (range < 1 || range >= 2 ** 31 || range > Math.max(SMALL_RANGE, MAX_BITS_PER_ROW * rows)) return undefined;
 
-  const found = { kind: "range", key, min, max } as const;
   const offsets = offsetsFrom(min, values);
   dropNullKeys(offsets, keys);
-  if (range <= 2 * rows) return { ...found, sparse: null, ...link(offsets, range) };
-  const bits = bitmapOf(offsets, range);
-  const sparse = { bits, bitsBeforeWord: runningBitCounts(bits) };
-  if (inOrder) return { ...found, sparse, heads: allRows(rows), next: offsets.fill(-1), longestChain: 1 };
-  replaceByRanks(offsets, bits, sparse.bitsBeforeWord);
-  return { ...found, sparse, ...link(offsets, rows) };
+  const found = { kind: "range", key, min, max, bits: bitmapOf(offsets, range) } as const;
+  if (!findsRows) return { ...found, kind: "set", ...link(new Int32Array(1), 1) };
+  if (range <= 2 * rows) return { ...found, bitsBeforeWord: null, ...link(offsets, range) };
+  const bitsBeforeWord = runningBitCounts(found.bits);
+  if (inOrder) return { ...found, bitsBeforeWord, heads: allRows(rows), next: offsets.fill(-1), longestChain: 1 };
+  replaceByRanks(offsets, found.bits, bitsBeforeWord);
+  return { ...found, bitsBeforeWord, ...link(offsets, rows) };
 }
 
 function dropNullKeys(buckets: Int32Array, keys: readonly BuildKey[]): void {
@@ -152,7 +155,7 @@ function runningBitCounts(bits: Int32Array): Int32Array {
   const counts = new Int32Array(bits.length);
   for (let word = 0, total = 0; word < bits.length; word++) {
     counts[word] = total;
-    total += countBits(bits[word]);
+    total = (total + countBits(bits[word])) | 0;
   }
   return counts;
 }

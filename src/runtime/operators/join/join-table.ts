@@ -8,6 +8,8 @@ import { SMALL_DICTIONARY } from "../../../expr/code/operand.js";
 import type { HashJoinOperator } from "../../../planner/operators.js";
 import { buildJoinIndex, type JoinIndex } from "./join-index.js";
 
+const MAX_CODED_ROWS = 1024;
+
 /** The build side of a hash join. It is never changed, so tasks may share it. */
 export interface JoinTable {
   readonly length: number;
@@ -28,12 +30,16 @@ export function buildJoinTable(join: HashJoinOperator, batches: readonly Batch[]
     type: build.type,
     nullsEqual,
   }));
-  const index = buildJoinIndex(keys, all.length, memory);
+  const index = buildJoinIndex(keys, all.length, findsRows(join), memory);
   const padded = padsProbeRows(join) ? withNullRow(all, types) : all;
-  const isSmall = padded.length > 0 && padded.length <= SMALL_DICTIONARY;
+  const isSmall = padded.length > 0 && padded.length <= MAX_CODED_ROWS;
   const rows = isSmall ? { ...padded, columns: padded.columns.map(asOwnDictionary) } : padded;
   memory.hold(byteSizeOf(rows));
   return { length: all.length, rows, index };
+}
+
+function findsRows({ type, residual }: HashJoinOperator): boolean {
+  return residual !== null || !(type === "semi" || type === "anti" || type === "mark");
 }
 
 function withNullRow(batch: Batch, types: readonly SqlType[]): Batch {
@@ -51,6 +57,7 @@ function withNullRow(batch: Batch, types: readonly SqlType[]): Batch {
 /** The text of a small table is repeated by the join, so it is best passed on, tested and grouped as codes. */
 function asOwnDictionary(column: Column): Column {
   if (column.encoding !== "bytes") return column;
-  const codes = new Uint8Array(allRows(column.offsets.length - 1));
+  const rows = allRows(column.offsets.length - 1);
+  const codes = rows.length <= SMALL_DICTIONARY ? new Uint8Array(rows) : new Int16Array(rows);
   return { encoding: "dictionary", validity: column.validity, codes, dictionary: { ...column, validity: null } };
 }

@@ -6,7 +6,8 @@ import { anyNull, NEVER, type Operand, operand } from "../../../expr/code/operan
 import type { HashJoinOperator } from "../../../planner/operators.js";
 import type { Step } from "../../codegen/pipeline.js";
 import type { RowCode } from "../../codegen/row-code.js";
-import type { Sieve } from "../../codegen/sieve.js";
+import type { Sieve } from "../../codegen/sieves/sieve.js";
+import type { KeyBitmap } from "./join-index.js";
 import { type JoinTable, padsProbeRows } from "./join-table.js";
 
 /** The probe side of a hash join, as a step of a fused loop. */
@@ -33,7 +34,16 @@ export class Probe implements Step {
   get sieves(): Sieve[] {
     const { type, keys } = this.join;
     if (keys.length === 0 || type === "anti" || type === "mark" || padsProbeRows(this.join)) return [];
+    const { index } = this.table;
     const columns = keys.map((key) => key.probe);
+    if ("bits" in index && !keys[index.key].nullsEqual) {
+      const { min, bits } = index;
+      const write = ({ writer, compiler, skip }: RowCode): string => {
+        const offset = writeOffset(writer, index, compiler.compile(columns[index.key]), skip);
+        return `((${writer.bind(bits, "bits")}[${offset} >> 5] >> ${offset}) & 1)`;
+      };
+      return [{ columns: [columns[index.key]], write, integerTest: { kind: "members", min, bits } }];
+    }
     const write = ({ writer, compiler, skip }: RowCode): string => {
       const operands = columns.map((column) => compiler.compile(column));
       const { present, head } = this.writeFind(writer, operands, skip);
@@ -109,18 +119,13 @@ export class Probe implements Step {
     if (index.kind === "hash") {
       return { present: null, head: `${heads}[${hashKeys(writer, keys)} >>> ${writer.bind(index.shift, "shift")}]` };
     }
-    if (this.join.keys[index.key].nullsEqual) writer.line(`if (${keys[index.key].isNull}) ${miss}`);
-    const key = writer.constant(keys[index.key].value, "key");
-    const min = writer.bind(index.min, "min");
-    writer.line(`if (${key} < ${min} || ${key} > ${writer.bind(index.max, "max")}) ${miss}`);
-    const offset = writer.constant(`(${key} - ${min}) | 0`, "offset");
-    if (index.sparse === null) return { present: null, head: `${heads}[${offset}]` };
-    const word = writer.constant(`${writer.bind(index.sparse.bits, "bits")}[${offset} >> 5]`, "word");
-    const before = `${writer.bind(index.sparse.bitsBeforeWord, "ranks")}[${offset} >> 5]`;
-    return {
-      present: `((${word} >> ${offset}) & 1)`,
-      head: `${heads}[${before} + countBits(${word} & ~(-1 << ${offset}))]`,
-    };
+    const offset = writeOffset(writer, index, keys[index.key], miss);
+    if (index.kind === "range" && index.bitsBeforeWord === null) return { present: null, head: `${heads}[${offset}]` };
+    const word = writer.constant(`${writer.bind(index.bits, "bits")}[${offset} >> 5]`, "word");
+    const present = `((${word} >> ${offset}) & 1)`;
+    if (index.kind === "set") return { present, head: "0" };
+    const before = `${writer.bind(index.bitsBeforeWord, "ranks")}[${offset} >> 5]`;
+    return { present, head: `${heads}[${before} + countBits(${word} & ~(-1 << ${offset}))]` };
   }
 
   /** Moves `match` along its chain to the next row that passes the checks, or to -1. */
@@ -140,7 +145,7 @@ export class Probe implements Step {
     const { index } = this.table;
     this.addBuildRow(row, match);
     this.join.keys.forEach(({ build, nullsEqual }, key) => {
-      if (index.kind === "range" && index.key === key) return;
+      if ("bits" in index && index.key === key) return;
       const sides = [keys[key], compiler.compile(build)].map((side) => asKey(writer, side));
       const [ours, theirs] = nullsEqual ? sides : sides.map((side) => ({ ...side, isNull: NEVER }));
       // `=` does not hold between NaNs, though grouping puts them together.
@@ -155,6 +160,15 @@ export class Probe implements Step {
   private addBuildRow(row: RowCode, position: string): void {
     row.addSource({ batch: this.table.rows, isInput: false, position }, this.join.buildColumns);
   }
+}
+
+/** A variable that holds the key's distance from the least in the index. Runs `miss` if it is NULL or out of range. */
+function writeOffset(writer: FunctionWriter, index: KeyBitmap, { isNull, value }: Operand, miss: string): string {
+  if (isNull !== NEVER) writer.line(`if (${isNull}) ${miss}`);
+  const key = writer.constant(value, "key");
+  const min = writer.bind(index.min, "min");
+  writer.line(`if (${key} < ${min} || ${key} > ${writer.bind(index.max, "max")}) ${miss}`);
+  return writer.constant(`(${key} - ${min}) | 0`, "offset");
 }
 
 function refuseSecondRow(): never {
