@@ -36,12 +36,12 @@ test("a stream restarts only the region that was on a killed task manager, and r
   const allPublished = () => expect.poll(() => publishedLines(output), PATIENTLY).toEqual(written.toSorted());
   writeMore();
   const script = `
+    SET 'parallelism.default' = '2';
     SET 'execution.checkpointing.dir' = 'checkpoints';
     SET 'execution.checkpointing.interval' = '100 ms';
-    SET 'parallelism.default' = '2';
     CREATE TABLE numbers (n INT) ${watched(input)};
     CREATE TABLE copies (n INT) WITH ('connector' = 'filesystem', 'path' = 'out', 'format' = 'csv');
-    INSERT INTO copies SELECT n FROM numbers`;
+    INSERT INTO copies SELECT n FROM numbers /*+ OPTIONS('scan.parallelism' = '2') */`;
   const { stdout, stderr } = await cluster.startWeir(["run", "--detached", "-e", script]).finish();
   expect(stdout, stderr).toMatch(/[0-9a-f]{32}/);
   const report = () => cluster.rest(`/weir/v1/jobs/${/[0-9a-f]{32}/.exec(stdout)[0]}/report`);

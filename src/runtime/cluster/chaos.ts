@@ -2,9 +2,6 @@ import type { Settings } from "../../options/option.js";
 import { chaos, type ChaosKind } from "../../options/runtime-options.js";
 import { type Random, seededRandom } from "../scheduler/random.js";
 
-/** How many strikes in a row may leave a job no further on before they begin to thin out. */
-const PATIENCE = 4;
-
 /** For each kind, the things that could be struck now, each as the action that does it. */
 export type Victims = (kind: ChaosKind) => readonly (() => void)[];
 
@@ -20,6 +17,8 @@ export class Chaos {
 
   private constructor(
     private readonly meanMs: number,
+    /** How many strikes in a row may leave a job no further on before they begin to thin out. */
+    private readonly patience: number,
     kinds: ReadonlySet<ChaosKind>,
     private readonly random: Random,
   ) {
@@ -31,7 +30,7 @@ export class Chaos {
     if (meanMs === 0) return null;
     const kinds = new Set(chaos.kinds.read(settings));
     const seed = chaos.seed.read(settings);
-    return new Chaos(meanMs * kinds.size, kinds, seed === undefined ? Math.random : seededRandom(seed));
+    return new Chaos(meanMs * kinds.size, chaos.patience.read(settings), kinds, seed === undefined ? Math.random : seededRandom(seed));
   }
 
   /** Strikes whatever is due, and returns when to ask again if nothing else happens first. */
@@ -50,7 +49,7 @@ export class Chaos {
   }
 
   private interval(): number {
-    const doublings = Math.max(0, this.setbacks - PATIENCE);
+    const doublings = Math.max(0, this.setbacks - this.patience);
     // Doubling starts from a millisecond, or a tiny mean would take dozens of strikes to matter.
     const meanMs = doublings === 0 ? this.meanMs : Math.max(1, this.meanMs) * 2 ** doublings;
     return -meanMs * Math.log(1 - this.random());

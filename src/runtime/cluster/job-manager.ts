@@ -49,6 +49,7 @@ export class JobManager implements Cluster {
     this.services = {
       slots: this.resources,
       send: (request) => this.pool.send(request),
+      taskManagerOf: (slot) => this.resources.locate(slot)?.taskManager,
       isLost: (file) => this.pool.isLost(file),
     };
   }
