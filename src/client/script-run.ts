@@ -3,6 +3,9 @@ import type { ScriptStatement } from "./resume/statement-ids.js";
 
 /** One run of a script. Only a script that can resume loads the code for that, and holds locks until it ends. */
 export class ScriptRun {
+  /** No further statement will start. */
+  isOver = false;
+  private hasReachedEnd = false;
   private log: Promise<ScriptLog> | undefined;
   private readonly running = new Set<Promise<unknown>>();
 
@@ -27,8 +30,10 @@ export class ScriptRun {
 
   /** Says whether the script has ended. It has not while a detached stream runs, whose end brings another call. */
   async end(reachedEnd: boolean): Promise<boolean> {
+    this.isOver = true;
+    this.hasReachedEnd ||= reachedEnd;
     if (this.running.size > 0) return false;
-    await (await this.log)?.close(reachedEnd);
+    await (await this.log)?.close(this.hasReachedEnd);
     return true;
   }
 }

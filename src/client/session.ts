@@ -53,6 +53,8 @@ export interface HostOptions extends ExecuteOptions, Pick<StatementContext, "rep
 export interface LocalStatement extends PreparedStatement {
   readonly source: ScriptStatement;
   execute(options: HostOptions): Promise<Outcome>;
+  /** No more of the script will run, so its locks go as soon as its running statements have ended. */
+  abandonScript(): Promise<void>;
 }
 
 type PlaceInScript = Pick<StatementContext, "openLog" | "precedesInsert"> & Pick<Script, "directory">;
@@ -98,9 +100,7 @@ export class Session implements Target {
       throw locateError(error, script);
     }
     const run = new ScriptRun(statements, this.statementIds, script.fresh ?? false);
-    let hasReachedEnd = false;
     const end = async (reachedEnd: boolean): Promise<void> => {
-      hasReachedEnd ||= reachedEnd;
       if (await run.end(reachedEnd)) this.scripts.delete(run);
     };
     const fail = async (error: unknown): Promise<never> => {
@@ -112,6 +112,7 @@ export class Session implements Target {
     );
     return statements.map((statement, index) => ({
       source: statement,
+      abandonScript: () => end(false),
       execute: async (options) => {
         this.scripts.add(run);
         const place = {
@@ -120,7 +121,7 @@ export class Session implements Target {
           directory: script.directory,
         };
         const result = await run.holdFor(this.start(statement, place, options)).catch(fail);
-        if (hasReachedEnd || index === statements.length - 1) await end(true);
+        if (run.isOver || index === statements.length - 1) await end(index === statements.length - 1);
         return result && { ...result, batches: this.whileWanted(result.batches, options.signal, fail) };
       },
     }));

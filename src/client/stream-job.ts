@@ -4,6 +4,7 @@ import { openSource, openStreamSink, openStreamSource } from "../connectors/regi
 import type { StreamSink, StreamSource } from "../connectors/stream-connector.js";
 import type { Batch } from "../data/batch.js";
 import { autoscaler, withPolicyPath } from "../options/autoscaler-options.js";
+import { checkpointing } from "../options/runtime-options.js";
 import { tableName } from "../planner/print/names.js";
 import { type PlannedStream, planStreamJob, type StreamOutput } from "../planner/stream/plan-stream-job.js";
 import { streamTablesOf } from "../planner/stream/tables.js";
@@ -13,6 +14,7 @@ import type { BoundInsert } from "../sql/bound-statement.js";
 import type { BoundQuery } from "../sql/logical-plan.js";
 import { describeDelivery, QUERY_DELIVERY } from "./delivery.js";
 import { type JobContext, onAbort, plannerInput, throwIfCancelled } from "./job.js";
+import { withLocations } from "./locations.js";
 import type { ResultSet } from "./outcome.js";
 import { hasLimit, resultOrderOf } from "./result-shape.js";
 import { fillsUp, sampleSizeOf } from "./sample.js";
@@ -126,7 +128,8 @@ async function plan(outputs: readonly StreamOutput[], context: JobContext): Prom
   const lookups = new Map<ConnectorTable, TableSource>();
   for (const table of streamed) sources.set(table, await openStreamSource(table, context.planning));
   for (const table of lookedUp) lookups.set(table, await openSource(table, context.planning));
-  const settings = withPolicyPath(context.planning.settings, context.planning.directory);
+  const { settings: given, directory } = context.planning;
+  const settings = withLocations(withPolicyPath(given, directory), [checkpointing.savepointDirectory], directory);
   const planned = planStreamJob({
     outputs,
     sources,

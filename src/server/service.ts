@@ -1,12 +1,14 @@
 import type { AddressInfo } from "node:net";
 import { availableParallelism } from "node:os";
 import type { FastifyInstance } from "fastify";
+import { withLocations } from "../client/locations.js";
 import type { SharedCluster } from "../client/session.js";
 import { messageOf, WeirError } from "../common/errors.js";
 import { MemoryPool } from "../data/memory.js";
 import { security as securityOptions } from "../options/cluster-options.js";
 import { DEPLOYMENT_OPTIONS, kubernetes, provider } from "../options/deployment-options.js";
 import type { Settings } from "../options/option.js";
+import { checkpointing } from "../options/runtime-options.js";
 import { jobRecords, rest, SERVER_OPTIONS } from "../options/server-options.js";
 import { JobManager } from "../runtime/cluster/job-manager.js";
 import { acceptTaskManagers } from "../runtime/cluster/transport/control-port.js";
@@ -132,7 +134,8 @@ export class JobManagerService {
 
 function sessionDefaults(settings: Settings): Settings {
   const inherited = Object.entries(settings).filter(([key]) => !OWN_KEYS.has(key));
-  return { "jobmanager.scheduler": "adaptive", ...Object.fromEntries(inherited) };
+  const defaults = { "jobmanager.scheduler": "adaptive", ...Object.fromEntries(inherited) };
+  return withLocations(defaults, [checkpointing.directory, checkpointing.savepointDirectory], process.cwd());
 }
 
 function share(jobManager: JobManager, settings: Settings, term: number | undefined): SharedCluster {

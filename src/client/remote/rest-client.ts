@@ -72,6 +72,8 @@ export class RestClient {
     const { token, ca } = this.credentials;
     const headers = {
       accept,
+      // Else a server that refuses a long body would close before we have sent it, and its reason would be lost.
+      connection: "keep-alive",
       [VERSION_HEADER]: VERSION,
       ...(token !== undefined && { authorization: `Bearer ${token}` }),
       ...(body !== undefined && { "content-type": "application/json" }),

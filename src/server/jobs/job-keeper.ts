@@ -88,6 +88,8 @@ export class JobKeeper {
     void job.ended.then(() => ended.abort());
     for (let waitMs = FIRST_RETRY_MS; !job.isEnding; waitMs = Math.min(2 * waitMs, LONGEST_RETRY_MS)) {
       try {
+        // While this one waited for the job's lock, its holder may have been told to cancel it.
+        if ((await this.store!.read(job.id)) === null) return await job.cancel();
         await this.run(record, ended.signal);
         // It is skipped if it finished just before the last job manager died.
         return job.submittedMs === undefined ? await job.end(null) : undefined;

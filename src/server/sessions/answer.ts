@@ -39,6 +39,11 @@ export class Answer {
     return !this.response.writableEnded && !this.response.destroyed;
   }
 
+  /** Whether the client went before the last event. */
+  get isDeserted(): boolean {
+    return this.response.destroyed && !this.response.writableEnded;
+  }
+
   send(event: StatementEvent): void {
     if (this.response.writableNeedDrain && PASSING.includes(event.kind)) return;
     this.write(this.isFramed ? encodeMessage(event) : [`${JSON.stringify(event)}\n`]);

@@ -30,7 +30,6 @@ export class Execution {
     private readonly onOutcome: (hasSucceeded: boolean) => void,
     private readonly log: Log,
   ) {
-    void answer.closed.then(() => this.leave());
     this.ended = this.run(execute);
   }
 

@@ -3,6 +3,7 @@ import { parameterLiterals } from "../../client/js-values.js";
 import { decodeParameter, encodeParameter, type JsonParameter } from "../../client/remote/parameters.js";
 import type { Script } from "../../client/script.js";
 import { type LocalStatement, Session, type SharedCluster } from "../../client/session.js";
+import { messageOf } from "../../common/errors.js";
 import type { Settings } from "../../options/option.js";
 import { HttpError } from "../http-error.js";
 import type { JobKeeper } from "../jobs/job-keeper.js";
@@ -57,17 +58,13 @@ export class HostedSession {
     this.session = new Session({ settings, timeZone: request.timeZone, shared: services.shared });
   }
 
-  get hasJobs(): boolean {
-    return this.executions.size > 0;
-  }
-
   prepare(request: ScriptRequest): { script: number; statements: number } {
     const statements = this.session.prepare(request, parameterLiterals(request.parameters.map(decodeParameter)));
     const script = this.nextScript++;
     if (statements.length > 0) this.scripts.set(script, { request, statements, next: 0 });
     if (this.scripts.size > MAX_WAITING_SCRIPTS) {
       const [oldest] = [...this.scripts].find(([, { next }]) => next !== null)!;
-      this.scripts.delete(oldest);
+      void this.abandon(oldest);
     }
     return { script, statements: statements.length };
   }
@@ -86,10 +83,12 @@ export class HostedSession {
       else this.scripts.delete(scriptId);
     };
     const execute = this.executor(script, index, detached);
-    const execution = new Execution(execute, openAnswer(), detached, onOutcome, this.services.log);
+    const answer = openAnswer();
+    const execution = new Execution(execute, answer, detached, onOutcome, this.services.log);
     const key = `${scriptId}/${index}`;
     this.executions.set(key, execution);
     void execution.ended.then(() => this.executions.delete(key));
+    void answer.closed.then(() => answer.isDeserted && Promise.all([execution.leave(), this.abandon(scriptId)]));
   }
 
   /** Gives nothing once the statement has ended. */
@@ -104,12 +103,22 @@ export class HostedSession {
   /** Ends what dies with its client. */
   async leave(): Promise<void> {
     await Promise.all([...this.executions.values()].map((execution) => execution.leave()));
+    await Promise.all([...this.scripts.keys()].map((script) => this.abandon(script)));
   }
 
   /** Waits for the jobs that run on, which may read the session's tables, and then frees those. */
   async close(): Promise<void> {
     await Promise.all([...this.executions.values()].map(({ ended }) => ended));
     await this.session.close();
+  }
+
+  /** A script that is left half-way holds locks, which its next run needs. */
+  private async abandon(scriptId: number): Promise<void> {
+    const script = this.scripts.get(scriptId);
+    this.scripts.delete(scriptId);
+    await script?.statements[0]
+      .abandonScript()
+      .catch((error: unknown) => this.services.log(`A script could not be closed: ${messageOf(error)}`));
   }
 
   private executor({ request, statements }: OpenScript, index: number, detached: boolean): Execute {

@@ -20,7 +20,7 @@ export class SessionPool {
   private readonly limit: number;
   private readonly entries = new Map<string, Entry>();
   /** Those whose clients have left, until their jobs end. */
-  private readonly closing = new Map<HostedSession, Promise<void>>();
+  private readonly closing = new Set<Promise<void>>();
   private refusal: HttpError | undefined;
 
   constructor(
@@ -73,14 +73,12 @@ export class SessionPool {
     clearTimeout(expiry);
     this.entries.delete(handle);
     const left = session.leave();
-    const closed = left
+    const closed: Promise<void> = left
       .then(() => session.close())
       .catch((error: unknown) => this.services.log(`A session could not be closed: ${messageOf(error)}`))
-      .finally(() => this.closing.delete(session));
-    this.closing.set(session, closed);
+      .finally(() => this.closing.delete(closed));
+    this.closing.add(closed);
     await left;
-    // A script that was left half-way holds locks, which the same client may want again at once.
-    if (!session.hasJobs) await closed;
   }
 
   /** Answers every further request with `refusal`. */
@@ -94,6 +92,6 @@ export class SessionPool {
     for (const { session } of this.entries.values()) session.expectShutdown();
     await endJobs();
     await Promise.all([...this.entries.keys()].map((handle) => this.close(handle)));
-    await Promise.all(this.closing.values());
+    await Promise.all(this.closing);
   }
 }
