@@ -21,6 +21,8 @@ export class Execution {
   private readonly controller = new AbortController();
   private job: RegisteredJob | undefined;
   private isShuttingDown = false;
+  /** The statement is over for its client, whose dropping of the result must not end the job. */
+  private hasDetached = false;
 
   constructor(
     execute: Execute,
@@ -35,10 +37,11 @@ export class Execution {
 
   /** What a client's signal does: a stream that writes a table stops in good order, and anything else is cancelled. */
   stop(): void {
-    this.controller.abort();
+    if (!this.hasDetached) this.controller.abort();
   }
 
   async cancel(): Promise<void> {
+    if (this.hasDetached) return;
     if (this.job?.outlivesClient) await this.job.cancel();
     else this.stop();
   }
@@ -52,7 +55,7 @@ export class Execution {
       this.answer.end({ kind: "error", error: describeError(new CancelledError(`Detached from job ${job.id}.`)) });
       return;
     }
-    if (!job?.outlivesClient) this.stop();
+    if (!job?.outlivesClient) this.controller.abort();
     await this.ended;
   }
 
@@ -101,7 +104,8 @@ export class Execution {
 
   private started(): void {
     const job = this.job!;
-    if (this.isDetached) {
+    if (this.isDetached && !this.controller.signal.aborted) {
+      this.hasDetached = true;
       this.onOutcome(true);
       const result = resultOfRows([{ name: "job id", type: STRING }], []);
       this.sendHead(result);
