@@ -6,7 +6,7 @@ const FLAGS = ["--enable", "simd", "--importMemory", "--runtime", "stub", "--noA
 /** Keeps the names of functions, for profiles. */
 const NAMES = "--debug";
 /** In Binaryen's nodes. A call costs more than most of the kernels' helpers, and V8 inlines none. */
-const MAX_INLINED_SIZE = 160;
+const MAX_INLINED_SIZE = 320;
 
 export async function buildKernels() {
   for (const name of readdirSync("kernels").filter((file) => file.endsWith(".ts"))) {

@@ -1,19 +1,25 @@
 /** Rewrites whole doubles in place as the narrowest of u8, i16 and i32 that holds them. Returns the size of one. */
 export function packDoubles(values: usize, count: i32): i32 {
-  let least: i64 = 0;
-  let most: i64 = 0;
+  let lows = f64x2.splat(0);
+  let highs = lows;
   for (let row = 0; row < count; row++) {
-    const value = <i64>load<f64>(values + 8 * row);
-    least = min(least, value);
-    most = max(most, value);
+    lows = f64x2.pmin(lows, v128.load64_splat(values + 8 * row));
+    highs = f64x2.pmax(highs, v128.load64_splat(values + 8 * row));
   }
-  if (least >= 0 && most <= <i64>u8.MAX_VALUE) return packAs<u8>(values, count);
+  const least = f64x2.extract_lane(lows, 0);
+  const most = f64x2.extract_lane(highs, 0);
+  if (least >= 0 && most <= u8.MAX_VALUE) return packAs<u8>(values, count);
   if (least >= i16.MIN_VALUE && most <= i16.MAX_VALUE) return packAs<i16>(values, count);
   return least >= i32.MIN_VALUE && most <= i32.MAX_VALUE ? packAs<i32>(values, count) : 8;
 }
 
+/** Adding 1.5 * 2^52 leaves an integer in the low bits, without the range checks of a conversion. */
+const INTEGER_BIAS: f64 = 6_755_399_441_055_744;
+
 function packAs<T>(values: usize, count: i32): i32 {
-  for (let row = 0; row < count; row++) store<T>(values + sizeof<T>() * row, <i32>load<f64>(values + 8 * row));
+  for (let row = 0; row < count; row++) {
+    store<T>(values + sizeof<T>() * row, <i32>reinterpret<i64>(load<f64>(values + 8 * row) + INTEGER_BIAS));
+  }
   return sizeof<T>();
 }
 

@@ -4,6 +4,7 @@ import { AS_TIMESTAMP, PLAIN } from "../../src/connectors/formats/kernels/consta
 import { COLON, LETTER_Z, MINUS, POINT, ZERO } from "../../src/connectors/formats/text/characters";
 import { byteAt, clearBit, copyShort, isDigit } from "./bytes";
 import { daysOf, isValidDate } from "./calendar";
+import { digitsAround, MAX_DIGITS, pairOf, pointIn, powerOfTen, threePairs, twoDigits } from "./digits";
 import { FALS, LETTER_E, TRUE } from "./json-syntax";
 import { Cell } from "./spans";
 
@@ -32,16 +33,6 @@ class Syntax {
   otherSeparator: i32;
 }
 
-/** A 64-bit integer holds every number of this many digits. */
-const MAX_DIGITS = 18;
-const POWERS_OF_TEN = memory.data<f64>([
-  1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
-]);
-
-function powerOfTen(exponent: i32): f64 {
-  return load<f64>(POWERS_OF_TEN + 8 * exponent);
-}
-
 /** Stores doubles from `row` on, and returns the first row that it cannot read. */
 export function parseNumbers(cells: Cells, row: i32, syntax: Syntax, values: usize): i32 {
   for (; row < cells.rows; row++) {
@@ -68,19 +59,13 @@ function valueAt(start: usize, end: usize, syntax: Syntax): f64 {
 
 /** `-12.5`. Leading zeros are left alone, because they may mark a code. */
 function numberAt(start: usize, end: usize, syntax: Syntax): f64 {
-  const first = byteAt(start) == MINUS ? start + 1 : start;
-  let digits: i64 = 0;
-  let at = first;
-  for (; at < end && isDigit(byteAt(at)); at++) digits = 10 * digits + (byteAt(at) - ZERO);
-  if (at == first || <i32>(end - first) > MAX_DIGITS || (byteAt(first) == ZERO && at > first + 1)) return NaN;
-  let scale = 0;
-  if (at < end) {
-    scale = <i32>(end - at - 1);
-    if (byteAt(at) != POINT || scale == 0) return NaN;
-    for (at++; at < end && isDigit(byteAt(at)); at++) digits = 10 * digits + (byteAt(at) - ZERO);
-    if (at < end) return NaN;
-  }
-  if (digits > <i64>f64.MAX_SAFE_INTEGER) return NaN;
+  const first = start + <usize>(byteAt(start) == MINUS);
+  if (first >= end) return NaN;
+  const point = pointIn(first, end);
+  const scale = point == end ? 0 : <i32>(end - point - 1);
+  if (point == first || point + 1 == end || (byteAt(first) == ZERO && point > first + 1)) return NaN;
+  const digits = digitsAround(first, point, end);
+  if (<u64>digits > <u64>f64.MAX_SAFE_INTEGER) return NaN;
   if (syntax.spelling == AS_SCALED) {
     const missing = syntax.scale - scale;
     return <u32>missing > <u32>MAX_DIGITS ? NaN : <f64>(first == start ? digits : -digits) * powerOfTen(missing);
@@ -98,23 +83,19 @@ function booleanAt(start: usize, end: usize): f64 {
 /** `2024-02-29` */
 function dateAt(at: usize): f64 {
   const century = twoDigits(at);
-  const rest = twoDigits(at + 2);
-  const month = twoDigits(at + 5);
-  const day = twoDigits(at + 8);
-  const year = 100 * century + rest;
-  if ((century | rest) < 0 || byteAt(at + 4) != MINUS || byteAt(at + 7) != MINUS) return NaN;
-  return isValidDate(year, month, day) ? <f64>daysOf(year, month, day) : NaN;
+  const pairs = threePairs(at + 2, MINUS);
+  if ((century | pairs) < 0) return NaN;
+  const year = 100 * century + pairOf(pairs, 0);
+  return isValidDate(year, pairOf(pairs, 1), pairOf(pairs, 2)) ? <f64>daysOf(year, pairOf(pairs, 1), pairOf(pairs, 2)) : NaN;
 }
 
 /** `2024-02-29 01:02:03.456`, perhaps with `T` and `Z`. */
 function timestampAt(start: usize, end: usize, syntax: Syntax): f64 {
   if (end - start < <usize>(19 + syntax.zoned) || (syntax.zoned && byteAt(--end) != LETTER_Z)) return NaN;
-  if (byteAt(start + 13) != COLON || byteAt(start + 16) != COLON) return NaN;
   if (byteAt(start + 10) != syntax.separator && byteAt(start + 10) != syntax.otherSeparator) return NaN;
-  const hour: u32 = twoDigits(start + 11);
-  const minute: u32 = twoDigits(start + 14);
-  const second: u32 = twoDigits(start + 17);
-  if (hour > 23 || minute > 59 || second > 59) return NaN;
+  const clock = threePairs(start + 11, COLON);
+  if (clock < 0 || pairOf(clock, 0) > 23 || pairOf(clock, 1) > 59 || pairOf(clock, 2) > 59) return NaN;
+  const second = (pairOf(clock, 0) * 60 + pairOf(clock, 1)) * 60 + pairOf(clock, 2);
   let ticks: f64 = 0;
   if (end > start + 19) {
     const digits = <i32>(end - start - 20);
@@ -126,15 +107,8 @@ function timestampAt(start: usize, end: usize, syntax: Syntax): f64 {
     }
     ticks = fraction * powerOfTen(syntax.scale - digits);
   }
-  const whole = (dateAt(start) * 86_400 + ((hour * 60 + minute) * 60 + second)) * powerOfTen(syntax.scale);
+  const whole = (dateAt(start) * 86_400 + second) * powerOfTen(syntax.scale);
   return abs(whole) + ticks <= f64.MAX_SAFE_INTEGER ? whole + ticks : NaN;
-}
-
-/** -1 unless both bytes are digits. */
-function twoDigits(at: usize): i32 {
-  const tens: u32 = byteAt(at) - ZERO;
-  const ones: u32 = byteAt(at + 1) - ZERO;
-  return max(tens, ones) <= 9 ? 10 * tens + ones : -1;
 }
 
 /** How many bytes the cells span. No text is longer once it is decoded. */
