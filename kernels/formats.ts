@@ -11,3 +11,4 @@ export { greatestWord, longsToDoubles, longsToWords, lookUp, packDoubles, packWo
 export { copyTexts, measureTexts, parseNumbers } from "./formats/scalars";
 export { decompressSnappy } from "./formats/snappy";
 export { scanStop } from "./formats/spans";
+export { writeRows } from "./formats/write-rows";

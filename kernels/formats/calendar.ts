@@ -19,3 +19,15 @@ export function isValidDate(year: u32, month: u32, day: u32): bool {
   if (month != 2) return day - 1 < 30 + ((month + (month >> 3)) & 1);
   return day == 29 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
 }
+
+/** As the digits `yyyymmdd`. */
+export function civilOf(days: i32): u32 {
+  const total: u32 = days + DAYS_BEFORE_EPOCH;
+  // The estimate is right or one too high.
+  let year = <u32>((400 * <u64>(total + 2)) / DAYS_PER_ERA);
+  if (startOfYear(year) > total) year--;
+  const elapsed = total - startOfYear(year);
+  const month = (5 * elapsed + 2) / 153;
+  const day = elapsed - (153 * month + 2) / 5 + 1;
+  return (month < 10 ? 100 * (year - 400) + month + 3 : 100 * (year - 399) + month - 9) * 100 + day;
+}

@@ -44,7 +44,7 @@ export function twoDigits(at: usize): i32 {
   return max(tens, ones) <= 9 ? 10 * tens + ones : -1;
 }
 
-const EACH_BYTE = u64.MAX_VALUE / 255;
+export const EACH_BYTE = u64.MAX_VALUE / 255;
 const SEPARATOR_BYTES: u64 = 0x0100_0001_0000;
 const DIGIT_BYTES = EACH_BYTE - SEPARATOR_BYTES;
 
@@ -57,5 +57,5 @@ export function threePairs(at: usize, separator: u64): i64 {
 }
 
 export function pairOf(pairs: i64, index: i32): i32 {
-  return <i32>(pairs >> (24 * index)) & 0xff;
+  return (<i32>(pairs >> (24 * index))) & 0xff;
 }

@@ -86,7 +86,9 @@ function dateAt(at: usize): f64 {
   const pairs = threePairs(at + 2, MINUS);
   if ((century | pairs) < 0) return NaN;
   const year = 100 * century + pairOf(pairs, 0);
-  return isValidDate(year, pairOf(pairs, 1), pairOf(pairs, 2)) ? <f64>daysOf(year, pairOf(pairs, 1), pairOf(pairs, 2)) : NaN;
+  return isValidDate(year, pairOf(pairs, 1), pairOf(pairs, 2))
+    ? <f64>daysOf(year, pairOf(pairs, 1), pairOf(pairs, 2))
+    : NaN;
 }
 
 /** `2024-02-29 01:02:03.456`, perhaps with `T` and `Z`. */

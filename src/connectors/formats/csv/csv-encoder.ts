@@ -2,11 +2,16 @@ import { DataError } from "../../../common/errors.js";
 import type { Field, SqlType } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
 import type { FileEncoder, FileSchema } from "../format.js";
-import { NONE } from "../text/characters.js";
+import { HASH, NONE } from "../text/characters.js";
 import { lineEncoder } from "../text/line-encoder.js";
+import type { RowTemplate } from "../text/row-template.js";
+import type { RowSpeller } from "../text/row-writer.js";
 import { scalarFormatter, scientific } from "../text/scalars.js";
 import { shown } from "../text/text-error.js";
 import { type CsvDialect, dialectOf } from "./csv-options.js";
+
+/** What numbers, times and booleans are spelled with. A template looks for special characters only in text. */
+const IN_OTHER_VALUES = /[-.: \w]/;
 
 export function csvEncoder({ fields, options }: FileSchema): FileEncoder {
   const dialect = dialectOf(options);
@@ -15,12 +20,12 @@ export function csvEncoder({ fields, options }: FileSchema): FileEncoder {
   return lineEncoder(fields, recordWriter(fields, dialect), header);
 }
 
-export function recordWriter(fields: readonly Field[], dialect: CsvDialect): (row: Value[]) => string {
+export function recordWriter(fields: readonly Field[], dialect: CsvDialect): RowSpeller {
   const delimiter = String.fromCharCode(dialect.delimiter);
   const protect = protector(dialect);
   const formatters = fields.map(({ type }) => valueFormatter(type, dialect));
   const nullText = dialect.nullLiteral ?? "";
-  return (row) => {
+  const write = (row: Value[]): string => {
     let line = "";
     for (let index = 0; index < row.length; index++) {
       if (index > 0) line += delimiter;
@@ -28,6 +33,21 @@ export function recordWriter(fields: readonly Field[], dialect: CsvDialect): (ro
     }
     return line;
   };
+  const special = [dialect.delimiter, dialect.quote, dialect.escape, dialect.comments ? HASH : NONE];
+  if (IN_OTHER_VALUES.test(String.fromCharCode(...special))) return write;
+  const template: RowTemplate = {
+    fields: fields.map(({ type }, index) => ({
+      type,
+      prefix: index === 0 ? "" : delimiter,
+      nullText,
+      quote: type.kind === "DECIMAL" && dialect.scientific ? undefined : "",
+      write: (value) => protect(formatters[index](value)),
+    })),
+    end: "",
+    special: special.filter((byte) => byte !== NONE),
+    timeSeparator: " ",
+  };
+  return Object.assign(write, { template });
 }
 
 function valueFormatter(type: SqlType, dialect: CsvDialect): (value: Value) => string {

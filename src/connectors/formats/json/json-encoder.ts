@@ -3,14 +3,40 @@ import { type Field, isFloating, isInteger, itemTypeOf, type RowType, type SqlTy
 import type { Value } from "../../../data/value.js";
 import type { Settings } from "../../../options/option.js";
 import type { FileEncoder, FileSchema } from "../format.js";
+import { BACKSLASH, QUOTE } from "../text/characters.js";
 import { lineEncoder } from "../text/line-encoder.js";
+import type { RowTemplate } from "../text/row-template.js";
+import type { RowSpeller } from "../text/row-writer.js";
 import { scalarFormatter, scientific } from "../text/scalars.js";
 import { NULL_KEY_LITERAL, NULL_KEY_MODE, OMIT_NULLS, PLAIN_DECIMALS, timeSeparatorOf } from "./json-options.js";
 
 type Writer = (value: Value) => string;
 
 export function jsonEncoder({ fields, options }: FileSchema): FileEncoder {
-  return lineEncoder(fields, objectWriter(fields, options));
+  return lineEncoder(fields, jsonSpeller(fields, options));
+}
+
+export function jsonSpeller(fields: readonly Field[], options: Settings): RowSpeller {
+  const write = objectWriter(fields, options);
+  if (OMIT_NULLS.read(options) || fields.length === 0) return write;
+  const template: RowTemplate = {
+    fields: fields.map(({ name, type }, index) => ({
+      type,
+      prefix: `${index === 0 ? "{" : ","}${JSON.stringify(name)}:`,
+      nullText: "null",
+      quote: quoteFor(type, options),
+      write: presentWriter(type, options),
+    })),
+    end: "}",
+    special: [QUOTE, BACKSLASH],
+    timeSeparator: timeSeparatorOf(options),
+  };
+  return Object.assign(write, { template });
+}
+
+function quoteFor(type: SqlType, options: Settings): string | undefined {
+  if (type.kind === "DECIMAL") return PLAIN_DECIMALS.read(options) ? "" : undefined;
+  return type.kind === "BOOLEAN" || isInteger(type) ? "" : '"';
 }
 
 function valueWriter(type: SqlType, options: Settings): Writer {

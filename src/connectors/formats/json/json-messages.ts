@@ -7,7 +7,7 @@ import { linesOf } from "../text/message-lines.js";
 import { TextError } from "../text/text-error.js";
 import { textDecoder, textEncoder } from "../text/text-messages.js";
 import { JsonDecoder } from "./json-decoder.js";
-import { objectWriter } from "./json-encoder.js";
+import { jsonSpeller } from "./json-encoder.js";
 import { format as files } from "./json-format.js";
 import { ValueGuess } from "./json-inference.js";
 import { type ObjectReader, readLine } from "./json-lines.js";
@@ -27,7 +27,7 @@ export const format: MessageFormat = {
     const decoder = new JsonDecoder({ ...schema, inferred: false }, { columns }, context);
     return textDecoder(decoder, { ignoreErrors: IGNORE_ERRORS.read(schema.options), joinLines }, context);
   },
-  encoder: ({ fields, options }) => textEncoder(fields, objectWriter(fields, options)),
+  encoder: ({ fields, options }) => textEncoder(fields, jsonSpeller(fields, options)),
 };
 
 /** Shows each object to `readObject`, and says whether all the messages were JSON. */

@@ -19,6 +19,9 @@ export const AS_FLOAT = 2;
 export const AS_BOOLEAN = 3;
 export const AS_DATE = 4;
 export const AS_TIMESTAMP = 5;
+/** Text to be written, and text that has been written already. */
+export const AS_TEXT = 6;
+export const AS_VERBATIM = 7;
 
 /** The keys of a JSON object are listed by their length, modulo this. */
 export const KEY_LISTS = 32;

@@ -22,6 +22,7 @@ export interface Kernels {
   packDoubles(values: Address, count: number): number;
   measureTexts(cells: Address): number;
   copyTexts(cells: Address, row: number, offsets: Address, bytes: Address): number;
+  writeRows(table: Address, row: number, ends: Address, target: Address, limit: Address): number;
 
   decompressSnappy(input: Address, inputSize: number, output: Address, size: number): number;
   decodeHybrid(input: Address, inputSize: number, width: number, target: Address, count: number): number;

@@ -2,13 +2,14 @@
 import type { Column, Validity } from "../../../data/batch.js";
 import { NumberBuilder } from "../../../data/builders.js";
 import { bitsOf } from "../../../data/text/numbers.js";
-import { isInteger, isText, isTimestamp, scaleOf, type SqlType, ticksPerMs } from "../../../data/types.js";
+import { isInteger, isText, isTimestamp, type SqlType } from "../../../data/types.js";
 import { encodeUtf8Into } from "../../../data/utf8.js";
 import type { Value } from "../../../data/value.js";
-import { AS_BOOLEAN, AS_DATE, AS_DOUBLE, AS_FLOAT, AS_SCALED, AS_TIMESTAMP } from "../kernels/constants.js";
+import { AS_DOUBLE, AS_FLOAT } from "../kernels/constants.js";
 import { EXACT_ARRAYS } from "../kernels/heap.js";
 import type { Address } from "../kernels/kernels.js";
 import { CELL_BYTES, type Spans } from "./spans.js";
+import { spellingOf, storedScaleOf } from "./spellings.js";
 
 /** Gives `undefined` if it can save no work. */
 export type FastColumn = (spans: Spans, column: number, parseRow: (row: number) => Value) => Column | undefined;
@@ -20,19 +21,9 @@ export interface SpellingRules {
   readonly emptyIsNull?: boolean;
 }
 
-const SPELLINGS: Partial<Record<SqlType["kind"], number>> = {
-  DECIMAL: AS_SCALED,
-  DOUBLE: AS_DOUBLE,
-  FLOAT: AS_FLOAT,
-  BOOLEAN: AS_BOOLEAN,
-  DATE: AS_DATE,
-  TIMESTAMP: AS_TIMESTAMP,
-  TIMESTAMP_LTZ: AS_TIMESTAMP,
-};
-
 export function fastColumnFor(type: SqlType, rules: SpellingRules): FastColumn | undefined {
   if (isText(type)) return textColumn;
-  const spelling = isInteger(type) ? AS_SCALED : SPELLINGS[type.kind];
+  const spelling = spellingOf(type);
   if (spelling === undefined) return undefined;
   return numberColumn(syntaxOf(type, spelling, rules), spelling === AS_DOUBLE || spelling === AS_FLOAT);
 }
@@ -43,7 +34,7 @@ function syntaxOf(type: SqlType, spelling: number, { timeSeparators, emptyIsNull
   const words = Int32Array.of(
     spelling,
     Number(emptyIsNull === true),
-    isTimestamp(type) ? 3 + Math.round(Math.log10(ticksPerMs(type))) : scaleOf(type),
+    storedScaleOf(type),
     isTimestamp(type) ? type.precision : 0,
     Number(type.kind === "TIMESTAMP_LTZ"),
     timeSeparators.charCodeAt(0),

@@ -1,31 +1,30 @@
-import { readValue } from "../../../data/read.js";
+import { slicesOf } from "../../../data/slice.js";
 import type { Field } from "../../../data/types.js";
-import type { Value } from "../../../data/value.js";
 import type { FileEncoder } from "../format.js";
+import { type RowSpeller, RowWriter } from "./row-writer.js";
 
-/** Long enough to write efficiently, and far below the longest string. */
-const PIECE_CHARACTERS = 2 ** 18;
+/** Long enough to write efficiently. */
+const PIECE_BYTES = 2 ** 18;
+const SLICE_ROWS = 2048;
 
-/** Writes a line for each row, after `preamble`. `lineOf` must not keep its argument. */
-export function lineEncoder(fields: readonly Field[], lineOf: (row: Value[]) => string, preamble = ""): FileEncoder {
-  let text = preamble;
+/** Writes a line for each row, after `preamble`. */
+export function lineEncoder(fields: readonly Field[], spell: RowSpeller, preamble = ""): FileEncoder {
+  const writer = new RowWriter(fields, spell, "\n");
+  const held: Buffer[] = [Buffer.from(preamble)];
+  let heldBytes = held[0].length;
   const take = (): Uint8Array => {
-    const bytes = Buffer.from(text);
-    text = "";
-    return bytes;
+    heldBytes = 0;
+    return held.length === 1 ? held.pop()! : Buffer.concat(held.splice(0));
   };
   return {
-    *encode({ length, columns }) {
-      const values: Value[] = [];
-      for (let row = 0; row < length; row++) {
-        for (let index = 0; index < fields.length; index++) {
-          values[index] = readValue(columns[index], fields[index].type, row);
-        }
-        text += `${lineOf(values)}\n`;
-        if (text.length >= PIECE_CHARACTERS) yield take();
+    *encode(batch) {
+      for (const slice of slicesOf(batch, SLICE_ROWS)) {
+        const { bytes } = writer.write(slice);
+        held.push(bytes);
+        if ((heldBytes += bytes.length) >= PIECE_BYTES) yield take();
       }
     },
     finish: () => [take()],
-    heldBytes: () => text.length,
+    heldBytes: () => heldBytes,
   };
 }

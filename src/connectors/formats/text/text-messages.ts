@@ -1,17 +1,13 @@
 /** Reads and writes messages with the decoders and encoders of text files. */
 import { isUtf8 } from "node:buffer";
-import type { Batch } from "../../../data/batch.js";
-import { BytesBuilder } from "../../../data/builders.js";
-import { readValue } from "../../../data/read.js";
 import type { Field } from "../../../data/types.js";
-import type { Value } from "../../../data/value.js";
 import { type Heap, withHeap } from "../kernels/heap.js";
 import { type DecodedRows, type MessageContext, type MessageDecoder } from "../message-format.js";
 import { type MessageEncoder, MessageError } from "../message-format.js";
-import { messagesOf } from "../raw/raw-format.js";
 import { parseBatch } from "./column-parser.js";
 import { type Lines, linesOf } from "./message-lines.js";
 import { INCOMPLETE, type RecordDecoder } from "./read-text.js";
+import { type RowSpeller, RowWriter } from "./row-writer.js";
 import { TextError } from "./text-error.js";
 
 export interface TextMessageRules {
@@ -72,16 +68,10 @@ function reportSkipped(count: number, context: MessageContext): void {
   context.warn("Malformed messages were skipped, as 'ignore-parse-errors' asks.");
 }
 
-/** `textOf` must not keep its argument. */
-export function textEncoder(fields: readonly Field[], textOf: (row: Value[]) => string): MessageEncoder {
-  const values: Value[] = [];
-  return ({ length, columns }: Batch) => {
-    const builder = new BytesBuilder();
-    for (let row = 0; row < length; row++) {
-      for (let index = 0; index < fields.length; index++)
-        values[index] = readValue(columns[index], fields[index].type, row);
-      builder.appendText(textOf(values));
-    }
-    return messagesOf(builder.finish(), length);
+export function textEncoder(fields: readonly Field[], spell: RowSpeller): MessageEncoder {
+  const writer = new RowWriter(fields, spell, "");
+  return (batch) => {
+    const { bytes, offsets } = writer.write(batch);
+    return { length: batch.length, bytes, starts: offsets.subarray(0, -1), ends: offsets.subarray(1) };
   };
 }
