@@ -106,7 +106,8 @@ export type TimePrinter = (instantMs: number, nanos: number) => string;
 
 /** Without a zone the time is a local one, and the pattern may not ask for its zone. */
 export function compileTimePrinter(pattern: string, dialect: Dialect, zone?: TimeZone): TimePrinter {
-  const parts = tokensOf(pattern, dialect).map((token): FieldPrinter => {
+  const tokens = tokensOf(pattern, dialect);
+  const parts = tokens.map((token): FieldPrinter => {
     if (token.kind !== "field") return () => (token.kind === "text" ? token.text : "");
     const { letter, width } = token;
     const printer =
@@ -116,7 +117,7 @@ export function compileTimePrinter(pattern: string, dialect: Dialect, zone?: Tim
     if (!printer) throw patternError(pattern, `the letter '${letter}' means nothing here. Put plain text in quotes`);
     return printer;
   });
-  return (instantMs, nanos) => {
+  const print: TimePrinter = (instantMs, nanos) => {
     const localMs = instantMs + (zone?.offsetAt(instantMs) ?? 0);
     const [days, msOfDay] = [Math.floor(localMs / MS_PER_DAY), floorMod(localMs, MS_PER_DAY)];
     const { year, month, day } = civilOf(days);
@@ -130,5 +131,24 @@ export function compileTimePrinter(pattern: string, dialect: Dialect, zone?: Tim
       instantMs,
     };
     return parts.reduce((printed, part) => printed + part(moment), "");
+  };
+  const grainMs = Math.min(MS_PER_DAY, ...tokens.map((token) => (token.kind === "field" ? grainOf(token.letter) : Infinity)));
+  return grainMs === 0 ? print : reusingLastText(print, grainMs, zone);
+}
+
+/** For how long a stretch of local time the field stays the same. 0 for fractions of a second, and for zones. */
+function grainOf(letter: string): number {
+  if ("GyuYQqMLwWFDdEec".includes(letter)) return MS_PER_DAY;
+  if ("aHkKh".includes(letter)) return MS_PER_HOUR;
+  return letter === "m" ? MS_PER_MINUTE : letter === "s" ? MS_PER_SECOND : 0;
+}
+
+/** Times mostly come in order, so one is likely to print as the one before did. */
+function reusingLastText(print: TimePrinter, grainMs: number, zone: TimeZone | undefined): TimePrinter {
+  const last = { grain: NaN, text: "" };
+  return (instantMs, nanos) => {
+    const grain = Math.floor((instantMs + (zone?.offsetAt(instantMs) ?? 0)) / grainMs);
+    if (grain !== last.grain) [last.grain, last.text] = [grain, print(instantMs, nanos)];
+    return last.text;
   };
 }

@@ -112,6 +112,8 @@ function repeat(source: string, times: number): string {
 }
 
 function replace(source: string, sought: string, replacement: string): string {
+  // In a replacement, JavaScript gives `$` a meaning.
+  if (replacement.length <= sought.length && !replacement.includes("$")) return source.replaceAll(sought, replacement);
   const parts = sought === "" ? ["", ...source, ""] : source.split(sought);
   if (replacement.length > sought.length) checkLength((parts.length - 1) * replacement.length);
   return parts.length === 2 && source === "" ? replacement : parts.join(replacement);

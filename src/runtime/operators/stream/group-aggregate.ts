@@ -40,12 +40,12 @@ export class GroupAggregation extends KeyedOperator<Stateful & GroupAggregate> {
     const { groups, aggregates, isChanged } = this;
     const keyColumns = this.keyColumnsOf(batch);
     const changed: number[] = [];
-    aggregates.open(batch);
+    const entries = new Int32Array(batch.length);
     for (let row = 0; row < batch.length; row++) {
-      const group = groups.add(groups.codec.encode(keyColumns, row));
-      aggregates.add(group, row);
+      const group = (entries[row] = groups.add(groups.codec.encode(keyColumns, row)));
       if (isChanged.add(group, 1) === 1) changed.push(group);
     }
+    aggregates.addBatch(batch, entries);
     return changed;
   }
 

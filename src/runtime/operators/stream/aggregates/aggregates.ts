@@ -5,10 +5,11 @@ import type { AggregateCall } from "../../../../expr/expr.js";
 import type { FunctionContext } from "../../../../functions/definition.js";
 import type { StreamLayout } from "../../../../planner/stream-operators.js";
 import type { NumberCell } from "../../../state/cells.js";
+import { NONE } from "../../../state/part.js";
 import type { Table } from "../../../state/table.js";
 import type { ChangelogBuilder } from "../changelog-builder.js";
 import { rowKindsOf } from "../stream-input.js";
-import type { Aggregator } from "./aggregator.js";
+import type { Aggregator, TakenRows } from "./aggregator.js";
 import { CallArguments } from "./call-arguments.js";
 import { createAggregator } from "./create-aggregator.js";
 
@@ -47,6 +48,17 @@ export class Aggregates {
     }
   }
 
+  /** Adds each row of a batch to its entry, unless that is NONE. One aggregate at a time keeps the loops tight. */
+  addBatch(batch: Batch, entries: Int32Array): void {
+    this.open(batch);
+    const taken = this.countRows(entries);
+    this.aggregators.forEach((aggregator, index) => {
+      const args = this.arguments[index];
+      const rows = { entries, signs: args.filtered(taken) };
+      if (aggregator.addColumns?.(rows, args.columns) !== true) addEncoded(aggregator, rows, args);
+    });
+  }
+
   merge(entry: number, source: number): void {
     this.rowCounts.add(entry, this.rowCounts.get(source));
     for (const aggregator of this.aggregators) aggregator.merge(entry, source);
@@ -63,5 +75,23 @@ export class Aggregates {
   write(entry: number, output: ChangelogBuilder): ChangelogBuilder {
     for (const aggregator of this.aggregators) output.value(aggregator.result(entry));
     return output;
+  }
+
+  /** Gives each row's sign. */
+  private countRows(entries: Int32Array): Int8Array {
+    const { kinds, rowCounts } = this;
+    const signs = new Int8Array(entries.length);
+    for (let row = 0; row < entries.length; row++) {
+      const sign = isRetraction(kinds[row]) ? -1 : 1;
+      if (entries[row] === NONE || (sign < 0 && this.isEmpty(entries[row]))) continue;
+      rowCounts.add(entries[row], (signs[row] = sign));
+    }
+    return signs;
+  }
+}
+
+function addEncoded(aggregator: Aggregator, { entries, signs }: TakenRows, args: CallArguments): void {
+  for (let row = 0; row < signs.length; row++) {
+    if (signs[row] !== 0) aggregator.add(entries[row], args.encode(row), signs[row]);
   }
 }

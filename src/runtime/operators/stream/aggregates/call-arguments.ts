@@ -14,7 +14,7 @@ export class CallArguments {
   private readonly codec: RowCodec;
   private readonly readers: readonly ((batch: Batch) => Column)[];
   private readonly readFilter: ((batch: Batch) => Column) | null;
-  private columns: readonly Column[] = [];
+  columns: readonly Column[] = [];
   private filter: NumberColumn | null = null;
 
   constructor(call: AggregateCall, input: StreamLayout) {
@@ -32,7 +32,20 @@ export class CallArguments {
   at(row: number): Encoded | null {
     const { filter } = this;
     if (filter !== null && (filter.values[row] === 0 || !isValid(filter.validity, row))) return null;
+    return this.encode(row);
+  }
+
+  encode(row: number): Encoded {
     return this.codec.encode(this.columns, row);
+  }
+
+  /** The signs of a batch's rows, with 0 for those that the filter leaves out. */
+  filtered(signs: Int8Array): Int8Array {
+    if (this.filter === null) return signs;
+    const { values, validity } = this.filter;
+    const kept = new Int8Array(signs.length);
+    for (let row = 0; row < signs.length; row++) kept[row] = isValid(validity, row) ? signs[row] * values[row] : 0;
+    return kept;
   }
 }
 

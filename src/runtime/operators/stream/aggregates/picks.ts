@@ -1,11 +1,12 @@
-import type { SqlType } from "../../../../data/types.js";
+import { type Column, isValid } from "../../../../data/batch.js";
+import { type SqlType, storageOf } from "../../../../data/types.js";
 import type { Value } from "../../../../data/value.js";
-import type { Encoded } from "../../../state/bytes.js";
+import { ByteReader, type Encoded } from "../../../state/bytes.js";
 import type { NumberCell, RowCell } from "../../../state/cells.js";
 import { NONE } from "../../../state/part.js";
 import { ASCENDING, SortedItems } from "../../../state/sorted-items.js";
 import type { Table } from "../../../state/table.js";
-import type { Aggregator } from "./aggregator.js";
+import type { Aggregator, TakenRows } from "./aggregator.js";
 
 export type PickName = "MIN" | "MAX" | "FIRST_VALUE" | "LAST_VALUE";
 
@@ -14,10 +15,11 @@ const BY_VALUE = [ASCENDING];
 /** Keeps one of the values that are not NULL, for an input that only inserts. */
 export class Picked implements Aggregator {
   private readonly kept: RowCell;
+  private readonly reader = new ByteReader();
 
   constructor(
     table: Table,
-    type: SqlType,
+    private readonly type: SqlType,
     private readonly name: PickName,
   ) {
     this.kept = table.row([type]);
@@ -26,6 +28,24 @@ export class Picked implements Aggregator {
   add(entry: number, args: Encoded): void {
     const { kept } = this;
     if (!kept.codec.hasNull(args) && (!kept.has(entry) || this.replaces(entry, args))) kept.set(entry, args);
+  }
+
+  /** Most rows lose against the kept value, and need not be encoded to find that out. */
+  addColumns({ entries, signs }: TakenRows, args: readonly Column[]): boolean {
+    const { kept, reader, name } = this;
+    const [column] = args;
+    if (column.encoding !== "number" || storageOf(this.type) !== "exact" || (name !== "MIN" && name !== "MAX")) return false;
+    const { values, validity } = column;
+    for (let row = 0; row < signs.length; row++) {
+      if (signs[row] === 0 || !isValid(validity, row)) continue;
+      const entry = entries[row];
+      if (kept.has(entry)) {
+        const best = reader.open(kept.get(entry)).exact();
+        if (name === "MIN" ? best <= values[row] : best >= values[row]) continue;
+      }
+      kept.set(entry, kept.codec.encode(args, row));
+    }
+    return true;
   }
 
   merge(entry: number, source: number): void {

@@ -1,10 +1,11 @@
+import { type Column, isValid } from "../../../../data/batch.js";
 import type { Exact } from "../../../../data/exact.js";
 import type { Value } from "../../../../data/value.js";
 import { ByteReader, type Encoded } from "../../../state/bytes.js";
 import type { NumberCell } from "../../../state/cells.js";
 import type { RowCodec } from "../../../state/row-codec.js";
 import type { Table } from "../../../state/table.js";
-import type { Aggregator } from "./aggregator.js";
+import type { Aggregator, TakenRows } from "./aggregator.js";
 import { ExactCell } from "./exact-cell.js";
 
 /** Goes from a sum and the count of its terms, which may be 0, to a result. */
@@ -22,6 +23,15 @@ export class Count implements Aggregator {
 
   add(entry: number, args: Encoded, sign: number): void {
     if (!this.codec.hasNull(args)) this.counts.add(entry, sign);
+  }
+
+  addColumns({ entries, signs }: TakenRows, args: readonly Column[]): boolean {
+    if (args.length > 1) return false;
+    const validity = args.length === 0 ? null : args[0].validity;
+    for (let row = 0; row < signs.length; row++) {
+      if (signs[row] !== 0 && isValid(validity, row)) this.counts.add(entries[row], signs[row]);
+    }
+    return true;
   }
 
   merge(entry: number, source: number): void {
@@ -51,6 +61,17 @@ export class ExactSum implements Aggregator {
     const value = this.reader.exact();
     this.counts.add(entry, sign);
     this.sums.add(entry, sign > 0 ? value : -value);
+  }
+
+  addColumns({ entries, signs }: TakenRows, [column]: readonly Column[]): boolean {
+    if (column.encoding !== "number") return false;
+    const { values, validity } = column;
+    for (let row = 0; row < signs.length; row++) {
+      if (signs[row] === 0 || !isValid(validity, row)) continue;
+      this.counts.add(entries[row], signs[row]);
+      this.sums.add(entries[row], signs[row] * values[row]);
+    }
+    return true;
   }
 
   merge(entry: number, source: number): void {

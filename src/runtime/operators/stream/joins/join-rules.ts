@@ -1,14 +1,13 @@
 import { DataError } from "../../../../common/errors.js";
 import { type Column, isValid } from "../../../../data/batch.js";
 import { INSERT } from "../../../../data/row-kind.js";
-import type { Value } from "../../../../data/value.js";
-import { compileRowFunction } from "../../../../expr/evaluate.js";
 import type { FunctionContext } from "../../../../functions/definition.js";
 import type { Stateful, StreamJoin, StreamJoinType } from "../../../../planner/stream-operators.js";
 import type { Encoded } from "../../../state/bytes.js";
 import { RowCodec } from "../../../state/row-codec.js";
 import type { ChangelogBuilder } from "../changelog-builder.js";
 import { typesOf } from "../stream-input.js";
+import { Residual } from "./residual.js";
 
 export const LEFT = 0;
 export const RIGHT = 1;
@@ -20,7 +19,7 @@ export class JoinRules {
   /** Whether matching rows are given side by side. If not, all that counts is whether a left row has a match. */
   readonly givesPairs: boolean;
   readonly codecs: readonly RowCodec[];
-  private readonly residual: ((values: readonly Value[]) => Value) | null;
+  private readonly residual: Residual | null;
 
   constructor(
     private readonly spec: Stateful & StreamJoin<StreamJoinType>,
@@ -29,8 +28,8 @@ export class JoinRules {
   ) {
     this.givesPairs = !["semi", "anti", "mark"].includes(spec.type);
     this.codecs = spec.inputs.map(({ columns }) => new RowCodec(typesOf(columns)));
-    const columns = spec.inputs.flatMap((input) => input.columns);
-    this.residual = spec.residual && compileRowFunction(spec.residual, columns, context);
+    const columns = spec.inputs.map((input) => input.columns);
+    this.residual = spec.residual && new Residual(spec.residual, columns, context);
   }
 
   /** Whether a NULL in its key keeps the row from matching anything. */
@@ -42,13 +41,10 @@ export class JoinRules {
     return false;
   }
 
-  /** Tests rows of the other side that have the same key as this one. */
+  /** Tests rows of the other side that have the same key as this one, until the next call. */
   matcherOf(side: number, row: Encoded): (other: Encoded) => boolean {
-    const { residual, codecs } = this;
-    if (residual === null) return ALWAYS;
-    const own = codecs[side].decode(row);
-    if (side === LEFT) return (other) => residual(own.concat(codecs[RIGHT].decode(other))) === true;
-    return (other) => residual(codecs[LEFT].decode(other).concat(own)) === true;
+    const residual = this.residual?.take(side, row);
+    return residual === undefined ? ALWAYS : (other) => residual.take(1 - side, other).holds();
   }
 
   givePair(side: number, row: Encoded, other: Encoded, kind: number = INSERT): void {

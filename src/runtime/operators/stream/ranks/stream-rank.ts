@@ -25,6 +25,8 @@ export class StreamRanking extends PacedOperator<Stateful & StreamRank> {
   /** Only an input that retracts needs it, and the rows beyond the last rank. */
   private readonly finder =
     this.input.rowKind && new RowFinder(this.keys, this.ranked.items, typesOf(this.input.columns));
+  /** Every row that is kept is in the result, and each has a rank of its own. */
+  private readonly isPlainTop = this.finder === null && this.spec.function === "ROW_NUMBER" && this.spec.first === 1;
   /** The items that this batch has moved, each with the place that the output still shows it in. */
   private readonly moved = new Map<number, number>();
 
@@ -39,7 +41,10 @@ export class StreamRanking extends PacedOperator<Stateful & StreamRank> {
       const key = keys.add(keys.codec.encode(keyColumns, row));
       this.expiry.touch(key, nowMs);
       if (isRetraction(kinds[row])) yield* this.retract(key, batch, sortColumns, row);
-      else if (this.finder || ranked.mayRank(key, sortColumns, row)) yield* this.insert(key, batch, sortColumns, row);
+      else if (this.finder || ranked.mayRank(key, sortColumns, row)) {
+        if (!this.isPlainTop) yield* this.insert(key, batch, sortColumns, row);
+        else if (this.tired(this.admitToTop(key, ranked.insert(key, batch, sortColumns, row)))) yield this.pause();
+      }
       if (ranked.items.count(key) === 0) keys.remove(key);
     }
     yield* this.giveMoves();
@@ -62,6 +67,18 @@ export class StreamRanking extends PacedOperator<Stateful & StreamRank> {
       this.remove(ranked.items.last(key));
       if (this.tired()) yield this.pause();
     }
+  }
+
+  /** Counts ranks along the items instead of asking the tree for each. Returns the work done. */
+  private admitToTop(key: number, inserted: number): number {
+    const { items } = this.ranked;
+    const { givesRank, last } = this.spec;
+    const before = items.previous(inserted);
+    const firstPlace = givesRank && before !== NONE ? this.places.get(before) + 1 : 1;
+    let place = firstPlace;
+    for (let item = inserted; item !== NONE; item = givesRank ? items.next(item) : NONE) this.moveTo(item, place++);
+    while (items.count(key) > last) this.remove(items.last(key));
+    return place - firstPlace;
   }
 
   private *retract(key: number, batch: Batch, sortColumns: readonly Column[], row: number): Iterable<Batch> {
@@ -102,7 +119,10 @@ export class StreamRanking extends PacedOperator<Stateful & StreamRank> {
   private place(item: number): boolean {
     const { first, last, givesRank } = this.spec;
     const rank = this.ranked.rankOf(item);
-    const place = rank < first || rank > last ? OUTSIDE : givesRank ? rank : 1;
+    return this.moveTo(item, rank < first || rank > last ? OUTSIDE : givesRank ? rank : 1);
+  }
+
+  private moveTo(item: number, place: number): boolean {
     const former = this.places.get(item);
     if (place === former) return false;
     if (!this.moved.has(item)) this.moved.set(item, former);

@@ -1,5 +1,6 @@
 import type { Batch } from "../../../../data/batch.js";
 import type { Stateful, WindowAggregate } from "../../../../planner/stream-operators.js";
+import { NONE } from "../../../state/part.js";
 import { Aggregates } from "../aggregates/aggregates.js";
 import { millisecondsOf } from "../stream-input.js";
 import { WindowClock } from "../window-clock.js";
@@ -26,16 +27,16 @@ export class AttachedAggregation extends WindowedOperator<Spec> {
     const closed = windows.domain === "event" ? this.clock.closedUpTo() : -Infinity;
     const columns = groups.columnsOf(batch);
     let late = 0;
-    aggregates.open(batch);
+    const entries = new Int32Array(batch.length).fill(NONE);
     for (let row = 0; row < batch.length; row++) {
       if (ends[row] <= closed) {
         late++;
         continue;
       }
-      const group = groups.entryOf(columns, row);
-      aggregates.add(group, row);
-      timers.setIfSooner(group, ends[row]);
+      entries[row] = groups.entryOf(columns, row);
+      timers.setIfSooner(entries[row], ends[row]);
     }
+    aggregates.addBatch(batch, entries);
     this.countLate(late);
     return [];
   }

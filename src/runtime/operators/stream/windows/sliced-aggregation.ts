@@ -33,7 +33,7 @@ export class SlicedAggregation extends WindowedOperator<Spec> {
     const { slicing } = this.spec;
     const columns = groups.columnsOf(batch);
     let late = 0;
-    aggregates.open(batch);
+    const entries = new Int32Array(batch.length).fill(NONE);
     for (let row = 0; row < batch.length; row++) {
       const time = clock.windowTime(times[row]);
       const end = slicing.endAfter(Math.max(time, closed));
@@ -45,9 +45,10 @@ export class SlicedAggregation extends WindowedOperator<Spec> {
       }
       const isFolded = slicing.cumulates && slicing.endAfter(time) < end;
       const group = groups.entryOf(columns, row);
-      aggregates.add(slices.add(group, isFolded ? start : slicing.sliceStart(time)), row);
+      entries[row] = slices.add(group, isFolded ? start : slicing.sliceStart(time));
       timers.setIfSooner(group, end);
     }
+    aggregates.addBatch(batch, entries);
     return late;
   }
 
