@@ -1,5 +1,6 @@
 const encoder = new TextEncoder();
-const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+/** What `Buffer.toString` calls. Unlike a TextDecoder, it needs no view to be made of the range. */
+const { utf8Slice } = Buffer.prototype as { utf8Slice: (this: Uint8Array, start: number, end: number) => string };
 
 /** Below this length a loop beats the call into the native decoder. */
 const SHORT_TEXT = 12;
@@ -25,5 +26,5 @@ export function decodeUtf8(bytes: Uint8Array, start: number, end: number): strin
     while (at < end && bytes[at] < 0x80) text += String.fromCharCode(bytes[at++]);
     if (at === end) return text;
   }
-  return decoder.decode(bytes.subarray(start, end));
+  return utf8Slice.call(bytes, start, end);
 }

@@ -40,6 +40,8 @@ const callOf = (names, ...args) =>
 const shallow = { maxDepth: 3 };
 const comparisons = ["=", "<>", "<", "<=", ">", ">=", "IS NOT DISTINCT FROM"];
 const position = fc.integer({ min: -1, max: 5 }).map((value) => literal(INT, value));
+const modulus = fc.constantFrom(1, 2, 123, -7, 2 ** 31 - 1).map((value) => literal(INT, value));
+const separator = fc.constantFrom("a", "b", "é", "ab").map((value) => literal(STRING, value));
 const pattern = fc
   .array(fc.oneof(text, fc.constant("%")), { maxLength: 5 })
   .map((parts) => literal(STRING, parts.join("")));
@@ -52,6 +54,8 @@ const { any } = fc.letrec((tie) => ({
     leaf(numberTypes),
     leaf([...numberTypes, DOUBLE, FLOAT]),
     callOf(["+", "-", "*"], tie("number"), tie("number")),
+    callOf(["%"], leaf([TINYINT, INT, BIGINT]), modulus),
+    callOf(["CHAR_LENGTH"], tie("string")),
     callOf(["/"], tie("number"), leaf([DOUBLE])),
     fc.tuple(leaf(numberTypes), fc.constantFrom(...numberTypes, DOUBLE)).map(([value, type]) => cast(value, type)),
     callOf(["COALESCE"], leaf([INT, BIGINT]), leaf([INT, decimal(5, 2)])),
@@ -60,6 +64,7 @@ const { any } = fc.letrec((tie) => ({
   string: fc.oneof(
     shallow,
     leaf([STRING]),
+    callOf(["SPLIT_INDEX"], tie("string"), separator, position),
     callOf(["SUBSTRING"], tie("string"), fc.array(position, { minLength: 1, maxLength: 2 })),
   ),
   condition: fc.oneof(

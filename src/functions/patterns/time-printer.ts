@@ -132,7 +132,10 @@ export function compileTimePrinter(pattern: string, dialect: Dialect, zone?: Tim
     };
     return parts.reduce((printed, part) => printed + part(moment), "");
   };
-  const grainMs = Math.min(MS_PER_DAY, ...tokens.map((token) => (token.kind === "field" ? grainOf(token.letter) : Infinity)));
+  const grainMs = Math.min(
+    MS_PER_DAY,
+    ...tokens.map((token) => (token.kind === "field" ? grainOf(token.letter) : Infinity)),
+  );
   return grainMs === 0 ? print : reusingLastText(print, grainMs, zone);
 }
 

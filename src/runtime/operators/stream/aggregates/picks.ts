@@ -34,7 +34,8 @@ export class Picked implements Aggregator {
   addColumns({ entries, signs }: TakenRows, args: readonly Column[]): boolean {
     const { kept, reader, name } = this;
     const [column] = args;
-    if (column.encoding !== "number" || storageOf(this.type) !== "exact" || (name !== "MIN" && name !== "MAX")) return false;
+    if (column.encoding !== "number" || storageOf(this.type) !== "exact" || (name !== "MIN" && name !== "MAX"))
+      return false;
     const { values, validity } = column;
     for (let row = 0; row < signs.length; row++) {
       if (signs[row] === 0 || !isValid(validity, row)) continue;
