@@ -46,15 +46,15 @@ export async function joinDeployment(settings: Settings, log: (line: string) => 
     epoch: leadership?.epoch,
     verify,
     provide(jobManager, url) {
-      provisioner =
-        provider &&
-        new Provisioner({
-          fleet,
-          provider,
-          cluster: provisioned(jobManager, verify),
-          launchOf: (id) => ({ id, args: taskManagerArguments(id, url, settings), env, slots: slotsOfEach(settings) }),
-          log,
-        });
+      if (provider === undefined) return;
+      jobManager.resources.providedSlots = fleet.capacity;
+      provisioner = new Provisioner({
+        fleet,
+        provider,
+        cluster: provisioned(jobManager, verify),
+        launchOf: (id) => ({ id, args: taskManagerArguments(id, url, settings), env, slots: slotsOfEach(settings) }),
+        log,
+      });
     },
     async leave(exitCode) {
       // The end is recorded first: a crash may leave task managers behind, but must not have the job run again.

@@ -51,6 +51,7 @@ test("a script runs on processes and ends with them", async () => {
   writeFileSync(join(cwd, "job.sql"), SUM);
   const ran = await weir(["jobmanager", "--port=0", "--job=job.sql", "--format=csv", ...defines(PROCESSES)], { cwd });
   expect(ran).toMatchObject({ code: 0, stdout: "k,total\n0,2\n1,4\n" });
+  expect(ran.stderr).not.toContain("Warning");
 });
 
 test.skipIf(process.platform === "win32")(

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, onTestFailed, onTestFinished, te
 import { describeKafka, sharedKafka } from "../support/kafka.js";
 import { ControlPlane, KUBERNETES } from "../support/kubernetes/control-plane.js";
 import { Node } from "../support/kubernetes/node.js";
-import { weir } from "../support/processes.js";
+import { startWeir, weir } from "../support/processes.js";
 import { temporaryDirectory } from "../support/sessions.js";
 
 const until = <T>(check: () => T) => vi.waitFor(check, { timeout: 120_000, interval: 200 });
@@ -107,9 +107,12 @@ describe.skipIf(KUBERNETES === null)("on Kubernetes", { timeout: 400_000 }, () =
       "parallelism.default": 1,
       "resourcemanager.taskmanager-timeout": "500 ms",
       "execution.checkpointing.dir": "checkpoints",
+      "high-availability.kubernetes.leader-election.lease-duration": "1 h",
+      "high-availability.kubernetes.leader-election.renew-deadline": "50 min",
+      "high-availability.kubernetes.leader-election.retry-period": "500 ms",
     };
     const { node, url, rest, runningJob, kubectl, get, pods, conditions, secret } = await deploy("need", ENDLESS, [
-      ...["--standby=1", "--claim=shared"],
+      ...["--standby=2", "--claim=shared"],
       ...defines(settings),
     ]);
     const job = `/jobs/${await runningJob()}`;
@@ -139,9 +142,16 @@ describe.skipIf(KUBERNETES === null)("on Kubernetes", { timeout: 400_000 }, () =
     await kubectl("apply", "-f", "-");
     expect(await secret("job-token", "token")).toBe(token);
 
+    // An evicted leader hands over without the hour's wait.
+    const leaders = () => node.pods.filter(({ log }) => log.includes("Elected leader"));
+    const [evicted] = leaders();
+    await kubectl("delete", "pod", evicted.name, "--wait=false");
+    await until(() => expect([evicted.exitCode, leaders().length]).toEqual([143, 2]));
+    await runsAt(1);
+
     await rest(job, "PATCH");
     await until(async () => expect(await conditions()).toContain("Complete"));
-    expect([(await pods("jobmanager")).length, await pods("taskmanager")]).toEqual([2, []]);
+    expect([leaders().length, await pods("taskmanager")]).toEqual([2, []]);
     expect(node.logs).toContain("The job has already ended, with exit code 0");
 
     // The Role has all that was asked for, and nothing else.
@@ -161,6 +171,33 @@ describe.skipIf(KUBERNETES === null)("on Kubernetes", { timeout: 400_000 }, () =
     await kubectl("delete", "job", "job");
     await kubectl("apply", "-f", "-");
     await until(() => expect(node.pods[1]?.log).toContain("Unknown column 'missing'"));
+  });
+
+  test("without the manifests, a job manager makes its Lease and pods, and the next leader cleans up after it", async () => {
+    await plane.createNamespace("by-hand", "privileged");
+    const settings = {
+      "high-availability.type": "kubernetes",
+      "high-availability.kubernetes.leader-election.lease-duration": "2 min",
+      "high-availability.kubernetes.leader-election.renew-deadline": "1 min",
+      "resourcemanager.provider": "kubernetes",
+      "resourcemanager.previous-worker.recovery.timeout": "0 s",
+      "kubernetes.config.file": plane.adminKubeconfig,
+      "kubernetes.namespace": "by-hand",
+      "kubernetes.cluster-id": "shared",
+      "kubernetes.container.image.ref": "weir:test",
+    };
+    const start = (more) => startWeir(["jobmanager", "--port=0", ...defines({ ...settings, ...more })]);
+    const pods = async () => (await plane.request("GET", "/api/v1/namespaces/by-hand/pods")).items;
+
+    const first = start({ "slotmanager.number-of-slots.min": 2, "taskmanager.numberOfTaskSlots": 2 });
+    await until(async () => expect(await pods()).toMatchObject([{ spec: { containers: [{ image: "weir:test" }] } }]));
+    first.child.kill("SIGTERM");
+    await first.exited;
+    expect(await pods()).toHaveLength(1);
+
+    const second = start({});
+    await until(async () => expect(await pods()).toEqual([]));
+    await second.until(() => /epoch 2[^]*because it did not register in time/.test(second.stderr));
   });
 
   describeKafka("with standbys", () => {

@@ -1,6 +1,7 @@
 import { security } from "../../options/cluster-options.js";
 import { highAvailability, kubernetes, provider } from "../../options/deployment-options.js";
 import type { Settings } from "../../options/option.js";
+import { slotRequestTimeout } from "../../options/scaling-options.js";
 import { POD_IP, podLabels } from "../../runtime/cluster/providers/kubernetes/conventions.js";
 import { type ClusterSpec, namesOf, optionKey, PORT, SCRIPT_KEY, TEMPLATE_KEY } from "./cluster-spec.js";
 
@@ -17,6 +18,9 @@ const ANSWERS = {
   exec: { command: ["node", "-e", `require('net').connect(${PORT}, process.env.${POD_IP.name}).end().resume()`] },
   timeoutSeconds: 3,
 };
+
+/** A job that gave up waiting for pods would fail the Job for good. The user's own options come after this. */
+const DEFAULTS = { [slotRequestTimeout.key]: "-1" };
 
 /** The options that tie the job manager to the other manifests. Kubernetes fills in each `$(…)`. */
 export function ownSettings(spec: ClusterSpec): Settings {
@@ -39,7 +43,7 @@ export function jobManagerPod(spec: ClusterSpec): object {
   const labels = podLabels(spec.name, "jobmanager");
   const userKeys = Object.keys(spec.settings);
   const defines = [
-    ...Object.entries(ownSettings(spec)).map(([key, value]) => `${key}=${value}`),
+    ...Object.entries({ ...DEFAULTS, ...ownSettings(spec) }).map(([key, value]) => `${key}=${value}`),
     ...userKeys.map((key, index) => `${key}=$(${optionKey(index)})`),
   ];
   const container = {

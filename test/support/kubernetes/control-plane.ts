@@ -23,6 +23,7 @@ const AUDIT_POLICY = {
 /** A real etcd, API server with RBAC, Job controller and garbage collector, on loopback. */
 export class ControlPlane {
   readonly folder = mkdtempSync(join(tmpdir(), "weir-kubernetes-"));
+  readonly adminKubeconfig = this.path("admin.json");
   private readonly adminToken = randomUUID();
   private readonly processes: ChildProcess[] = [];
   private url: string;
@@ -94,16 +95,16 @@ export class ControlPlane {
   }
 
   async kubectl(args: string[], input = "") {
-    const own = ["--kubeconfig", this.path("admin.json"), "--cache-dir", this.path("cache")];
+    const own = ["--kubeconfig", this.adminKubeconfig, "--cache-dir", this.path("cache")];
     const running = promisify(execFile)(join(KUBERNETES, "bin", "kubectl"), [...own, ...args]);
     running.child.stdin.end(input);
     return (await running).stdout;
   }
 
-  /** One that admits only pods that meet the strictest Pod Security Standard. */
-  async createNamespace(name: string) {
+  /** By default it admits only pods that meet the strictest Pod Security Standard. */
+  async createNamespace(name: string, standard = "restricted") {
     const labels = Object.fromEntries(
-      ["enforce", "warn"].map((mode) => [`pod-security.kubernetes.io/${mode}`, "restricted"]),
+      ["enforce", "warn"].map((mode) => [`pod-security.kubernetes.io/${mode}`, standard]),
     );
     await this.request("POST", "/api/v1/namespaces", { metadata: { name, labels } });
     await vi.waitFor(() => this.request("GET", `/api/v1/namespaces/${name}/serviceaccounts/default`), 60_000);

@@ -57,6 +57,12 @@ export class Fleet {
     return !this.hasListing || [...this.members.values()].some(({ state }) => state !== "registered");
   }
 
+  /** The most slots that it will supply. */
+  get capacity(): number {
+    const { slotsEach, maxSlots } = this.limits;
+    return maxSlots - (maxSlots % slotsEach);
+  }
+
   get ids(): string[] {
     return [...this.members.keys()];
   }

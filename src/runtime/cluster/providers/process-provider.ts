@@ -15,9 +15,8 @@ export class ProcessProvider implements ResourceProvider {
       execArgv: [],
       stdio: ["ignore", "inherit", "inherit", "ipc"],
       // A terminal's Ctrl-C must not reach them, since the job manager needs them for its last checkpoint.
-      detached: true,
-      windowsHide: true,
-    } as Parameters<typeof fork>[2]);
+      detached: process.platform !== "win32",
+    });
     await once(child, "spawn");
     this.children.set(id, child);
   }
