@@ -50,6 +50,7 @@ describe("a rescale", () => {
     ]);
     const stream = { recordsIn: 20_000, recordsOut: 20_000 };
     expect(job.report()).toMatchObject({ state: "FINISHED", failures: 0, taskAttempts: 14, peakSlots: 3, stream });
+    expect(job.report().attemptDetails.at(-1)).toMatchObject({ vertex: 1, subtask: 1, attempt: 1, reason: "rescale" });
     expect(job.checkpointHistory()).toMatchObject({ failed: 0, restored: 3 });
   });
 

@@ -70,6 +70,24 @@ describe("the coordinator, in virtual time", () => {
     expect([send("restarting", { tasks: [1] }), at(99_000)]).toEqual([[], []]);
   });
 
+  test("a rescale takes a last checkpoint, and the new tasks go on counting", () => {
+    const { send, complete, start } = coordinate({ intervalMs: Infinity });
+    expect([start(), send("rescale"), send("savepoint")]).toEqual([[], ["trigger 1 rescale"], []]);
+    expect(complete(1)).toEqual(["complete 1", "suspend"]);
+    expect(send("replaced", { tasks: 3, sinkTasks: [2] })).toEqual([]);
+    expect([start(), send("started", { tasks: [2] })]).toEqual([[], ["trigger 2 savepoint"]]);
+  });
+
+  test.each([
+    ["restarting", { tasks: [1] }],
+    ["declined", { id: 1 }],
+  ])("a rescale whose checkpoint is lost (%s) goes on from the one before", (kind, more) => {
+    const { coordinator, send, start } = coordinate({ intervalMs: Infinity });
+    expect([start(), send("rescale")]).toEqual([[], ["trigger 1 rescale"]]);
+    const commands = coordinator.handle({ kind, ...more } as never);
+    expect(commands).toMatchObject([{ kind: "abort" }, { kind: "suspend", isOrderly: false }]);
+  });
+
   test("without an interval, takes only what is asked for", () => {
     const { send, at, complete, start } = coordinate({ intervalMs: Infinity });
     expect([start(), at(1e9), send("savepoint"), send("stop")]).toEqual([[], [], ["trigger 1 savepoint"], []]);

@@ -58,6 +58,7 @@ export class RunHistory {
     const attempts = run.attemptDetails.map((each): AttemptReport => ({
       ...each,
       attempt: renumbered(each),
+      reason: each.reason === "first-run" && past.taskAttempts > 0 ? "rescale" : each.reason,
       startMs: later(each.startMs),
       ...(each.endMs !== undefined && { endMs: later(each.endMs) }),
       ...(each.failure !== undefined && { failure: each.failure + past.failures }),

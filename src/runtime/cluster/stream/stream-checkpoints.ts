@@ -296,7 +296,8 @@ export class StreamCheckpoints {
     if (folder !== null) {
       this.completed++;
       this.broadcast({ kind: "checkpointed", checkpoint: id });
-      await folder.prune(id);
+      // The output stands still during a rescale, and the next checkpoint clears up as well.
+      if (round.purpose !== "rescale") await folder.prune(id);
     }
     if (checkpoint !== null) await this.deliver(round, checkpoint);
     this.dispatch({ kind: "committed" });
