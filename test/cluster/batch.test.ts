@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -62,6 +62,26 @@ test.each(["ALL_EXCHANGES_BLOCKING", "ALL_EXCHANGES_PIPELINED"])(
     expect([rows.length, report.failures, taskManagersOf(report).size]).toEqual([100_000, 0, 2]);
     const leftOver = () => cluster.taskManagers.flatMap(({ temporaryDirectory }) => readdirSync(temporaryDirectory));
     await expect.poll(leftOver, PATIENTLY).toEqual([]);
+  },
+);
+
+test.skipIf(!existsSync("/proc/self/status"))(
+  "the tables that jobs brought do not pile up in a task manager",
+  async () => {
+    const session = await cluster.openSession({ "execution.runtime-mode": "batch", "parallelism.default": "3" });
+    await runSql(
+      session,
+      `CREATE TABLE noise (a DOUBLE, b DOUBLE) WITH ('connector' = 'datagen', 'number-of-rows' = '2000000');
+     CREATE TABLE kept AS SELECT * FROM noise`,
+    );
+    const residentMb = () => {
+      const status = readFileSync(`/proc/${cluster.taskManagers[1].child.pid}/status`, "utf8");
+      return Number(/VmRSS:\s*(\d+)/.exec(status)[1]) / 1024;
+    };
+    const beforeMb = residentMb();
+    const [jobs, mbEach] = [16, 32];
+    for (let job = 0; job < jobs; job++) await runSql(session, "SELECT MAX(a), MAX(b) FROM kept");
+    expect(residentMb() - beforeMb).toBeLessThan((jobs * mbEach) / 2);
   },
 );
 

@@ -34,7 +34,7 @@ test("messages come out as they went in, however the bytes are cut", () => {
 });
 
 test("a table's arrays are copied into shared memory, without the rest of their buffers", () => {
-  const { values } = inSharedMemory({ values: new Int32Array(100_000).fill(7).subarray(5, 8) });
+  const { values } = inSharedMemory({ values: new Int32Array(100_000).fill(7).subarray(5, 8) }).copy;
   expect([[...values], values.buffer instanceof SharedArrayBuffer]).toEqual([[7, 7, 7], true]);
   expect(values.buffer.byteLength).toBeLessThan(100);
 });

@@ -4,6 +4,7 @@ import { required } from "../../common/assert.js";
 import type { MemoryPool } from "../../data/memory.js";
 import { deleteQuietly } from "../exchange/result-directory.js";
 import type { SlotId } from "../scheduler/events.js";
+import { collectGarbage } from "../tasks/collect-garbage.js";
 import type { JobDescriptor, ResultAnswer, ResultRead, TaskDescriptor } from "../tasks/protocol.js";
 import { describeError } from "../tasks/task-error.js";
 import type { SpreadRegion, TaskManagerReport, TaskManagerRequest } from "./protocol.js";
@@ -91,6 +92,12 @@ export class TaskManager {
       this.workerOfSlot.set(slot, worker);
     }
     return worker;
+  }
+
+  /** Frees the shared buffers of closed jobs, which takes a collection in every thread that has seen them. */
+  collectGarbage(): void {
+    for (const worker of this.workerOfSlot.values()) worker.send({ kind: "collect-garbage" });
+    collectGarbage();
   }
 
   async close(): Promise<void> {

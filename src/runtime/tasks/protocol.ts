@@ -79,7 +79,8 @@ export type SlotRequest =
   | { readonly kind: "stream-command"; readonly attempt: AttemptId; readonly command: StreamCommand }
   | { readonly kind: "result-read"; readonly id: number; readonly answer: ResultAnswer }
   /** Makes waiting tasks look at the signals. */
-  | { readonly kind: "wake" };
+  | { readonly kind: "wake" }
+  | { readonly kind: "collect-garbage" };
 
 /** A thread says once that it is ready. It does not say that a task has started, which would wake the main thread. */
 export type SlotReport =

@@ -5,6 +5,7 @@ import { MemoryPool } from "../../data/memory.js";
 import { isStreamGraph, isStreamVertex } from "../../planner/job-graph.js";
 import { Switchboard } from "../exchange/switchboard.js";
 import type { AttemptId, SlotId } from "../scheduler/events.js";
+import { collectGarbage } from "./collect-garbage.js";
 import type { Deployment, PlacedTask, SlotReport, SlotRequest, SlotThreadData } from "./protocol.js";
 import { RemoteResults } from "./remote-results.js";
 import { SlotJob } from "./slot-job.js";
@@ -73,6 +74,8 @@ class Slot {
       }
       case "result-read":
         return this.remoteResults.receive(request.id, request.answer);
+      case "collect-garbage":
+        return collectGarbage();
       case "wake":
         return this.tasks.forEach((task) => task.wake());
     }

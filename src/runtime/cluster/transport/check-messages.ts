@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { WeirError } from "../../../common/errors.js";
 import { MAX_THREADS } from "../resources/slot-holder.js";
-import { type FromTaskManager, ID_PATTERN } from "./messages.js";
+import { type FromTaskManager, HOST_PATTERN, ID_PATTERN } from "./messages.js";
 
 const count = z.int().nonnegative();
 const bytes = z.instanceof(Uint8Array);
@@ -37,7 +37,7 @@ const message = z.discriminatedUnion("kind", [
     kind: z.literal("register"),
     id: z.string().regex(ID_PATTERN),
     registration: z.uuid(),
-    host: z.string().regex(/^[\w.:%-]{1,253}$/),
+    host: z.string().regex(HOST_PATTERN),
     dataPort: z.int().min(1).max(65535),
     fingerprint: z.string().nullable(),
     slots: z.int().min(1).max(MAX_THREADS),

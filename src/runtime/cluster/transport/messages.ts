@@ -38,6 +38,8 @@ export interface Peer extends PeerAddress {
 /** Ids appear in logs and URLs. */
 export const ID_PATTERN = /^\w[\w.:-]{0,252}$/;
 
+export const HOST_PATTERN = /^[\w.:%-]{1,253}$/;
+
 export type FromJobManager =
   /** Every task manager, whenever one comes or goes. The first of these confirms the registration. */
   | { readonly kind: "peers"; readonly peers: readonly Peer[] }

@@ -17,6 +17,8 @@ import type { Security } from "./security.js";
 import { inSharedMemory } from "./wire.js";
 
 const ROWS_PART_BYTES = 2 ** 20;
+/** How much of ended jobs' tables may wait for the garbage collector. */
+const MAX_DROPPED_BYTES = 64 * 2 ** 20;
 
 export interface Parting {
   readonly reason: string;
@@ -34,6 +36,12 @@ export interface RegistrationOptions {
   readonly onRegistered: () => void;
 }
 
+interface OpenJob {
+  readonly handles: JobDescriptor["handles"];
+  handleBytes: number;
+  readonly directory: ResultDirectory;
+}
+
 /** A task manager for as long as one connection to the job manager lasts. No task, thread or file outlives that. */
 export class RegisteredTaskManager {
   readonly network: PeerNetwork;
@@ -41,7 +49,8 @@ export class RegisteredTaskManager {
   readonly parted: Promise<Parting>;
   private readonly connection: Connection<FromTaskManager>;
   private readonly taskManager: TaskManager;
-  private readonly jobs = new Map<number, { handles: JobDescriptor["handles"]; directory: ResultDirectory }>();
+  private readonly jobs = new Map<number, OpenJob>();
+  private droppedBytes = 0;
   private isRegistered = false;
   private isReleased = false;
   private isLeaving = false;
@@ -79,9 +88,7 @@ export class RegisteredTaskManager {
       case "request":
         return this.handle(message.request);
       case "handle-item":
-        return void (required(this.jobs, message.job).handles[message.name] as unknown[]).push(
-          inSharedMemory(message.item),
-        );
+        return this.addToHandle(message);
       case "not-now":
         return this.connection.close(message.reason);
       case "exit":
@@ -92,7 +99,7 @@ export class RegisteredTaskManager {
 
   private handle(request: TaskManagerRequest): void {
     if (request.kind === "open-job") return this.openJob(request.descriptor);
-    if (request.kind === "close-job") this.closeJob(request.job);
+    if (request.kind === "close-job") return this.closeJob(request.job);
     if (request.kind !== "delete-result" || this.isResult(request.file.path)) this.taskManager.handle(request);
   }
 
@@ -100,15 +107,28 @@ export class RegisteredTaskManager {
     const { job, graph, handles } = descriptor;
     const { settings, self } = this.options;
     const directory = new ResultDirectory({ ...graph.settings, ...settings });
-    this.jobs.set(job, { handles, directory });
+    this.jobs.set(job, { handles, handleBytes: 0, directory });
     const here = { resultDirectory: directory.path, holder: self.registration };
     this.taskManager.handle({ kind: "open-job", descriptor: { ...descriptor, ...here } });
   }
 
+  private addToHandle({ job, name, item }: FromJobManager & { kind: "handle-item" }): void {
+    const open = required(this.jobs, job);
+    const { copy, bytes } = inSharedMemory(item);
+    (open.handles[name] as unknown[]).push(copy);
+    open.handleBytes += bytes;
+  }
+
   private closeJob(job: number): void {
-    void required(this.jobs, job).directory.delete();
+    const { directory, handleBytes } = required(this.jobs, job);
     this.jobs.delete(job);
+    this.taskManager.handle({ kind: "close-job", job });
     this.network.closeJob(job);
+    void directory.delete();
+    this.droppedBytes += handleBytes;
+    if (this.droppedBytes < MAX_DROPPED_BYTES) return;
+    this.droppedBytes = 0;
+    setImmediate(() => this.taskManager.collectGarbage());
   }
 
   private isResult(path: string): boolean {

@@ -8,7 +8,7 @@ import { security as securityOptions, taskManager } from "../../../options/clust
 import type { Settings } from "../../../options/option.js";
 import { DataPort } from "./data-port.js";
 import { dial, type Endpoint, RefusedError } from "./handshake.js";
-import { CONTROL_PATH, ID_PATTERN, type Registration, termsIn } from "./messages.js";
+import { CONTROL_PATH, HOST_PATTERN, ID_PATTERN, type Registration, termsIn } from "./messages.js";
 import { type Parting, RegisteredTaskManager } from "./registered-task-manager.js";
 import { isLoopback, Security } from "./security.js";
 
@@ -33,6 +33,9 @@ export class TaskManagerProcess {
     if (!ID_PATTERN.test(this.id)) {
       throw new WeirError(`'${taskManager.id.key}' may have up to 253 letters, digits, and '_', '.', ':' or '-'.`);
     }
+    if (!HOST_PATTERN.test(taskManager.host.read(settings) ?? "localhost")) {
+      throw new WeirError(`'${taskManager.host.key}' must be a host's name or an IP address.`);
+    }
     this.slots = taskManager.slots.read(settings) ?? availableParallelism();
     this.security = new Security(settings);
     this.dataPort = new DataPort(this.security);
@@ -52,6 +55,9 @@ export class TaskManagerProcess {
     const { settings } = this;
     const port = taskManager.bindPort.read(settings) ?? taskManager.dataPort.read(settings);
     await this.dataPort.listen(taskManager.bindHost.read(settings), port);
+    if (isLoopback(this.dataPort.address.address) && !isLoopback(this.endpoint.host)) {
+      this.log(`Task managers on other machines cannot reach this one unless '${taskManager.bindHost.key}' is set.`);
+    }
     try {
       while (!stop.aborted) {
         const parting = await this.registerInTime(stop);

@@ -41,7 +41,7 @@ export function encodeMessage(message: unknown): Uint8Array[] {
 }
 
 /** A copy whose arrays are in shared memory, so that handing it to threads copies nothing more. */
-export function inSharedMemory<T>(value: T): T {
+export function inSharedMemory<T>(value: T): { copy: T; bytes: number } {
   const [header, ...pieces] = encodeMessage(value);
   const { structureBytes, bodyBytes } = readHeader(header);
   const body = new Uint8Array(new SharedArrayBuffer(bodyBytes));
@@ -50,7 +50,7 @@ export function inSharedMemory<T>(value: T): T {
     body.set(piece, filled);
     filled += piece.length;
   }
-  return decodeMessage(body, structureBytes) as T;
+  return { copy: decodeMessage(body, structureBytes) as T, bytes: bodyBytes };
 }
 
 /** Cuts a stream of bytes into messages. It throws on one that is malformed or too large, and is of no use after. */
