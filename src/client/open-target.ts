@@ -2,7 +2,6 @@ import { SqlError } from "../common/errors.js";
 import { autoscaler } from "../options/autoscaler-options.js";
 import type { Settings } from "../options/option.js";
 import type { RescalingPolicy } from "../runtime/autoscaler/policy.js";
-import { Session } from "./session.js";
 import type { Credentials, Target } from "./target.js";
 
 export interface TargetOptions extends Credentials {
@@ -24,7 +23,7 @@ export async function openTarget({ target, slots, token, ca, policy, ...given }:
     ...(policy && { [autoscaler.enabled.key]: "true", [autoscaler.policy.key]: "client" }),
     ...given.settings,
   };
-  if (target === undefined) return new Session({ slots, settings, policy });
+  if (target === undefined) return new (await import("./session.js")).Session({ slots, settings, policy });
   const { engine, url } = parseTarget(target);
   if (slots !== undefined) {
     throw new SqlError("'slots' limits the threads of this process, and so cannot be combined with a target.");

@@ -2,24 +2,22 @@ import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
 import { CancelledError, SqlError, WeirError } from "../common/errors.js";
 import type { PlanningContext } from "../connectors/connector.js";
-import type { MemoryPool } from "../data/memory.js";
 import type { Literal } from "../expr/expr.js";
 import type { Settings } from "../options/option.js";
 import type { RescalingPolicy } from "../runtime/autoscaler/policy.js";
-import type { Cluster } from "../runtime/cluster/cluster.js";
 import { EmbeddedCluster } from "../runtime/cluster/embedded-cluster.js";
-import type { Leadership } from "../runtime/storage/holder.js";
 import { Catalog } from "../sql/catalog/catalog.js";
 import { type ParsedStatement, parseScript } from "../sql/parser/script.js";
 import { executeStatement, type StatementContext } from "./execute-statement.js";
-import { type Cores, type JobObserver, throwIfCancelled } from "./job.js";
+import type { HostOptions, LocalStatement, SharedCluster } from "./hosting.js";
+import { type JobObserver, throwIfCancelled } from "./job.js";
 import type { Outcome } from "./outcome.js";
 import type { IterableTable } from "./register-iterable.js";
 import type { ScriptStatement } from "./resume/statement-ids.js";
 import { locateError, type Script } from "./script.js";
 import { ScriptRun } from "./script-run.js";
 import { SessionSettings } from "./settings.js";
-import type { ExecuteOptions, PreparedStatement, Target } from "./target.js";
+import type { Target } from "./target.js";
 
 export interface SessionOptions {
   readonly slots?: number;
@@ -33,28 +31,6 @@ export interface SessionOptions {
   readonly shared?: SharedCluster;
   /** Answers for the streams whose `job.autoscaler.policy` is `client`. */
   readonly policy?: RescalingPolicy;
-}
-
-export interface SharedCluster {
-  readonly cluster: Cluster;
-  readonly memory: MemoryPool;
-  /** Set if the job manager was elected, and may take over the checkpoints of a former leader. */
-  readonly leadership?: Leadership;
-  /** How many tasks a job should plan for, unless its options say. */
-  cores(): Cores;
-}
-
-/** What the host of a session may add to a user's options. */
-export interface HostOptions extends ExecuteOptions, Pick<StatementContext, "replay" | "onEffect"> {
-  /** Stands in for the session's cluster, to watch what the statement submits. */
-  readonly cluster?: Cluster;
-}
-
-export interface LocalStatement extends PreparedStatement {
-  readonly source: ScriptStatement;
-  execute(options: HostOptions): Promise<Outcome>;
-  /** No more of the script will run, so its locks go as soon as its running statements have ended. */
-  abandonScript(): Promise<void>;
 }
 
 type PlaceInScript = Pick<StatementContext, "openLog" | "precedesInsert"> & Pick<Script, "directory">;

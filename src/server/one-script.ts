@@ -13,7 +13,7 @@ export function openOwnTarget({ defaults, shared, registry }: JobManagerService)
       const ids = statementIds(statements.map(({ source }) => source));
       return statements.map((statement, index) => {
         const id = createHash("sha256").update(ids[index]).digest("hex").slice(0, 32);
-        return { execute: (options) => statement.execute({ ...options, cluster: registry.clusterFor({ id }) }) };
+        return { execute: (options) => registry.run({ id }, (cluster) => statement.execute({ ...options, cluster })) };
       });
     },
     registerIterable: (table) => session.registerIterable(table),

@@ -1,8 +1,8 @@
 import type { AddressInfo } from "node:net";
 import { availableParallelism } from "node:os";
 import type { FastifyInstance } from "fastify";
+import type { SharedCluster } from "../client/hosting.js";
 import { withLocations } from "../client/locations.js";
-import type { SharedCluster } from "../client/session.js";
 import { messageOf, WeirError } from "../common/errors.js";
 import { MemoryPool } from "../data/memory.js";
 import { security as securityOptions } from "../options/cluster-options.js";

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { JobError } from "../../src/index.js";
+import { JobRegistry } from "../../src/server/jobs/job-registry.js";
 import { TestCluster } from "../support/cluster.js";
 import { dropFile } from "../streams/support.js";
 import { call, connectTo, copying, detach, endless, eventually, post, reaches } from "./support.js";
@@ -143,6 +145,20 @@ test("resource requirements rescale a stream, and a waiting job says what for", 
   });
   await rest(`/jobs/${waiting}`, "PATCH");
   await reaches(cluster, waiting, "CANCELED");
+});
+
+test("a batch whose output cannot be committed has failed", async () => {
+  const graph = { name: "batch", vertices: [], edges: [] };
+  const running = { result: Promise.resolve(), report: () => ({ state: "FINISHED" }), waitingFor: () => null };
+  const registry = new JobRegistry({ submit: () => running }, {}, () => undefined);
+  const statement = registry.run({}, async (cluster) => {
+    await cluster.submit(graph).result;
+    throw new JobError("The disk is full.");
+  });
+  await expect(statement).rejects.toThrow();
+  const [job] = registry.jobs();
+  await job.ended;
+  expect(job.ending).toMatchObject({ state: "FAILED", error: { message: "The disk is full." } });
 });
 
 test("restarts are listed as exceptions", async () => {

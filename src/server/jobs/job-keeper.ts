@@ -1,8 +1,9 @@
 import { setTimeout as delay } from "node:timers/promises";
+import type { LocalStatement, SharedCluster } from "../../client/hosting.js";
 import type { Replay } from "../../client/insert.js";
 import { parameterLiterals } from "../../client/js-values.js";
 import { decodeParameter } from "../../client/remote/parameters.js";
-import { type LocalStatement, Session, type SharedCluster } from "../../client/session.js";
+import { Session } from "../../client/session.js";
 import { JobError, messageOf } from "../../common/errors.js";
 import type { Settings } from "../../options/option.js";
 import { jobRecords } from "../../options/server-options.js";
@@ -110,11 +111,11 @@ export class JobKeeper {
     const replay: Replay = record.readsMemory ? ["definitions", "rows in memory"] : ["definitions"];
     try {
       for (const step of record.steps.filter(({ onlyFillsMemory }) => record.readsMemory || !onlyFillsMemory)) {
-        await prepare(step)[0].execute({ replay, signal, cluster: registry.clusterFor({}) });
+        await registry.run({}, (cluster) => prepare(step)[0].execute({ replay, signal, cluster }));
       }
       const observer = { onNotice: (message: string) => log(`Job ${record.id}: ${message}`) };
-      const cluster = registry.clusterFor({ id: record.id });
-      await prepare(record.script)[record.statement].execute({ observer, cluster });
+      const statement = prepare(record.script)[record.statement];
+      await registry.run({ id: record.id }, (cluster) => statement.execute({ observer, cluster }));
     } finally {
       await session.close();
     }

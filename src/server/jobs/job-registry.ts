@@ -67,13 +67,24 @@ export class JobRegistry {
     });
   }
 
-  /** The cluster, for the submissions of one origin. */
-  clusterFor(origin: JobOrigin): Cluster {
+  /** Runs a statement, whose job is listed. A batch has not finished before its statement has committed the output. */
+  run<T>(origin: JobOrigin, statement: (cluster: Cluster) => Promise<T>): Promise<T> {
+    const outcome: Promise<T> = statement(this.clusterFor(origin, () => outcome));
+    return outcome;
+  }
+
+  /** Ends every job, and takes no more. */
+  async suspend(): Promise<void> {
+    this.isClosed = true;
+    await Promise.all([...this.active.values()].reverse().map((job) => job.suspend()));
+  }
+
+  private clusterFor(origin: JobOrigin, outcome: () => Promise<unknown>): Cluster {
     return {
       submit: (graph, submission) => {
         const job = this.admit(origin, graph.name);
         const running = this.cluster.submit(graph, submission);
-        job.follow(running, graph);
+        job.follow(running, graph, Promise.resolve().then(outcome));
         this.announce(job, origin);
         return running;
       },
@@ -105,12 +116,6 @@ export class JobRegistry {
       },
       close: () => Promise.resolve(),
     };
-  }
-
-  /** Ends every job, and takes no more. */
-  async suspend(): Promise<void> {
-    this.isClosed = true;
-    await Promise.all([...this.active.values()].reverse().map((job) => job.suspend()));
   }
 
   private admit({ id = randomBytes(16).toString("hex") }: JobOrigin, name: string): RegisteredJob {

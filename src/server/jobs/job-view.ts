@@ -41,9 +41,15 @@ export class JobView {
     return phase === "waiting" || this.facts.report.taskAttempts === 0 ? "CREATED" : "RUNNING";
   }
 
-  /** In the order of their ids. */
+  /** In the order of their ids, at the parallelism that was chosen as the job ran. */
   get vertices(): readonly AnyVertex[] {
-    return (this.facts.graph.vertices as readonly AnyVertex[]).toSorted((a, b) => a.id - b.id);
+    const { graph, report } = this.facts;
+    const chosen = new Map(
+      report.vertices.flatMap(({ id, adaptive, parallelism }) => (adaptive ? [[id, parallelism]] : [])),
+    );
+    return (graph.vertices as readonly AnyVertex[])
+      .map((vertex) => ({ ...vertex, parallelism: chosen.get(vertex.id) ?? vertex.parallelism }))
+      .sort((a, b) => a.id - b.id);
   }
 
   vertex(id: string): AnyVertex {

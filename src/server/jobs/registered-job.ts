@@ -73,8 +73,8 @@ export class RegisteredJob {
     this.currentFacts = () => factsBeforePlanning(this.name, obstacle);
   }
 
-  /** The job counts as ended only after `admitted`, which may be writing its record. */
-  follow(running: RunningJob | RunningStream, graph: AnyJobGraph, admitted?: Promise<unknown>): void {
+  /** `rest` is work without which the job is not done: writing a stream's record, or committing a batch's output. */
+  follow(running: RunningJob | RunningStream, graph: AnyJobGraph, rest: Promise<unknown>): void {
     if (this.isEnding) running.cancel();
     this.running = running;
     this.submittedMs = Date.now();
@@ -82,9 +82,10 @@ export class RegisteredJob {
       isStreamGraph(graph) &&
       graph.vertices.some(({ sink }) => sink?.kind === "stream-table" && sink.connector !== "memory");
     this.currentFacts = () => factsOf(running, graph);
-    void Promise.allSettled([running.result, admitted]).then(([result]) =>
-      this.end(result.status === "rejected" ? { error: result.reason } : null),
-    );
+    void Promise.allSettled([running.result, rest]).then((parts) => {
+      const failed = parts.find((part) => part.status === "rejected");
+      return this.end(failed === undefined ? null : { error: failed.reason });
+    });
   }
 
   /** The record goes first, so that no crash can bring back a job whose cancellation was accepted. */

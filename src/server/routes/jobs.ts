@@ -3,7 +3,7 @@ import { z } from "zod";
 import { HttpError, parseRequest } from "../http-error.js";
 import { JobView, vertexId } from "../jobs/job-view.js";
 import { configEntries } from "../shapes/config.js";
-import { jobDetails, jobExceptions, jobOverview, jobPlan, type Locate, vertexDetails } from "../shapes/job.js";
+import { jobDetails, jobExceptions, jobOverview, jobPlan, vertexDetails } from "../shapes/job.js";
 import {
   AGGREGATES,
   aggregateMetrics,
@@ -27,9 +27,8 @@ const requirements = z.record(
 
 /** Flink's routes for jobs, their vertices and their resources. */
 export function addJobRoutes(app: FastifyInstance, context: RouteContext): void {
-  const { registry, jobManager } = context;
+  const { registry } = context;
   const views = (): JobView[] => registry.jobs().map((job) => new JobView(job));
-  const locate: Locate = (slot) => jobManager.resources.locate(slot);
   const get = (path: string, show: (view: JobView, request: FastifyRequest) => object): void =>
     void app.get(path, (request) => show(viewOf(request, context), request));
 
@@ -40,10 +39,10 @@ export function addJobRoutes(app: FastifyInstance, context: RouteContext): void 
   get(`${JOB}/plan`, (view) => ({ plan: jobPlan(view) }));
   get(`${JOB}/jobmanager/config`, ({ facts }) => configEntries(facts.graph.settings));
   get(`${JOB}/exceptions`, (view, { query }) =>
-    jobExceptions(view, parseRequest(exceptionsQuery, query).maxExceptions, locate),
+    jobExceptions(view, parseRequest(exceptionsQuery, query).maxExceptions),
   );
   get(`${JOB}/metrics`, (view, { query }) => selectMetrics(jobMetrics(view), parseRequest(metricsQuery, query).get));
-  get(VERTEX, (view, request) => vertexDetails(view, view.vertex(pathPart(request, "vertex")), locate));
+  get(VERTEX, (view, request) => vertexDetails(view, view.vertex(pathPart(request, "vertex"))));
 
   const metricsByTask = (view: JobView, request: FastifyRequest): Metrics[] =>
     view.tasksOf(view.vertex(pathPart(request, "vertex"))).map(taskMetrics);

@@ -1,6 +1,5 @@
 import type { FastifyInstance } from "fastify";
 import { API } from "../../client/remote/protocol.js";
-import { buildRegions } from "../../planner/regions.js";
 import { JobView } from "../jobs/job-view.js";
 import { JOB, type RouteContext, viewOf } from "./context.js";
 
@@ -48,7 +47,7 @@ function summaryOf({ job, type, state, facts }: JobView): object {
   };
 }
 
-function regionsOf({ vertices, facts: { graph } }: JobView): object {
+function regionsOf({ vertices, facts: { graph, report } }: JobView): object {
   return {
     vertices: vertices.map(({ id, name, parallelism, slotSharingGroup }) => ({
       id,
@@ -63,10 +62,6 @@ function regionsOf({ vertices, facts: { graph } }: JobView): object {
       exchange,
       distribution: distribution.kind,
     })),
-    regions: buildRegions(graph).map(({ id, slots, tasks }) => ({
-      id,
-      slots,
-      tasks: tasks.map(({ vertex, subtask }) => ({ vertex, subtask })),
-    })),
+    regions: report.regionDetails,
   };
 }

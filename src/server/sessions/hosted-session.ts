@@ -1,8 +1,9 @@
+import type { LocalStatement, SharedCluster } from "../../client/hosting.js";
 import type { SessionEffect } from "../../client/insert.js";
 import { parameterLiterals } from "../../client/js-values.js";
 import { decodeParameter, encodeParameter, type JsonParameter } from "../../client/remote/parameters.js";
 import type { Script } from "../../client/script.js";
-import { type LocalStatement, Session, type SharedCluster } from "../../client/session.js";
+import { Session } from "../../client/session.js";
 import { messageOf } from "../../common/errors.js";
 import type { Settings } from "../../options/option.js";
 import { HttpError } from "../http-error.js";
@@ -88,7 +89,9 @@ export class HostedSession {
     const key = `${scriptId}/${index}`;
     this.executions.set(key, execution);
     void execution.ended.then(() => this.executions.delete(key));
-    void answer.closed.then(() => answer.isDeserted && Promise.all([execution.leave(), this.abandon(scriptId)]));
+    void answer.closed.then(async () => {
+      if (answer.isDeserted) await Promise.all([execution.leave(), this.abandon(scriptId)]);
+    });
   }
 
   /** Gives nothing once the statement has ended. */
@@ -134,8 +137,9 @@ export class HostedSession {
     });
     return async ({ onJob, ...options }) => {
       const effects = new Set<SessionEffect>();
-      const cluster = registry.clusterFor({ onJob, keep: (job) => keeper.keep(job, source()) });
-      const outcome = await statement.execute({ ...options, detached, cluster, onEffect: (it) => effects.add(it) });
+      const outcome = await registry.run({ onJob, keep: (job) => keeper.keep(job, source()) }, (cluster) =>
+        statement.execute({ ...options, detached, cluster, onEffect: (effect) => effects.add(effect) }),
+      );
       if (effects.size > 0) {
         const { parsed, parameters } = statement.source;
         const step = { text: parsed.text, parameters: parameters.map(encodeParameter), directory };

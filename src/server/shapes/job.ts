@@ -1,5 +1,4 @@
 import { type AnyVertex, type Distribution, isStreamGraph, isStreamVertex } from "../../planner/job-graph.js";
-import type { SlotId } from "../../runtime/scheduler/events.js";
 import { type JobView, type TaskState, type TaskView, vertexId } from "../jobs/job-view.js";
 
 /** Flink's JSON for a job and its vertices. */
@@ -21,8 +20,6 @@ const SHIP_STRATEGIES: Record<Distribution["kind"], string> = {
   rebalance: "REBALANCE",
   gather: "GLOBAL",
 };
-
-export type Locate = (slot: SlotId) => { readonly taskManager: string } | undefined;
 
 export function jobOverview(view: JobView): object {
   const states = view.vertices.flatMap((vertex) => view.tasksOf(vertex).map(({ state }) => state));
@@ -77,12 +74,12 @@ export function jobPlan(view: JobView): object {
   return { jid: view.job.id, name: view.job.name, type: view.type, nodes };
 }
 
-export function vertexDetails(view: JobView, vertex: AnyVertex, locate: Locate): object {
+export function vertexDetails(view: JobView, vertex: AnyVertex): object {
   const subtasks = view.tasksOf(vertex).map((task) => ({
     subtask: task.subtask,
     status: task.state,
     attempt: task.attempt?.attempt ?? 0,
-    "taskmanager-id": (task.attempt && locate(task.attempt.slot)?.taskManager) ?? "(unassigned)",
+    "taskmanager-id": task.attempt?.taskManager ?? "(unassigned)",
     ...timesOf(view, [task]),
     metrics: metricsOf([task]),
   }));
@@ -90,7 +87,7 @@ export function vertexDetails(view: JobView, vertex: AnyVertex, locate: Locate):
 }
 
 /** The newest first. */
-export function jobExceptions(view: JobView, limit: number, locate: Locate): object {
+export function jobExceptions(view: JobView, limit: number): object {
   const { ending } = view.job;
   const { failureDetails, attemptDetails } = view.facts.report;
   const entry = (exceptionName: string, stacktrace: string, timestamp: number): object => ({
@@ -110,7 +107,7 @@ export function jobExceptions(view: JobView, limit: number, locate: Locate): obj
     return {
       ...entry("TaskError", cause, view.timeOf(atMs)),
       taskName: `${name} (${subtask + 1}) - execution #${attempt}`,
-      taskManagerId: failed && locate(failed.slot)?.taskManager,
+      taskManagerId: failed?.taskManager,
     };
   });
   const last = ending?.error ? [entry(ending.error.name, ending.error.message, ending.atMs)] : [];
