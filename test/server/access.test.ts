@@ -58,7 +58,8 @@ describe("without a token", () => {
     await submit();
     await expect(submit()).rejects.toThrow("'jobmanager.max-active-jobs' allows (2)");
     const cancelAll = async () => {
-      for (const { id } of (await cluster.rest("/jobs")).jobs) await cluster.rest(`/jobs/${id}`, "PATCH");
+      const { jobs } = await cluster.rest("/jobs");
+      for (const { id, status } of jobs) if (status !== "CANCELED") await cluster.rest(`/jobs/${id}`, "PATCH");
       await eventually(async () => expect((await cluster.rest("/overview"))["jobs-running"]).toBe(0));
     };
     await cancelAll();
