@@ -37,10 +37,12 @@ test("a restarted job manager resumes the streams that were running, and no othe
   ]);
   await cluster.rest(`/jobs/${stopped}/stop`, "POST");
   await Promise.all([reaches(cluster, stopped, "FINISHED"), reaches(cluster, failed, "FAILED")]);
-  await detach(cluster, endless("without checkpoints"));
+  const forgotten = cluster.startWeir(["run", "-e", endless("without checkpoints")]);
+  await forgotten.until(() => forgotten.stderr.includes("has started"));
   await publishes(cluster, "kept", ["10"]);
   await cluster.rest(`/jobs/${cancelled}`, "PATCH");
   await cluster.jobManager.kill();
+  expect(await forgotten.finish()).toMatchObject({ code: 1, stderr: expect.stringContaining("Lost the connection") });
   expect(readdirSync(recordsOf(cluster))).toEqual([`${kept}.json`]);
   expect(statSync(join(recordsOf(cluster), `${kept}.json`)).mode & 0o777).toBe(0o600);
 

@@ -22,7 +22,7 @@ export const PING_MS = 5000;
 /** What the answer to a statement is made of, besides rows. The last is `done` or `error`. */
 export type StatementEvent =
   | { readonly kind: "ping" | "stopping" | "done" }
-  | { readonly kind: "job"; readonly id: string }
+  | { readonly kind: "job"; readonly id: string; readonly outlivesClient: boolean }
   | { readonly kind: "plan"; readonly regions: string }
   | { readonly kind: "progress"; readonly progress: JobProgress }
   | { readonly kind: "stream-progress"; readonly progress: StreamProgress }

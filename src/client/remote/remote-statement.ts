@@ -16,8 +16,8 @@ export class RemoteStatement {
   private offered: Batch | undefined;
   private ending: { readonly error?: Error } | undefined;
   private isAbandoned = false;
-  private job: string | undefined;
-  private hasResult = false;
+  /** The id of a job that does not end with this connection. */
+  private lastingJob: string | undefined;
   /** Wakes whichever of the reader and the taker waits for the other. */
   private wake: () => void = () => undefined;
 
@@ -85,8 +85,8 @@ export class RemoteStatement {
   }
 
   private lost(cause: unknown): Error {
-    const mayLiveOn = this.job !== undefined && !this.hasResult;
-    return this.client.lost(cause, mayLiveOn ? ` \`weir list\` shows what becomes of job ${this.job}.` : "");
+    const job = this.lastingJob;
+    return this.client.lost(cause, job && ` Job ${job} may run on, or be resumed: see \`weir list\`.`);
   }
 
   private async offer(batch: Batch): Promise<void> {
@@ -104,7 +104,7 @@ export class RemoteStatement {
     const { observer } = this;
     switch (event.kind) {
       case "job":
-        this.job = event.id;
+        if (event.outlivesClient) this.lastingJob = event.id;
         return observer.onJob?.(event.id);
       case "plan":
         return observer.onPlan?.(event.regions);
@@ -123,7 +123,6 @@ export class RemoteStatement {
       case "report":
         return observer.onEnd?.(event.report);
       case "result":
-        this.hasResult = true;
         return this.giveOutcome(this.resultOf(event));
       default:
         return;

@@ -70,7 +70,10 @@ export class Execution {
       const result = await execute({
         signal: this.controller.signal,
         observer: this.observer(),
-        onJob: (job) => this.answer.send({ kind: "job", id: (this.job = job).id }),
+        onJob: (job) => {
+          this.job = job;
+          this.answer.send({ kind: "job", id: job.id, outlivesClient: job.outlivesClient });
+        },
       });
       this.onOutcome(true);
       if (result !== null) await this.deliver(result);
