@@ -4,10 +4,20 @@
  */
 export { splitByteArrays } from "./formats/byte-arrays";
 export { scanCsv } from "./formats/csv";
+export { decodeDeltas } from "./formats/deltas";
 export { decodeHybrid } from "./formats/hybrid";
 export { scanJson } from "./formats/json";
+export { countValidBefore, markLevel } from "./formats/levels";
 export { joinMessages } from "./formats/messages";
-export { greatestWord, longsToDoubles, longsToWords, lookUp, packDoubles, packWords } from "./formats/numbers";
+export {
+  bigEndiansToLongs,
+  greatestWord,
+  longsToDoubles,
+  longsToWords,
+  lookUp,
+  packDoubles,
+  packWords,
+} from "./formats/numbers";
 export { copyTexts, measureTexts, parseNumbers } from "./formats/scalars";
 export { decompressSnappy } from "./formats/snappy";
 export { scanStop } from "./formats/spans";

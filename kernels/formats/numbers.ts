@@ -91,3 +91,14 @@ function lookUpAs<T>(values: usize, codes: usize, count: i32, target: usize): vo
   }
   for (; codes < end; codes += 4, target += size) store<T>(target, load<T>(values + size * load<u32>(codes)));
 }
+
+/** Stores big-endian two's complement of 1 to 16 bytes as 64-bit integers, and says whether they all fit. */
+export function bigEndiansToLongs(source: usize, width: i32, count: i32, longs: usize): bool {
+  for (let index = 0; index < count; index++, source += width) {
+    const head = bswap<i64>(load<i64>(source));
+    const value = width <= 8 ? head >> (64 - 8 * width) : bswap<i64>(load<i64>(source + width - 8));
+    if (width > 8 && head >> (128 - 8 * width) != value >> 63) return false;
+    store<i64>(longs + 8 * index, value);
+  }
+  return true;
+}

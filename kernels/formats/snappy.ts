@@ -52,8 +52,13 @@ export function decompressSnappy(input: usize, inputSize: usize, output: usize, 
     let length: usize = tag.length;
     if (distance > to - output) return false;
     if (distance >= tag.shortFrom) {
-      v128.store(to, v128.load(select(to - distance, from + 1, kind)));
-      from += select(kind + 1, (byte >> 2) + 2, kind);
+      if (kind == LITERAL) {
+        v128.store(to, v128.load(from + 1));
+        from += (byte >> 2) + 2;
+      } else {
+        v128.store(to, v128.load(to - distance));
+        from += kind + 1;
+      }
     } else if (kind == LITERAL) {
       from++;
       if (length > MAX_INLINE_LENGTH) {

@@ -1,14 +1,23 @@
 /** Holds the kernels that decode Parquet pages to plain code and to another Snappy, on good and on damaged input. */
 import fc from "fast-check";
+import { ByteWriter } from "hyparquet-writer";
+import { deltaBinaryPack } from "hyparquet-writer/src/delta.js";
 import { compress, uncompress } from "snappyjs";
 import { expect, test } from "vitest";
+import { packBits } from "../../src/connectors/columns/bits.js";
 import { fromIntegers } from "../../src/connectors/columns/integers.js";
 import { type Heap, withHeap } from "../../src/connectors/formats/kernels/heap.js";
 import { snappy } from "../../src/connectors/formats/parquet/codecs.js";
 import { decodeHybrid } from "../../src/connectors/formats/parquet/hybrid.js";
-import { byteArrays, integers } from "../../src/connectors/formats/parquet/physical.js";
+import { asPlain } from "../../src/connectors/formats/parquet/other-encodings.js";
+import { bigEndianIntegers, byteArrays, fixedBigEndians } from "../../src/connectors/formats/parquet/physical.js";
+import { fixedByteArrays, integers } from "../../src/connectors/formats/parquet/physical.js";
+import { spreadColumn } from "../../src/connectors/formats/parquet/spread.js";
+import { zstd } from "../../src/connectors/formats/parquet/zstd.js";
+import { loadCompressor } from "../../src/connectors/kafka/records/codecs.js";
+import { columnOf } from "../../src/data/builders.js";
 import { readValue } from "../../src/data/read.js";
-import { BIGINT, BYTES } from "../../src/data/types.js";
+import { BIGINT, BYTES, STRING } from "../../src/data/types.js";
 
 const check = (property: Parameters<typeof fc.assert>[0]) => fc.assert(property, { seed: 7, numRuns: 1000 });
 
@@ -144,4 +153,78 @@ test("byte arrays", () => {
       );
     }),
   );
+});
+
+test("differences", () => {
+  const values = fc.nat(62).chain((bits) => {
+    const limit = 2n ** BigInt(bits);
+    return fc.array(fc.bigInt(-limit, limit - 1n), { minLength: 1, maxLength: 150, size: "max" });
+  });
+  const decode = (page: Uint8Array, count: number, type: "INT32" | "INT64") =>
+    attempt((heap) => new Uint8Array(asPlain(page, count, "DELTA_BINARY_PACKED", { name: "n", type }, heap)).buffer);
+  const property = fc.property(values, fc.nat(), fc.nat(255), (given, at, byte) => {
+    const writer = new ByteWriter();
+    deltaBinaryPack(writer, BigInt64Array.from(given));
+    const page = new Uint8Array(writer.getBuffer());
+    expect([...new BigInt64Array(decode(page, given.length, "INT64")!)]).toEqual(given);
+    expect(new Int32Array(decode(page, given.length, "INT32")!)).toEqual(
+      Int32Array.from(given, (value) => Number(BigInt.asIntN(32, value))),
+    );
+    // Damage is refused, or at least nothing past the page is taken for a value.
+    const cut = page.slice(0, at % (page.length + 1));
+    const partly = decode(cut, given.length, "INT64");
+    if (partly !== undefined) expect([...new BigInt64Array(partly)]).toEqual(given);
+    page[at % page.length] = byte;
+    expect(decode(page, given.length, "INT64")?.byteLength ?? 8 * given.length).toBe(8 * given.length);
+  });
+  fc.assert(property, { seed: 7, numRuns: 300 });
+});
+
+test("decimals of a fixed width", () => {
+  const value = fc.nat(70).chain((bits) => fc.bigInt(-(2n ** BigInt(bits)), 2n ** BigInt(bits)));
+  check(
+    fc.property(fc.integer({ min: 1, max: 17 }), value, value, (width, ...given) => {
+      const hex = given.map((number) =>
+        BigInt.asUintN(8 * width, number)
+          .toString(16)
+          .padStart(2 * width, "0"),
+      );
+      const page = Buffer.from(hex.join(""), "hex");
+      const [fast, plain] = [
+        withHeap((heap) => fixedBigEndians(width)(page, 2, heap)),
+        bigEndianIntegers(fixedByteArrays(page, 2, width)),
+      ].map((column) => [0, 1].map((row) => readValue(column, BIGINT, row)));
+      expect(fast).toEqual(plain);
+    }),
+  );
+});
+
+test("values are spread among NULLs", () => {
+  check(
+    fc.property(
+      fc.array(fc.option(fc.maxSafeInteger(), { freq: 2 }), { maxLength: 20 }),
+      fc.boolean(),
+      (numbers, asText) => {
+        const type = asText ? STRING : BIGINT;
+        const rows = numbers.map((number) => (asText && number !== null ? String(number) : number));
+        const present = rows.filter((row) => row !== null);
+        fc.pre(present.length > 0);
+        const validity = packBits(Uint8Array.from(rows, (row) => Number(row !== null)));
+        const column = spreadColumn(columnOf(type, present), present.length, validity, rows.length);
+        expect(rows.map((_, row) => readValue(column, type, row))).toEqual(rows);
+      },
+    ),
+  );
+});
+
+test("Zstandard pages of one frame or several, beside Kafka's use of the library", async () => {
+  const kafka = await loadCompressor("zstd");
+  for (const size of [5, 300, 70_000]) {
+    const text = Buffer.alloc(size, "weir");
+    const frame = kafka.compress(text);
+    expect(text.equals(withHeap((heap) => zstd(frame, size, heap)))).toBe(true);
+    const twice = withHeap((heap) => zstd(Buffer.concat([frame, frame]), 2 * size, heap));
+    expect(Buffer.concat([text, text]).equals(twice)).toBe(true);
+    expect(() => withHeap((heap) => zstd(frame.subarray(0, -2), size, heap))).toThrow();
+  }
 });

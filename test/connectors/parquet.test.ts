@@ -81,6 +81,16 @@ describe("with DuckDB", () => {
     });
   });
 
+  test("a row group may be larger than the kernels' usual memory", async () => {
+    const [duck, context] = [await openDuckDb(), planningContext()];
+    const notes = "SELECT nullif(repeat('x', 20000) || i, repeat('x', 20000) || 7) AS note FROM range(1000) t (i)";
+    await duck(`COPY (${notes}) TO '${context.directory}/a.parquet'`);
+    const rows = await (await scanFile(context, "a.parquet")).rows();
+    expect(rows.map(([note]) => note && (note as string).slice(19_999))).toEqual(
+      Array.from({ length: 1000 }, (_, i) => (i === 7 ? null : `x${i}`)),
+    );
+  });
+
   test("it can skip by the bounds that Weir writes", async () => {
     const [duck, { directory }] = [await openDuckDb(), planningContext()];
     const fields = fieldsOf({ n: sql.INT, price: sql.decimal(30, 2), note: sql.STRING, day: sql.DATE });

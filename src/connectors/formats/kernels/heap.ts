@@ -1,5 +1,6 @@
 import { DataError } from "../../../common/errors.js";
 import { FIRST_FREE_ADDRESS, loadKernels } from "../../../common/kernels.js";
+import { classOf } from "../../../data/arrays.js";
 import type { NumberArray } from "../../../data/batch.js";
 import { SLACK_BYTES } from "./constants.js";
 import type { Address, Kernels } from "./kernels.js";
@@ -72,6 +73,14 @@ export class Heap {
     const copy = Buffer.allocUnsafeSlow(length * kind.BYTES_PER_ELEMENT);
     copy.set(this.view(address, copy.length));
     return new kind(copy.buffer, 0, length);
+  }
+
+  /** The values at the positions that some words give, which must all be in range. The words are used up. */
+  lookUp<T extends NumberArray>(values: T, positions: Address, count: number): T {
+    const size = values.BYTES_PER_ELEMENT;
+    const target = size > 4 ? this.allocate(size * count) : positions;
+    this.kernels.lookUp(this.place(values), size, positions, count, target);
+    return this.take(classOf(values) as unknown as ArrayClass<T>, target, count);
   }
 }
 

@@ -26,6 +26,10 @@ export interface Kernels {
 
   decompressSnappy(input: Address, inputSize: number, output: Address, size: number): number;
   decodeHybrid(input: Address, inputSize: number, width: number, target: Address, count: number): number;
+  decodeDeltas(input: Address, inputSize: number, count: number, size: number, target: Address): number;
+  markLevel(levels: Address, count: number, level: number, bitmap: Address): number;
+  countValidBefore(validity: Address, rows: number, most: number, counts: Address): void;
+  bigEndiansToLongs(source: Address, width: number, count: number, longs: Address): number;
   splitByteArrays(page: Address, size: number, count: number, offsets: Address, bytes: Address): number;
   greatestWord(words: Address, count: number): number;
   packWords(words: Address, count: number, size: number): void;

@@ -1,9 +1,10 @@
 /** Builds columns from the repetition and definition levels of their leaves. */
 import type { Column, Validity } from "../../../data/batch.js";
 import { constantColumn } from "../../columns/constant.js";
-import { spreadColumn } from "../../columns/spread.js";
+import { withHeap } from "../kernels/heap.js";
 import type { DecodedChunk } from "./chunk-decoder.js";
 import { type LeafNode, leavesOf, type SchemaNode } from "./schema-tree.js";
+import { spreadColumn } from "./spread.js";
 
 /** Which entries of a leaf start a row of some node's column, and how many do. */
 interface Slots {
@@ -38,18 +39,24 @@ function leafColumn(leaf: LeafNode, { entries, definitions, values }: DecodedChu
     checkRows(entries, slots);
     return values;
   }
-  const validity = new Uint8Array((slots.rows + 7) >> 3);
-  let [rows, present] = [0, 0];
-  for (let entry = 0; entry < entries; entry++) {
-    if (definitions[entry] === leaf.defined) {
-      validity[rows >> 3] |= 1 << (rows & 7);
-      present++;
-    }
-    if (definitions[entry] >= slots.minDefinition) rows++;
-  }
+  // An entry for an empty or NULL list is no row of what the list holds.
+  const levels = slots.minDefinition === 0 ? definitions : levelsFrom(slots.minDefinition, definitions);
+  const rows = levels.length;
   checkRows(rows, slots);
+  const { validity, present } = withHeap((heap) => {
+    const bitmap = heap.allocate(rows / 8);
+    const present = heap.kernels.markLevel(heap.place(levels), rows, leaf.defined, bitmap);
+    return { validity: heap.take(Uint8Array, bitmap, (rows + 7) >> 3), present };
+  });
   if (present === rows) return values;
-  return present === 0 ? constantColumn(leaf.type, null, rows) : spreadColumn(values, validity, rows);
+  return present === 0 ? constantColumn(leaf.type, null, rows) : spreadColumn(values, present, validity, rows);
+}
+
+function levelsFrom(least: number, levels: Int32Array): Int32Array {
+  const kept = new Int32Array(levels.length);
+  let count = 0;
+  for (let entry = 0; entry < levels.length; entry++) if (levels[entry] >= least) kept[count++] = levels[entry];
+  return kept.subarray(0, count);
 }
 
 /** Where a node is NULL and, if it is a list, where its items start. Any of its leaves tells. */

@@ -79,12 +79,13 @@ class Levels {
     if (!this.varied) levels.fill(highest, 0, start);
     this.varied = true;
     decodeHybrid(this.heap, page, bitWidthOf(highest), this.address + 4 * start, end - start);
-    let count = 0;
-    for (let entry = start; entry < end; entry++) count += Number(levels[entry] === highest);
-    return count;
+    const count = end - start;
+    return this.heap.kernels.markLevel(this.address + 4 * start, count, highest, this.heap.allocate(count / 8));
   }
 
   take(): Int32Array {
-    return this.varied ? this.levels.slice() : new Int32Array(this.levels.length).fill(this.highest);
+    return this.varied
+      ? this.heap.take(Int32Array, this.address, this.levels.length)
+      : new Int32Array(this.levels.length).fill(this.highest);
   }
 }

@@ -17,7 +17,7 @@ const LOADERS: Partial<Record<CompressionCodec, () => Codec | Promise<Codec>>> =
   SNAPPY: () => snappy,
   GZIP: () => zlibCodec("gunzipSync"),
   BROTLI: () => zlibCodec("brotliDecompressSync"),
-  ZSTD: () => hyparquetCodec("ZSTD"),
+  ZSTD: async () => (await import("./zstd.js")).zstd,
   LZ4: () => hyparquetCodec("LZ4"),
   LZ4_RAW: () => hyparquetCodec("LZ4_RAW"),
 };
@@ -38,7 +38,7 @@ async function zlibCodec(method: "gunzipSync" | "brotliDecompressSync"): Promise
   return (input, size) => zlib[method](input, { maxOutputLength: size });
 }
 
-async function hyparquetCodec(name: "ZSTD" | "LZ4" | "LZ4_RAW"): Promise<Codec> {
+async function hyparquetCodec(name: "LZ4" | "LZ4_RAW"): Promise<Codec> {
   const { compressors } = await import("hyparquet-compressors");
   return (input, size) => compressors[name]!(input, size);
 }

@@ -7,7 +7,7 @@ import { checkedText } from "../../columns/convert.js";
 import { changeUnit } from "../../columns/units.js";
 import { integerOfWidth } from "../stored-columns.js";
 import { bigEndianIntegers, booleans, byteArrays, doubles, fixedByteArrays, floats } from "./physical.js";
-import { int96Timestamps, integers, type PlainDecoder } from "./physical.js";
+import { fixedBigEndians, int96Timestamps, integers, type PlainDecoder } from "./physical.js";
 
 /** The SQL type of a primitive column, and how to get its values from a PLAIN page. */
 export interface LeafType {
@@ -39,6 +39,7 @@ export function leafTypeOf(element: SchemaElement): LeafType | undefined {
     case "BYTE_ARRAY":
       return bytesType(annotation, byteArrays);
     case "FIXED_LEN_BYTE_ARRAY":
+      if (annotation?.type === "DECIMAL") return decimalType(annotation, fixedBigEndians(element.type_length ?? 0));
       return bytesType(annotation, (page, count) => fixedByteArrays(page, count, element.type_length ?? 0));
     default:
       return undefined;

@@ -1,7 +1,7 @@
-/** The less common encodings. hyparquet decodes them, and the values are laid out again as a PLAIN page. */
+/** The less common encodings. Their values are laid out again as a PLAIN page. */
 import type { Encoding, SchemaElement } from "hyparquet";
 import { alpDecode } from "hyparquet/src/alp.js";
-import { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray } from "hyparquet/src/delta.js";
+import { deltaByteArray, deltaLengthByteArray } from "hyparquet/src/delta.js";
 import { DataError } from "../../../common/errors.js";
 import { packBits } from "../../columns/bits.js";
 import type { Heap } from "../kernels/heap.js";
@@ -25,9 +25,11 @@ export function asPlain(
       return packBits(heap.take(Int32Array, booleans, count));
     }
     case "DELTA_BINARY_PACKED": {
-      const values = element.type === "INT32" ? new Int32Array(count) : new BigInt64Array(count);
-      deltaBinaryUnpack(reader, count, values);
-      return new Uint8Array(values.buffer);
+      const size = element.type === "INT32" ? 4 : 8;
+      const values = heap.allocate(size * count);
+      if (heap.kernels.decodeDeltas(heap.place(page), page.length, count, size, values))
+        return heap.view(values, size * count);
+      throw new RangeError("a page of differences is malformed");
     }
     case "DELTA_LENGTH_BYTE_ARRAY":
     case "DELTA_BYTE_ARRAY": {

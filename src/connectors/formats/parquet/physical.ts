@@ -64,6 +64,18 @@ export function fixedByteArrays(page: Uint8Array, count: number, width: number):
   return { encoding: "bytes", validity: null, offsets, bytes };
 }
 
+/** Decimals of a fixed width, which is how most writers store them. */
+export function fixedBigEndians(width: number): PlainDecoder {
+  return (page, count, heap) => {
+    const [source, longs] = [heap.place(checkedPrefix(page, count * width)), heap.allocate(8 * count)];
+    const fit = width >= 1 && width <= 16 && heap.kernels.bigEndiansToLongs(source, width, count, longs);
+    const values = fit ? safeLongs(heap.view(longs, 8 * count), count, heap) : undefined;
+    return values
+      ? { encoding: "number", validity: null, values }
+      : bigEndianIntegers(fixedByteArrays(page, count, width));
+  };
+}
+
 /** Big-endian two's complement of any length. */
 export function bigEndianIntegers({ offsets, bytes }: BytesColumn): Column {
   const builder = new NumberBuilder(false);

@@ -1,9 +1,9 @@
-import { classOf, narrowed } from "../../../data/arrays.js";
-import type { Batch, Column, DictionaryColumn, NumberArray } from "../../../data/batch.js";
+import { narrowed } from "../../../data/arrays.js";
+import type { Batch, Column, DictionaryColumn } from "../../../data/batch.js";
 import { concatBatches } from "../../../data/concat.js";
 import { gatherColumn } from "../../../data/gather.js";
 import { storageOf } from "../../../data/types.js";
-import { type ArrayClass, EXACT_ARRAYS, type Heap } from "../kernels/heap.js";
+import { EXACT_ARRAYS, type Heap } from "../kernels/heap.js";
 import type { Address } from "../kernels/kernels.js";
 import { decodeHybrid } from "./hybrid.js";
 import { asPlain } from "./other-encodings.js";
@@ -65,7 +65,11 @@ export class ValueCollector {
       case "bytes":
         return { encoding: "dictionary", validity: null, codes: this.packedCodes(entries), dictionary };
       case "number":
-        return { encoding: "number", validity: null, values: this.numbersFrom(dictionary.values) };
+        return {
+          encoding: "number",
+          validity: null,
+          values: this.heap.lookUp(dictionary.values, this.codes, this.codeCount),
+        };
       default:
         return gatherColumn(dictionary, this.heap.take(Int32Array, this.codes, this.codeCount));
     }
@@ -75,13 +79,5 @@ export class ValueCollector {
     const size = entries <= 2 ** 8 ? 1 : entries <= 2 ** 15 ? 2 : 4;
     this.heap.kernels.packWords(this.codes, this.codeCount, size);
     return this.heap.take(EXACT_ARRAYS[size], this.codes, this.codeCount) as DictionaryColumn["codes"];
-  }
-
-  private numbersFrom(dictionary: NumberArray): NumberArray {
-    const { heap, codes, codeCount } = this;
-    const size = dictionary.BYTES_PER_ELEMENT;
-    const target = size > 4 ? heap.allocate(size * codeCount) : codes;
-    heap.kernels.lookUp(heap.place(dictionary), size, codes, codeCount, target);
-    return heap.take(classOf(dictionary) as unknown as ArrayClass<NumberArray>, target, codeCount);
   }
 }
