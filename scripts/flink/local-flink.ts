@@ -19,6 +19,7 @@ export interface LocalFlinkOptions {
 const QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 const OPENED_PACKAGES = ["lang", "util", "util.concurrent", "util.concurrent.atomic", "net", "io", "nio", "time"];
 const START_TIMEOUT_MS = 300_000;
+const PATIENCE_KEYS = ["pekko.ask.timeout", "pekko.startup-timeout", "pekko.lookup.timeout", "heartbeat.timeout"];
 
 /** A job manager, a task manager and a SQL Gateway on loopback, each in its own JVM. None outlives this process. */
 export class LocalFlink {
@@ -109,7 +110,8 @@ function addresses(ports: Record<"rpc" | "rest" | "gateway", number>): Record<st
     "sql-gateway.endpoint.rest.port": ports.gateway,
     "execution.target": "remote",
     "cluster.registration.error-delay": "500 ms",
-    "pekko.ask.timeout": "2 min",
+    // For a machine that is busy with other tests.
+    ...Object.fromEntries(PATIENCE_KEYS.map((key) => [key, "5 min"])),
   };
 }
 
