@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import {
   client,
@@ -167,7 +169,12 @@ describe("on request", () => {
   test.each([true, false])("a job stops with a savepoint, when checkpoints are on: %s", async (areOn) => {
     const first = await start(countingJob(2, 100, areOn ? checkpointed() : {}), { available: fourOf(50) });
     await first.hasWritten(1);
-    const path = await first.job.stopWithSavepoint({ directory: newFolder() });
+    const directory = newFolder();
+    const file = join(directory, "file");
+    writeFileSync(file, "");
+    await expect(first.job.stopWithSavepoint({ directory: file })).rejects.toThrow("The savepoint failed");
+    expect(first.job.status().phase).toBe("running");
+    const path = await first.job.stopWithSavepoint({ directory });
     expect(first.job.report().state).toBe("STOPPED");
     const { destination } = first;
     await (

@@ -3,6 +3,8 @@ import { checkpointing } from "../../../options/runtime-options.js";
 import type { StreamJobGraph } from "../../../planner/job-graph.js";
 import { newSavepointPath, removeSavepoint, writeSavepoint } from "../../checkpoint/checkpoint-files.js";
 import type { StoredCheckpoint } from "../../checkpoint/stored-state.js";
+import { childOf } from "../../storage/location.js";
+import { storageFor } from "../../storage/storage.js";
 import type { CheckpointReport } from "../report.js";
 
 /** Someone who waits for a checkpoint. */
@@ -26,6 +28,17 @@ export class SavepointRequest {
     if (location === undefined) throw new SqlError(`A savepoint needs a folder. Name one, or set '${key}'.`);
     this.path = newSavepointPath(location, graph.name);
     this.result = new Promise((resolve, reject) => (this.settle = { resolve, reject }));
+  }
+
+  /** Rejects unless the folder can be written. */
+  async tryFolder(): Promise<void> {
+    try {
+      const storage = await storageFor(this.path, this.graph.settings);
+      await storage.replace(childOf(this.path, "_trial"), new Uint8Array());
+      await storage.remove(this.path);
+    } catch (error) {
+      throw savepointError(messageOf(error));
+    }
   }
 
   /** `record` learns how it went before the one who waits does. */

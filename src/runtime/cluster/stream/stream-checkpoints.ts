@@ -198,9 +198,8 @@ export class StreamCheckpoints {
     return request.result;
   }
 
-  /** Throws at once if it cannot be had. It is written when the job has ended. */
-  savepointAtEnd(directory: string | undefined): Promise<string> {
-    const request = new SavepointRequest(this.layout.graph, directory);
+  /** It is written when the job has ended. */
+  savepointAtEnd(request: SavepointRequest): Promise<string> {
     if (this.isClosed) throw savepointError(ENDED);
     if (this.lastSavepoint !== undefined) throw savepointError("the job is already stopping with another");
     return (this.lastSavepoint = request).result;

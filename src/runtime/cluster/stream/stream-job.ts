@@ -12,7 +12,7 @@ import type { RunningStream, StreamResult, StreamSubmission } from "../cluster.j
 import { notify } from "../job-master.js";
 import type { CheckpointReport, JobReport, StreamProgress } from "../report.js";
 import type { CheckpointHistory, Requirements, RescaleRecord, StreamStatus } from "../stream-controls.js";
-import { checkpointError, savepointError } from "./checkpoint-requests.js";
+import { checkpointError, savepointError, SavepointRequest } from "./checkpoint-requests.js";
 import { ClientRows } from "./client-rows.js";
 import { type CheckpointHost, StreamCheckpoints } from "./stream-checkpoints.js";
 import { StreamLayout } from "./stream-layout.js";
@@ -78,7 +78,10 @@ export class StreamJob implements RunningStream, CheckpointHost {
 
   async stopWithSavepoint({ directory, drain }: { directory?: string; drain?: boolean } = {}): Promise<string> {
     this.expectSlots(savepointError);
-    const path = this.checkpoints.savepointAtEnd(directory);
+    const request = new SavepointRequest(this.graph, directory);
+    // First, since a stop cannot be taken back and a job without checkpoints would lose its state.
+    await request.tryFolder();
+    const path = this.checkpoints.savepointAtEnd(request);
     if (drain) {
       this.batches.unblock();
       this.checkpoints.drain();

@@ -270,6 +270,7 @@ export class StreamScaling implements StreamHolder {
     this.catchUp();
     this.current = null;
     if (this.isClosed) return;
+    host.monitor.restarting(run.layout.tasks.map(({ id }) => id));
     host.rows.limit();
     this.resources.keepOnly(this, this.prepared?.run.slots.all ?? new Set());
     this.dispatch({ kind: "stopped" });
