@@ -56,6 +56,9 @@ export const jobRecords = {
   ),
 };
 
-export const SERVER_OPTIONS: readonly Option<unknown>[] = [rest, sessions, jobStore, jobRecords].flatMap(
-  (group): Option<unknown>[] => Object.values(group),
-);
+export const SERVER_OPTIONS: readonly Option<unknown>[] = [
+  ...Object.values(rest),
+  ...Object.values(sessions),
+  ...Object.values(jobStore),
+  ...Object.values(jobRecords),
+];

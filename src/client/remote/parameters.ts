@@ -1,3 +1,4 @@
+import type { Exact } from "../../data/exact.js";
 import type { Literal } from "../../expr/expr.js";
 import { valueOf } from "../../expr/literal.js";
 import type { Parameter } from "../js-values.js";
@@ -19,7 +20,7 @@ export function encodeParameter(literal: Literal): JsonParameter {
   switch (type.kind) {
     case "BIGINT":
     case "DECIMAL":
-      return { bigint: String(json as number | string) };
+      return { bigint: (valueOf(literal) as Exact).toString() };
     case "DOUBLE":
       return typeof json === "string" ? { double: json } : (json as number);
     case "TIMESTAMP_LTZ":
