@@ -30,7 +30,12 @@ export class Chaos {
     if (meanMs === 0) return null;
     const kinds = new Set(chaos.kinds.read(settings));
     const seed = chaos.seed.read(settings);
-    return new Chaos(meanMs * kinds.size, chaos.patience.read(settings), kinds, seed === undefined ? Math.random : seededRandom(seed));
+    return new Chaos(
+      meanMs * kinds.size,
+      chaos.patience.read(settings),
+      kinds,
+      seed === undefined ? Math.random : seededRandom(seed),
+    );
   }
 
   /** Strikes whatever is due, and returns when to ask again if nothing else happens first. */
