@@ -3,6 +3,7 @@ import { addSetting, parseCount, parseQueryNumbers, parseScale } from "../src/cl
 import type { Settings } from "../src/options/option.js";
 import { QUERY_NUMBERS } from "../tpch/queries.js";
 import { addElasticity } from "./experiments/elasticity.js";
+import { addSlotSharing } from "./experiments/slot-sharing.js";
 import { addNexmark } from "./nexmark/nexmark.js";
 import { benchmarkTpch } from "./tpch.js";
 
@@ -31,5 +32,6 @@ program
 
 addNexmark(program);
 addElasticity(program);
+addSlotSharing(program);
 
 await program.parseAsync();

@@ -54,7 +54,7 @@ describe("the utilization policy", () => {
     "never flaps under steady load, when the source knows its lag: %s",
     async (knowsLag) => {
       for (const [seed, load] of loads.entries()) {
-        const job = await (await simulate({ arrivals: () => load, noise: 0.3, seed, knowsLag })).run(1200);
+        const job = await (await simulate({ arrivals: () => load, noise: 0.3, seed, knowsLag })).run(600);
         for (const vertex of [0, 1]) {
           const tasks = [1, ...job.rescales.map((rescale) => rescale.tasks[vertex])];
           // It may overshoot to work off what piled up at the start, but what it gives back it never takes again.

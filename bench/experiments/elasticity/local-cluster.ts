@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "../../../src/options/option.js";
 import type { JobReport } from "../../../src/runtime/cluster/report.js";
+import type { VertexMetrics } from "../../../src/runtime/cluster/stream/stream-metrics.js";
 
 const CLI = createRequire(import.meta.url).resolve("#entry/cli");
 
@@ -37,6 +38,10 @@ export class LocalCluster {
       const report = await this.get<JobReport>(`/weir/v1/jobs/${this.job}/report`);
       return holds(report) ? report : undefined;
     });
+  }
+
+  async metrics(): Promise<VertexMetrics[]> {
+    return (await this.get<{ vertices: VertexMetrics[] }>(`/weir/v1/jobs/${this.job}/metrics`)).vertices;
   }
 
   /** With a last checkpoint, which commits all of the output. */
