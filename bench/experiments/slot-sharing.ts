@@ -78,7 +78,12 @@ async function runSlotSharingExperiment(flags: Flags): Promise<void> {
       panels.push({ yLabel: "rows/s", series: [{ name: sending.name, style: "bars", points } as const] });
     }
     const categories = LAYOUTS.map(({ name }) => name);
-    writePlot(flags.out, { title: "One Kafka partition through a map", xLabel: "the sink's slots", categories, panels });
+    writePlot(flags.out, {
+      title: "One Kafka partition through a map",
+      xLabel: "the sink's slots",
+      categories,
+      panels,
+    });
     console.log(`\nThe plot is ${flags.out}.`);
   } finally {
     await topics.delete();
@@ -101,7 +106,9 @@ async function measure(script: string, taskManagers: number, { rows, seconds }: 
       last = now;
     }
     if (elapsedMs(last) < 1000) throw new Error("The rows ran out within a second. Raise --rows.");
-    const rates = last.map(({ subtasks }, id) => subtasks.map((task, at) => ratesBetween(first[id].subtasks[at], task)));
+    const rates = last.map(({ subtasks }, id) =>
+      subtasks.map((task, at) => ratesBetween(first[id].subtasks[at], task)),
+    );
     return {
       rowsPerSecond: rates[rates.length - 1].reduce((sum, task) => sum + task.recordsOutPerSecond, 0),
       busy: rates.map((tasks) => Math.max(...tasks.map((task) => task.busyMsPerSecond)) / 1000),
@@ -134,7 +141,10 @@ class Topics {
   }
 
   async create(rows: number): Promise<void> {
-    await this.admin.createTopics({ waitForLeaders: false, topics: this.names.map((topic) => ({ topic, numPartitions: 1 })) });
+    await this.admin.createTopics({
+      waitForLeaders: false,
+      topics: this.names.map((topic) => ({ topic, numPartitions: 1 })),
+    });
     const db = await connect();
     try {
       // A fetch is never smaller than a stored batch.

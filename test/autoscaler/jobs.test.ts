@@ -3,14 +3,17 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../../src/index.js";
 import { JobManager } from "../../src/runtime/cluster/job-manager.js";
+import { publishedLines } from "../streams/support.js";
 import { PATIENTLY, startCluster } from "../support/cluster.js";
 import { temporaryDirectory } from "../support/sessions.js";
 
 vi.setConfig({ testTimeout: 240_000 });
 
 const quickly = (directory: string) => ({
+  "execution.runtime-mode": "streaming",
   "parallelism.default": "1",
   "execution.checkpointing.dir": join(directory, "checkpoints"),
+  "execution.checkpointing.interval": "300 ms",
   "job.autoscaler.enabled": "true",
   "job.autoscaler.interval": "100 ms",
   "job.autoscaler.stabilization.interval": "0",
@@ -18,29 +21,42 @@ const quickly = (directory: string) => ({
   "jobmanager.adaptive-scheduler.executing.resource-stabilization-timeout": "0",
 });
 
-const numbers = (rate: number) => `CREATE TABLE numbers (n BIGINT) WITH ('connector' = 'datagen',
-  'rows-per-second' = '${rate}', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '1000000000000');`;
+const numbers = (rate: number) => `
+  CREATE TABLE numbers (n BIGINT, arrival AS PROCTIME()) WITH ('connector' = 'datagen', 'rows-per-second' = '${rate}',
+    'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '1000000000000');`;
 
-const COUNTS = `${numbers(500)} SELECT MOD(n, 5) AS k, COUNT(*) AS c, MAX(n) AS last FROM numbers GROUP BY MOD(n, 5)`;
+const counts = (directory: string) => `${numbers(200)}
+  CREATE TABLE counts (n BIGINT, c BIGINT) WITH ('connector' = 'filesystem', 'format' = 'json', 'path' = '${join(directory, "out")}');
+  INSERT INTO counts SELECT n, COUNT(*) OVER (PARTITION BY MOD(n, 5) ORDER BY arrival) FROM numbers`;
 
-/** Reads a stream until the test ends. `rows` grows meanwhile. */
+const rowsIn = (directory: string) => publishedLines(join(directory, "out")).map((line) => JSON.parse(line));
+
+function goesOn(directory: string) {
+  const before = rowsIn(directory).length;
+  return expect.poll(() => rowsIn(directory).length, { ...PATIENTLY, interval: 200 }).toBeGreaterThan(before);
+}
+
+/** Each key has every fifth number, so a row that was lost or doubled shows in the counts. */
+function expectExactCounts(directory: string) {
+  const rows = rowsIn(directory);
+  expect(rows.filter(({ n, c }) => c !== Math.ceil(n / 5))).toEqual([]);
+  expect(new Set(rows.map(({ n }) => n)).size).toBe(rows.length);
+}
+
+/** Runs a stream until the test ends. */
 async function follow(sql: string, options) {
   const warnings: string[] = [];
-  const rows = [];
-  const db = await connect({ ...options, onWarning: (message) => warnings.push(message) });
+  const db = await connect({ ...options, onWarning: (message) => warnings.push(message), onNotice() {} });
   const ending = new AbortController();
-  const reading = (async () => {
-    for await (const { kind, row } of db.stream(sql, { signal: ending.signal }))
-      if (kind.startsWith("+")) rows.push(row);
-  })().catch((error) => (ending.signal.aborted ? undefined : error));
+  const running = db
+    .execute(sql, { signal: ending.signal })
+    .catch((error) => (ending.signal.aborted ? undefined : error));
   onTestFinished(async () => {
     ending.abort();
-    expect(await reading).toBeUndefined();
+    expect(await running).toBeUndefined();
     await db.close();
   });
-  const goesOn = async () =>
-    ((count) => expect.poll(() => rows.length, PATIENTLY).toBeGreaterThan(count + 10))(rows.length);
-  return { rows, warnings, goesOn };
+  return { warnings };
 }
 
 /** The same in this process, where the test can look at the job. */
@@ -53,16 +69,13 @@ async function followEmbedded(sql: string, options) {
   return { ...stream, job, runsAt: (...wanted: number[]) => expect.poll(tasks, PATIENTLY).toEqual(wanted) };
 }
 
-/** Each key has every fifth number, so a row that was lost or doubled shows in its count. */
-function expectExactCounts(rows) {
-  expect(rows.filter(({ c, last }) => Number(c) !== Math.ceil(Number(last) / 5))).toEqual([]);
-}
-
 test("a vertex that really cannot keep up gets more tasks", async () => {
-  const heavy = `SELECT /*+ SLOT_SHARING_GROUP('heavy') */ n FROM numbers WHERE SHA256(REPEAT(CAST(n AS STRING), 20)) LIKE '0000%'`;
+  const heavy = `CREATE TABLE lucky (n BIGINT) WITH ('connector' = 'blackhole');
+    INSERT INTO lucky SELECT /*+ SLOT_SHARING_GROUP('heavy') */ n FROM numbers
+    WHERE SHA256(REPEAT(CAST(n AS STRING), 20)) LIKE '0000%'`;
   const more = { "job.autoscaler.metrics.window": "1 s", "job.autoscaler.vertex.max-parallelism": "2" };
   const options = { ...quickly(temporaryDirectory()), ...more };
-  const { job } = await followEmbedded(numbers(100_000_000) + heavy, { options });
+  const { job } = await followEmbedded(numbers(1_000_000) + heavy, { options });
   await expect.poll(() => job.rescales().at(0)?.to, PATIENTLY).toEqual({ 0: 1, 1: 2 });
   const [source, filter] = job.scalingDecisions().find(({ outcome }) => outcome === "applied").input.vertices;
   expect(filter.busy).toBeGreaterThan(0.5);
@@ -88,7 +101,7 @@ test("a module rescales a job, which outlives its endless loop and its exit", as
      };`,
   );
   const options = { ...quickly(directory), "job.autoscaler.policy": policy, "job.autoscaler.policy.timeout": "3 s" };
-  const { job, rows, warnings, goesOn, runsAt } = await followEmbedded(COUNTS, { options });
+  const { job, warnings, runsAt } = await followEmbedded(counts(directory), { options });
   await runsAt(1, 3);
   for (const [order, reason] of [
     ["loop", "did not answer within 3000 ms"],
@@ -96,12 +109,12 @@ test("a module rescales a job, which outlives its endless loop and its exit", as
   ]) {
     writeFileSync(orders, order);
     await expect.poll(() => job.scalingDecisions().at(-1).reason, PATIENTLY).toContain(reason);
-    await goesOn();
+    await goesOn(directory);
   }
   writeFileSync(orders, "2");
   await runsAt(1, 2);
-  await goesOn();
-  expectExactCounts(rows);
+  await goesOn(directory);
+  expectExactCounts(directory);
   const { scalingDecisions, failures } = job.report();
   expect(scalingDecisions.filter(({ outcome }) => outcome === "applied").map(({ reason }) => reason)).toEqual([
     "told 3",
@@ -117,26 +130,27 @@ test.each([
 ])("a job is refused with %j", async (more, message) => {
   const db = await connect({ options: { ...quickly(temporaryDirectory()), ...more } });
   onTestFinished(() => db.close());
-  await expect(db.stream(COUNTS).next()).rejects.toThrow(message);
+  await expect(db.execute(counts(temporaryDirectory()))).rejects.toThrow(message);
 });
 
 test("an object in the client rescales a job on a cluster", async () => {
   const cluster = await startCluster({ taskManagers: [2] });
   let decide = () => ({ targets: new Map() });
   const rescalingPolicy = { decide: () => decide() };
-  const { rows, goesOn } = await follow(COUNTS, {
+  const { directory } = cluster;
+  await follow(counts(directory), {
     target: cluster.url,
-    options: quickly(cluster.directory),
+    options: quickly(directory),
     rescalingPolicy,
   });
-  await goesOn();
+  await goesOn(directory);
   const [{ jid }] = (await cluster.rest("/jobs/overview")).jobs;
   const decisions = async () => JSON.stringify(await cluster.rest(`/weir/v1/jobs/${jid}/scaling-decisions`));
   await expect.poll(decisions, PATIENTLY).toContain("it answered { targets: Map");
   decide = () => ({ targets: { 1: 2 }, reason: "from afar" }) as never;
   const tasks = async () => (await cluster.rest(`/jobs/${jid}`)).vertices.map(({ parallelism }) => parallelism);
   await expect.poll(tasks, PATIENTLY).toEqual([1, 2]);
-  await goesOn();
-  expectExactCounts(rows);
+  await goesOn(directory);
+  expectExactCounts(directory);
   expect(await decisions()).toContain("from afar");
 });
