@@ -151,3 +151,14 @@ describeKafka("the adaptive scheduler, across processes", () => {
     },
   );
 });
+
+test("a batch says what it waits for, and gives up in the end", async () => {
+  const cluster = await startCluster();
+  const { code, stderr } = await cluster
+    .startWeir(["run", "-e", "SELECT 1", "-D", "slot.request.timeout=200ms"])
+    .finish();
+  expect(code).toBe(1);
+  expect(stderr).toContain(
+    "The job waits for 1 slot, but the cluster has none. Start a task manager. It gave up after",
+  );
+});
