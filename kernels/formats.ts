@@ -2,7 +2,7 @@
  * The hottest loops of the file formats, in AssemblyScript. `Kernels` in src/connectors/formats/kernels describes them
  * to their callers. They allocate nothing, and may read and write up to `SLACK_BYTES` past the end of any region.
  */
-export { splitByteArrays } from "./formats/byte-arrays";
+export { joinByteArrays, splitByteArrays } from "./formats/byte-arrays";
 export { scanCsv } from "./formats/csv";
 export { decodeDeltas } from "./formats/deltas";
 export { decodeHybrid } from "./formats/hybrid";

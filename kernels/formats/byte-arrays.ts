@@ -14,3 +14,16 @@ export function splitByteArrays(page: usize, size: usize, count: i32, offsets: u
   }
   return true;
 }
+
+/** The reverse: puts each length before its bytes. Says whether there were enough of them before `end`. */
+export function joinByteArrays(lengths: usize, count: i32, bytes: usize, end: usize, page: usize): bool {
+  for (let row = 0; row < count; row++) {
+    const length = load<usize>(lengths + 4 * row);
+    if (length > end - bytes) return false;
+    store<usize>(page, length);
+    copyShort(page + 4, bytes, length);
+    page += 4 + length;
+    bytes += length;
+  }
+  return true;
+}

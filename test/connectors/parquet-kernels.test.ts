@@ -1,7 +1,7 @@
 /** Holds the kernels that decode Parquet pages to plain code and to another Snappy, on good and on damaged input. */
 import fc from "fast-check";
 import { ByteWriter } from "hyparquet-writer";
-import { deltaBinaryPack } from "hyparquet-writer/src/delta.js";
+import { deltaBinaryPack, deltaLengthByteArray } from "hyparquet-writer/src/delta.js";
 import { compress, uncompress } from "snappyjs";
 import { expect, test } from "vitest";
 import { packBits } from "../../src/connectors/columns/bits.js";
@@ -178,6 +178,20 @@ test("differences", () => {
     expect(decode(page, given.length, "INT64")?.byteLength ?? 8 * given.length).toBe(8 * given.length);
   });
   fc.assert(property, { seed: 7, numRuns: 300 });
+});
+
+test("byte arrays after their lengths", () => {
+  const values = fc.array(fc.uint8Array({ minLength: 1, maxLength: 40 }), { minLength: 1, maxLength: 70, size: "max" });
+  const property = fc.property(values, (given) => {
+    const writer = new ByteWriter();
+    deltaLengthByteArray(writer, given);
+    const page = new Uint8Array(writer.getBuffer());
+    const decode = (bytes: Uint8Array) =>
+      attempt((heap) => Buffer.from(asPlain(bytes, given.length, "DELTA_LENGTH_BYTE_ARRAY", { name: "s" }, heap)));
+    const plain = Buffer.concat(given.map((bytes) => Buffer.of(bytes.length, 0, 0, 0, ...bytes)));
+    expect([decode(page)?.equals(plain), decode(page.subarray(0, -1))]).toEqual([true, undefined]);
+  });
+  fc.assert(property, { seed: 7, numRuns: 200 });
 });
 
 test("decimals of a fixed width", () => {

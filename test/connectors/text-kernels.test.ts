@@ -120,7 +120,7 @@ describe("records", () => {
   });
 
   test("JSON", () => {
-    const long = "a key of more than sixteen bytes";
+    const long = "a key of\tmore than sixteen bytes";
     const inner = sql.rowOf(fieldsOf({ n: sql.BIGINT, s: sql.STRING }));
     const point = sql.rowOf(fieldsOf({ n: sql.INT, s: sql.STRING, inner }));
     const fields = fieldsOf({ n: sql.BIGINT, s: sql.STRING, [long]: sql.STRING, point, list: sql.arrayOf(sql.INT) });

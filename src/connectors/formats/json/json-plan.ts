@@ -32,7 +32,8 @@ export function jsonScanner(root: readonly Member[], refusesOtherKeys: boolean):
     words.push(...new Array<number>(KEY_LISTS).fill(0));
     for (const { name, column, members: inner } of members) {
       const innerShape = inner === undefined ? 0 : addShape(inner);
-      const spelling = Buffer.from(JSON.stringify(name));
+      // The plain decoder takes control characters such as a tab as they are.
+      const spelling = Buffer.from(/["\\\n\r]/.test(name) ? JSON.stringify(name) : `"${name}"`);
       const list = lists + (spelling.length % KEY_LISTS);
       const key = 4 * words.length;
       words.push(0, words[list], column, innerShape, spelling.length);

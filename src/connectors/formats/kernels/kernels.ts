@@ -26,11 +26,12 @@ export interface Kernels {
 
   decompressSnappy(input: Address, inputSize: number, output: Address, size: number): number;
   decodeHybrid(input: Address, inputSize: number, width: number, target: Address, count: number): number;
-  decodeDeltas(input: Address, inputSize: number, count: number, size: number, target: Address): number;
+  decodeDeltas(input: Address, inputSize: number, count: number, size: number, target: Address): Address;
   markLevel(levels: Address, count: number, level: number, bitmap: Address): number;
   countValidBefore(validity: Address, rows: number, most: number, counts: Address): void;
   bigEndiansToLongs(source: Address, width: number, count: number, longs: Address): number;
   splitByteArrays(page: Address, size: number, count: number, offsets: Address, bytes: Address): number;
+  joinByteArrays(lengths: Address, count: number, bytes: Address, end: Address, page: Address): number;
   greatestWord(words: Address, count: number): number;
   packWords(words: Address, count: number, size: number): void;
   longsToWords(longs: Address, count: number, words: Address): number;

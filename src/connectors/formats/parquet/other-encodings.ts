@@ -1,10 +1,12 @@
 /** The less common encodings. Their values are laid out again as a PLAIN page. */
 import type { Encoding, SchemaElement } from "hyparquet";
+import type { DataReader } from "hyparquet/src/types.js";
 import { alpDecode } from "hyparquet/src/alp.js";
-import { deltaByteArray, deltaLengthByteArray } from "hyparquet/src/delta.js";
+import { deltaByteArray } from "hyparquet/src/delta.js";
 import { DataError } from "../../../common/errors.js";
 import { packBits } from "../../columns/bits.js";
 import type { Heap } from "../kernels/heap.js";
+import type { Address } from "../kernels/kernels.js";
 import { decodeHybrid } from "./hybrid.js";
 import { viewOf } from "./physical.js";
 
@@ -15,7 +17,6 @@ export function asPlain(
   element: SchemaElement,
   heap: Heap,
 ): Uint8Array {
-  const reader = { view: viewOf(page), offset: 0 };
   switch (encoding) {
     case "PLAIN":
       return page;
@@ -26,24 +27,45 @@ export function asPlain(
     }
     case "DELTA_BINARY_PACKED": {
       const size = element.type === "INT32" ? 4 : 8;
-      const values = heap.allocate(size * count);
-      if (heap.kernels.decodeDeltas(heap.place(page), page.length, count, size, values))
-        return heap.view(values, size * count);
-      throw new RangeError("a page of differences is malformed");
+      return heap.view(deltasOf(page, count, size, heap).values, size * count);
     }
-    case "DELTA_LENGTH_BYTE_ARRAY":
+    case "DELTA_LENGTH_BYTE_ARRAY": {
+      const { values: lengths, rest, end } = deltasOf(page, count, 4, heap);
+      const size = 4 * count + end - rest;
+      const plain = heap.allocate(size);
+      if (heap.kernels.joinByteArrays(lengths, count, rest, end, plain)) return heap.view(plain, size);
+      throw new RangeError("a value runs past the end of its page");
+    }
     case "DELTA_BYTE_ARRAY": {
       const values = new Array<Uint8Array>(count);
-      (encoding === "DELTA_BYTE_ARRAY" ? deltaByteArray : deltaLengthByteArray)(reader, count, values);
+      deltaByteArray(readerOf(page), count, values);
       return element.type === "BYTE_ARRAY" ? withLengths(values) : Buffer.concat(values);
     }
     case "BYTE_STREAM_SPLIT":
       return interleaved(page, count);
     case "ALP":
-      return new Uint8Array((alpDecode(reader, count, element.type!) as Float64Array).buffer);
+      return new Uint8Array((alpDecode(readerOf(page), count, element.type!) as Float64Array).buffer);
     default:
       throw new DataError(`the encoding ${encoding} is not supported.`);
   }
+}
+
+/** hyparquet stops only at the end of a buffer, which for a page in the heap is not the page's end. */
+function readerOf(page: Uint8Array): DataReader {
+  return { view: viewOf(new Uint8Array(page)), offset: 0 };
+}
+
+/** The integers at the start of a page, and where what follows them lies. */
+function deltasOf(
+  page: Uint8Array,
+  count: number,
+  size: number,
+  heap: Heap,
+): Record<"values" | "rest" | "end", Address> {
+  const [start, values] = [heap.place(page), heap.allocate(size * count)];
+  const rest = heap.kernels.decodeDeltas(start, page.length, count, size, values);
+  if (rest === 0) throw new RangeError("a page of differences is malformed");
+  return { values, rest, end: start + page.length };
 }
 
 function withLengths(values: readonly Uint8Array[]): Uint8Array {
