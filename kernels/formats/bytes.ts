@@ -15,13 +15,12 @@ export function copyShort(target: usize, source: usize, length: usize): void {
 
 /** Reads no further than the vector that holds the first difference. */
 export function equalBytes(left: usize, right: usize, length: usize): bool {
-  let done: usize = 0;
-  let same: usize;
-  do {
-    same = ctz(~i8x16.bitmask(i8x16.eq(v128.load(left + done), v128.load(right + done))));
-    done += same;
-  } while (same == 16 && done < length);
-  return done >= length;
+  for (; length > 16; length -= 16, left += 16, right += 16) if (equalPrefix(left, right) < 16) return false;
+  return equalPrefix(left, right) >= length;
+}
+
+function equalPrefix(left: usize, right: usize): usize {
+  return ctz(~i8x16.bitmask(i8x16.eq(v128.load(left), v128.load(right))));
 }
 
 export function clearBit(bitmap: usize, index: i32): void {

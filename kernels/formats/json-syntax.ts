@@ -12,6 +12,9 @@ export const LETTER_E = 0x65;
 const LETTER_U = 0x75;
 const LOWER_CASE = 0x20;
 
+const STOPS = memory.data<u8>([1, 0, <u8>QUOTE, 0, 0, 0, 0, 0, 0, 0, <u8>LF, 0, <u8>BACKSLASH, <u8>CR, 0, 0], 16);
+const LOW_HALVES = memory.data<u32>([0x0f0f0f0f, 0x0f0f0f0f, 0x0f0f0f0f, 0x0f0f0f0f], 16);
+
 export const MAX_DEPTH = 32;
 
 export function skipSpace(at: usize): usize {
@@ -21,15 +24,17 @@ export function skipSpace(at: usize): usize {
 
 /** The first quote, backslash or line break from `at` on. */
 export function skipPlainText(at: usize): usize {
-  let stops: i32;
-  do {
-    const bytes = v128.load(at);
-    const marks = v128.or(i8x16.eq(bytes, i8x16.splat(<i8>QUOTE)), i8x16.eq(bytes, i8x16.splat(<i8>BACKSLASH)));
-    const breaks = v128.or(i8x16.eq(bytes, i8x16.splat(<i8>LF)), i8x16.eq(bytes, i8x16.splat(<i8>CR)));
-    stops = i8x16.bitmask(v128.or(marks, breaks));
-    at += 16;
-  } while (stops == 0);
-  return at - 16 + ctz(stops);
+  let stops = stopsIn(at);
+  if (stops != 0) return at + ctz(stops);
+  // A text that fills one vector is often much longer.
+  for (at += 16; (stops = stopsIn(at) | (stopsIn(at + 16) << 16)) == 0;) at += 32;
+  return at + ctz(stops);
+}
+
+/** Those four bytes differ in their low halves, so one look-up says which of them each byte would have to be. */
+function stopsIn(at: usize): i32 {
+  const bytes = v128.load(at);
+  return i8x16.bitmask(i8x16.eq(bytes, i8x16.swizzle(v128.load(STOPS), v128.and(bytes, v128.load(LOW_HALVES)))));
 }
 
 /** Goes from inside a string to after its closing quote. */
@@ -89,7 +94,7 @@ function skipNumber(at: usize): usize {
 }
 
 /** At least one. Counting them in a vector spares a branch that no processor could predict. */
-function skipDigits(from: usize): usize {
+export function skipDigits(from: usize): usize {
   let at = from;
   let digits: i32;
   do {

@@ -1,9 +1,9 @@
 /** Finds the wanted values in lines that each hold one well-formed object. */
 import { ABSENT, ENCODED, KEY_LISTS, PLAIN, SPLIT } from "../../src/connectors/formats/kernels/constants";
 import { CLOSE_BRACE, COLON, COMMA, CR, LF, OPEN_BRACE } from "../../src/connectors/formats/text/characters";
-import { OPEN_BRACKET, QUOTE } from "../../src/connectors/formats/text/characters";
-import { byteAt, equalBytes } from "./bytes";
-import { MAX_DEPTH, NULL, skipPlainText, skipRestOfString, skipSeparator, skipSpace, skipValue } from "./json-syntax";
+import { OPEN_BRACKET, QUOTE, ZERO } from "../../src/connectors/formats/text/characters";
+import { byteAt, equalBytes, isDigit } from "./bytes";
+import { MAX_DEPTH, NULL, skipDigits, skipPlainText, skipSeparator, skipSpace, skipValue } from "./json-syntax";
 import { Cell, CELL_BYTES, setCell, stopAt } from "./spans";
 
 /** The known keys of an object. The first key of each of `KEY_LISTS` lists follows. Links count from the plan's start. */
@@ -73,7 +73,7 @@ function readObject(shape: usize, start: usize, row: usize, depth: i32): usize {
     }
     if (known) previous = changetype<usize>(key);
     if ((at = skipSeparator(at, COLON)) == 0) break;
-    at = known && key.column >= 0 ? readValue(key, at, row, depth) : skipValue(at, depth);
+    at = readValue(known ? key.column : -1, key, at, row, depth);
     if (at == 0) break;
     if (byteAt(at) != COMMA && byteAt((at = skipSpace(at))) == CLOSE_BRACE) return at + 1;
   }
@@ -92,26 +92,25 @@ function findKey(shape: usize, at: usize, length: usize): u32 {
   return link;
 }
 
-function readValue(key: Key, at: usize, row: usize, depth: i32): usize {
+/** Plain strings and whole numbers, which most values are, need no call. */
+function readValue(column: i32, key: Key, at: usize, row: usize, depth: i32): usize {
   // What a repeated key means is for the plain decoder to say.
-  if (changetype<Cell>(row + key.column * CELL_BYTES).kind != ABSENT) return 0;
+  if (column >= 0 && changetype<Cell>(row + column * CELL_BYTES).kind != ABSENT) return 0;
   const first = byteAt(at);
-  let kind = ENCODED;
-  let end: usize;
   if (first == QUOTE) {
-    end = skipPlainText(at + 1);
-    if (byteAt(end) == QUOTE) {
-      setCell(row, key.column, PLAIN, at + 1 - text, end - text);
-      return end + 1;
-    }
-    end = skipRestOfString(end);
-  } else if (first == OPEN_BRACE && key.shape != 0 && depth < MAX_DEPTH) {
-    kind = SPLIT;
-    end = readObject(plan + key.shape, at, row, depth + 1);
-  } else {
-    if (first != OPEN_BRACE && first != OPEN_BRACKET) kind = load<u32>(at) == NULL ? ABSENT : PLAIN;
-    end = skipValue(at, depth);
+    const end = skipPlainText(at + 1);
+    if (byteAt(end) == QUOTE) return keep(row, column, PLAIN, at + 1, end) + 1;
+  } else if (first != ZERO && isDigit(first)) {
+    const end = skipDigits(at);
+    if (byteAt(end) == COMMA) return keep(row, column, PLAIN, at, end);
+  } else if (first == OPEN_BRACE && column >= 0 && key.shape != 0 && depth < MAX_DEPTH) {
+    return keep(row, column, SPLIT, at, readObject(plan + key.shape, at, row, depth + 1));
   }
-  setCell(row, key.column, kind, at - text, end - text);
+  const encoded = first == QUOTE || first == OPEN_BRACE || first == OPEN_BRACKET;
+  return keep(row, column, encoded ? ENCODED : load<u32>(at) == NULL ? ABSENT : PLAIN, at, skipValue(at, depth));
+}
+
+function keep(row: usize, column: i32, kind: i32, start: usize, end: usize): usize {
+  if (column >= 0) setCell(row, column, kind, start - text, end - text);
   return end;
 }
