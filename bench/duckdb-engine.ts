@@ -1,7 +1,8 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { type DuckDBConnection, DuckDBInstance, DuckDBTypeId } from "@duckdb/node-api";
-import { TABLE_NAMES } from "../tpch/schema.js";
+import { typeName } from "../src/data/types.js";
+import { SCHEMA, TABLE_NAMES, type TableName } from "../tpch/schema.js";
 import type { Answer } from "./answers.js";
 import type { Engine, EngineSetup } from "./engine.js";
 
@@ -9,8 +10,8 @@ export async function openEngine({ directory, from }: EngineSetup): Promise<Engi
   const instance = await DuckDBInstance.create(":memory:", { threads: String(availableParallelism()) });
   const db = await instance.connect();
   for (const table of TABLE_NAMES) {
-    const path = join(directory, `${table}.parquet`).replaceAll("'", "''");
-    await db.run(`CREATE ${from === "memory" ? "TABLE" : "VIEW"} ${table} AS SELECT * FROM read_parquet('${path}')`);
+    const source = from === "tbl" ? readTbl(directory, table) : `read_parquet(${pathOf(directory, table, "parquet")})`;
+    await db.run(`CREATE ${from === "memory" ? "TABLE" : "VIEW"} ${table} AS SELECT * FROM ${source}`);
   }
   return {
     run: (sql) => db.run(inDuckDbDialect(sql)),
@@ -29,6 +30,27 @@ export async function duckDbAnswer(db: DuckDBConnection, sql: string): Promise<A
     .getRows()
     .map((row) => row.map((value, at) => (value === null ? null : isDouble[at] ? Number(value) : value.toString())));
   return { names: result.columnNames(), rows };
+}
+
+/** Writes the Parquet tables again, as DuckDB does by default. */
+export async function rewriteTables(source: string, target: string): Promise<void> {
+  const instance = await DuckDBInstance.create();
+  const db = await instance.connect();
+  for (const table of TABLE_NAMES) {
+    await db.run(`COPY (FROM ${pathOf(source, table, "parquet")}) TO ${pathOf(target, table, "parquet")}`);
+  }
+  db.closeSync();
+  instance.closeSync();
+}
+
+/** With the types given, so that no time goes to guessing them. */
+function readTbl(directory: string, table: TableName): string {
+  const columns = SCHEMA[table].map(({ name, type }) => `${name}: '${typeName(type)}'`).join(", ");
+  return `read_csv(${pathOf(directory, table, "tbl")}, delim = '|', auto_detect = false, columns = {${columns}})`;
+}
+
+function pathOf(directory: string, table: TableName, extension: string): string {
+  return `'${join(directory, `${table}.${extension}`).replaceAll("'", "''")}'`;
 }
 
 function inDuckDbDialect(sql: string): string {

@@ -1,15 +1,20 @@
-// Measures one engine. It has a process to itself, so that its memory and threads are not mixed with the other's.
+// Measures one engine. It has a process to itself, so that its memory and threads are not mixed with another's.
+import { readFile } from "node:fs/promises";
 import { messageOf } from "../src/common/errors.js";
 import type { Answer } from "./answers.js";
-import type { Engine, EngineSetup } from "./engine.js";
+import type { EngineSetup } from "./engine.js";
+import { median } from "./figures.js";
 
 export interface Assignment extends EngineSetup {
-  readonly engine: "Weir" | "DuckDB";
+  readonly engine: "Weir" | "DuckDB" | "Flink";
   readonly queries: readonly { readonly number: number; readonly sql: string }[];
+  /** Rounds of all the queries. The first that warms up gives the answers. */
+  readonly warmUps: number;
   readonly runs: number;
 }
 
-export type Measurement = { readonly medianMs: number; readonly answer: Answer } | { readonly error: string };
+export type Measurement =
+  { readonly firstMs: number; readonly medianMs: number; readonly answer: Answer } | { readonly error: string };
 
 export interface Measurements {
   readonly loadMs: number;
@@ -18,36 +23,48 @@ export interface Measurements {
   readonly peakBytes: number;
 }
 
+interface Trial {
+  readonly sql: string;
+  readonly times: number[];
+  answer?: Answer;
+  error?: string;
+}
+
 async function measureAll(assignment: Assignment): Promise<Measurements> {
-  const { openEngine } = await (assignment.engine === "Weir"
-    ? import("./weir-engine.js")
-    : import("./duckdb-engine.js"));
-  const startMs = performance.now();
+  const { warmUps, runs } = assignment;
+  const { openEngine } = await (assignment.engine === "DuckDB"
+    ? import("./duckdb-engine.js")
+    : import("./weir-engine.js"));
+  const openedMs = performance.now();
   const engine = await openEngine(assignment);
-  const loadMs = performance.now() - startMs;
-  const queries: Measurement[] = [];
-  process.stderr.write(`${assignment.engine}:`);
-  for (const { number, sql } of assignment.queries) {
-    process.stderr.write(` Q${number}`);
-    queries.push(await measure(engine, sql, assignment.runs).catch((error) => ({ error: messageOf(error) })));
+  const loadMs = performance.now() - openedMs;
+  const trials = assignment.queries.map(({ sql }): Trial => ({ sql, times: [] }));
+  process.stderr.write(`${assignment.engine} `);
+  for (let round = 0; round < warmUps + runs; round++) {
+    for (const trial of trials.filter(({ error }) => error === undefined)) {
+      const startMs = performance.now();
+      try {
+        if (round === 0) trial.answer = await engine.answer(trial.sql);
+        else await engine.run(trial.sql);
+      } catch (error) {
+        trial.error = messageOf(error);
+      }
+      trial.times.push(performance.now() - startMs);
+    }
+    process.stderr.write(".");
   }
   process.stderr.write("\n");
   await engine.close();
-  return { loadMs, queries, peakBytes: 1024 * process.resourceUsage().maxRSS };
+  const queries = trials.map(({ times, answer, error }): Measurement =>
+    error === undefined ? { firstMs: times[0], medianMs: median(times.slice(warmUps)), answer: answer! } : { error },
+  );
+  return { loadMs, queries, peakBytes: await peakBytes() };
 }
 
-/** Two runs warm up, of which the first gives the answer. */
-async function measure(engine: Engine, sql: string, runs: number): Promise<Measurement> {
-  const answer = await engine.answer(sql);
-  await engine.run(sql);
-  const times: number[] = [];
-  while (times.length < runs) {
-    const startMs = performance.now();
-    await engine.run(sql);
-    times.push(performance.now() - startMs);
-  }
-  times.sort((a, b) => a - b);
-  return { medianMs: (times[(runs - 1) >> 1] + times[runs >> 1]) / 2, answer };
+/** On Linux, `maxRSS` starts from the parent's. */
+async function peakBytes(): Promise<number> {
+  const status = await readFile("/proc/self/status", "utf8").catch(() => "");
+  return 1024 * Number(/VmHWM:\s*(\d+)/.exec(status)?.[1] ?? process.resourceUsage().maxRSS);
 }
 
 const measurements = await measureAll(JSON.parse(process.argv[2]) as Assignment);

@@ -1,13 +1,17 @@
 import type { Answer } from "./answers.js";
 
+export type Storage = "memory" | "parquet" | "tbl";
+
 export interface EngineSetup {
-  /** Holds the TPC-H tables as Parquet files. */
+  /** Holds the TPC-H tables: as .tbl files for that storage, and otherwise as Parquet. */
   readonly directory: string;
-  /** Whether the tables are loaded first, or read by each query. */
-  readonly from: "memory" | "parquet";
-  /** These two are for Weir. DuckDB ignores them. */
+  /** Tables in memory are loaded first. Files are read by each query. */
+  readonly from: Storage;
+  /** DuckDB ignores the rest. */
   readonly options: Readonly<Record<string, string>>;
   readonly slots?: number;
+  /** Where Flink runs. */
+  readonly target?: string;
 }
 
 export interface Engine {

@@ -1,83 +1,125 @@
-import { execFileSync, fork } from "node:child_process";
-import { once } from "node:events";
-import { createRequire } from "node:module";
-import { availableParallelism, cpus } from "node:os";
-import { cachedTables } from "../tpch/cache.js";
-import { tpchQuery } from "../tpch/queries.js";
-import { differenceBetween } from "./answers.js";
-import type { Assignment, Measurement, Measurements } from "./engine-process.js";
+import { readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import type { Command } from "commander";
+import { missingTool } from "../scripts/flink/install.js";
+import { LocalFlink } from "../scripts/flink/local-flink.js";
+import { addSetting, parseCount, parseQueryNumbers, parseScale } from "../src/cli/flags.js";
+import type { Settings } from "../src/options/option.js";
+import { QUERY_NUMBERS, tpchQuery } from "../tpch/queries.js";
+import type { Storage } from "./engine.js";
+import type { Assignment } from "./engine-process.js";
+import { printHeading, printPair } from "./figures.js";
+import { compare, meanMs, measure, type Run, tablesAs } from "./tpch-runs.js";
 
-export interface TpchBenchmark extends Pick<Assignment, "from" | "runs" | "options"> {
-  readonly scaleFactor: number;
-  readonly numbers: readonly number[];
+interface Flags {
+  readonly sf: number;
+  readonly queries?: readonly number[];
+  readonly warmUps: number;
+  readonly runs: number;
+  readonly define?: Settings;
 }
 
-const entry = (name: string): string => createRequire(import.meta.url).resolve(`#entry/${name}`);
+type Workload = Omit<Assignment, "engine">;
 
-/** Prints the comparison, and returns whether every answer matched. */
-export async function benchmarkTpch({ scaleFactor, numbers, ...setup }: TpchBenchmark): Promise<boolean> {
-  const directory = await cachedTables(scaleFactor, (target) => {
-    // Not in this process, because its children would count the generator's memory in their peaks.
-    const command = [entry("cli"), "tpch", "generate", "--sf", String(scaleFactor), "--out", target];
-    execFileSync(process.execPath, command, { stdio: "inherit" });
-    return Promise.resolve();
+export function addTpch(program: Command): void {
+  const add = (name: string, description: string, defaults: Flags): Command =>
+    program
+      .command(name)
+      .description(description)
+      .option("--sf <factor>", "the scale factor", parseScale, defaults.sf)
+      .option("--queries <numbers>", "such as 1,3, or all", parseQueryNumbers, defaults.queries)
+      .option("--warm-ups <count>", "the rounds of all queries that are not timed", parseCount, defaults.warmUps)
+      .option("--runs <count>", "the timed rounds", parseCount, defaults.runs)
+      .option("-D, --define <key=value>", "set one of Weir's options; may be repeated", addSetting);
+
+  add("tpch", "TPC-H in memory, beside DuckDB", { sf: 1, warmUps: 10, runs: 9 }).action(async (flags: Flags) => {
+    await besideDuckDb("in memory", flags, workloadOf(flags, "memory", await tablesAs("parquet", flags.sf)));
   });
-  const queries = numbers.map((number) => ({ number, sql: tpchQuery(number, scaleFactor) }));
-  const weir = await measureInProcess({ ...setup, directory, queries, engine: "Weir" });
-  const duckdb = await measureInProcess({ ...setup, directory, queries, engine: "DuckDB" });
-  const comparisons = queries.map(({ sql }, index) => compare(weir.queries[index], duckdb.queries[index], sql));
-
-  console.log(`TPC-H at scale factor ${scaleFactor} from ${setup.from}, median of ${setup.runs} after 2 warm-up runs`);
-  console.log(`${availableParallelism()} cores of ${cpus()[0]?.model ?? "an unknown CPU"}, Node ${process.version}\n`);
-  printLine("", "Weir", "DuckDB", "Ratio", "Answer");
-  comparisons.forEach(({ weirMs, duckdbMs, fault }, index) =>
-    printPair(`Q${numbers[index]}`, weirMs, duckdbMs, "ms", fault ?? "same"),
+  add("tpch-parquet", "TPC-H from Parquet that DuckDB wrote", { sf: 1, warmUps: 3, runs: 3 }).action(
+    async (flags: Flags) => {
+      const workload = workloadOf(flags, "parquet", await tablesAs("duckdb-parquet", flags.sf));
+      await besideDuckDb("from DuckDB's Parquet", flags, workload);
+    },
   );
-  console.log();
-  printPair(
-    "Geometric mean",
-    geometricMean(comparisons.map(({ weirMs }) => weirMs)),
-    geometricMean(comparisons.map(({ duckdbMs }) => duckdbMs)),
-    "ms",
+  add("tpch-tbl", "query 3 from .tbl files, beside DuckDB and Flink", { sf: 1, warmUps: 2, runs: 3 })
+    .option("--no-flink", "leave Flink out")
+    .action(fromTbl);
+  add("tpch-scale", "TPC-H from Parquet, beside a tenth of the data", { sf: 10, warmUps: 1, runs: 1 }).action(
+    atTwoScales,
   );
-  if (setup.from === "memory") printPair("Loading", weir.loadMs, duckdb.loadMs, "ms");
-  printPair("Peak memory", weir.peakBytes / 2 ** 20, duckdb.peakBytes / 2 ** 20, "MB");
-  return comparisons.every(({ fault }) => fault === undefined);
+  add("tpch-cores", "TPC-H in memory on one core and on two", { sf: 1, warmUps: 10, runs: 5 }).action(onTwoCores);
 }
 
-async function measureInProcess(assignment: Assignment): Promise<Measurements> {
-  const child = fork(entry("bench/engine-process"), [JSON.stringify(assignment)], { serialization: "advanced" });
-  let measurements: Measurements | undefined;
-  child.on("message", (message: Measurements) => (measurements = message));
-  const [code, signal] = (await once(child, "close")) as [number | null, string | null];
-  if (measurements === undefined) throw new Error(`The process of ${assignment.engine} ended with ${signal ?? code}.`);
-  return measurements;
+async function fromTbl({ flink: withFlink, queries = [3], ...flags }: Flags & { flink: boolean }): Promise<void> {
+  const missing = withFlink ? missingTool() : undefined;
+  if (missing !== undefined) throw new Error(`Measuring Flink needs ${missing}. Pass --no-flink to leave it out.`);
+  const workload = workloadOf({ ...flags, queries }, "tbl", await tablesAs("tbl", flags.sf));
+  const [weir] = await besideDuckDb("from .tbl", flags, workload);
+  if (!withFlink) return;
+
+  const slots = availableParallelism();
+  const flink = await LocalFlink.start({ slots, heapMb: 4096, jvmFlags: ["-XX:+UseParallelGC"] });
+  try {
+    const options = {
+      "execution.runtime-mode": "batch",
+      "parallelism.default": String(slots),
+      "pipeline.object-reuse": "true",
+    };
+    const run = await measure({ ...workload, engine: "Flink", target: flink.target, options, warmUps: 1 });
+    compare(`TPC-H at scale factor ${flags.sf} from .tbl`, run, weir);
+  } finally {
+    await flink.stop();
+  }
 }
 
-interface Comparison {
-  /** NaN if the query failed. */
-  readonly weirMs: number;
-  readonly duckdbMs: number;
-  readonly fault: string | undefined;
+async function atTwoScales(flags: Flags): Promise<void> {
+  // A round of the small size is too short to warm an engine up.
+  const tenth = { ...flags, sf: flags.sf / 10, warmUps: 3 * flags.warmUps, runs: 3 * flags.runs };
+  const runs: Run[][] = [];
+  for (const each of [tenth, flags]) {
+    runs.push(
+      await besideDuckDb("from Parquet", each, workloadOf(each, "parquet", await tablesAs("parquet", each.sf))),
+    );
+  }
+  printMeans("Ten times the data", `SF ${flags.sf}`, runs[1], `SF ${tenth.sf}`, runs[0]);
 }
 
-function compare(weir: Measurement, duckdb: Measurement, sql: string): Comparison {
-  const [weirMs, duckdbMs] = [weir, duckdb].map((side) => ("error" in side ? NaN : side.medianMs));
-  if ("error" in weir) return { weirMs, duckdbMs, fault: `Weir FAILED: ${weir.error}` };
-  if ("error" in duckdb) return { weirMs, duckdbMs, fault: `DuckDB FAILED: ${duckdb.error}` };
-  const difference = differenceBetween(weir.answer, duckdb.answer, sql);
-  return { weirMs, duckdbMs, fault: difference && `DIFFERENT: ${difference}` };
+async function onTwoCores(flags: Flags): Promise<void> {
+  const cpus = allowedCpus();
+  if (cpus.length < 2) throw new Error("This benchmark needs Linux and two cores.");
+  const workload = workloadOf(flags, "memory", await tablesAs("parquet", flags.sf));
+  const one = await besideDuckDb("in memory on one core", flags, workload, cpus.slice(0, 1));
+  const two = await besideDuckDb("in memory on two cores", flags, workload, cpus.slice(0, 2));
+  printMeans("The second core", "One core", one, "Two cores", two);
 }
 
-function geometricMean(values: readonly number[]): number {
-  return Math.exp(values.reduce((total, value) => total + Math.log(value), 0) / values.length);
+function workloadOf({ sf, queries, warmUps, runs, define }: Flags, from: Storage, directory: string): Workload {
+  const texts = (queries ?? QUERY_NUMBERS).map((number) => ({ number, sql: tpchQuery(number, sf) }));
+  return { directory, from, options: define ?? {}, queries: texts, warmUps, runs };
 }
 
-function printPair(label: string, weir: number, duckdb: number, unit: "ms" | "MB", note = ""): void {
-  const [ours, theirs] = [weir, duckdb].map((value) => `${value.toFixed(unit === "ms" ? 1 : 0)} ${unit}`);
-  printLine(label, ours, theirs, (weir / duckdb).toFixed(2), note);
+async function besideDuckDb(
+  how: string,
+  { sf }: Pick<Flags, "sf">,
+  workload: Workload,
+  cpus?: number[],
+): Promise<Run[]> {
+  const weir = await measure({ ...workload, engine: "Weir" }, cpus);
+  const duckdb = await measure({ ...workload, engine: "DuckDB" }, cpus);
+  compare(`TPC-H at scale factor ${sf} ${how}`, weir, duckdb);
+  return [weir, duckdb];
 }
 
-function printLine(label: string, weir: string, duckdb: string, ratio: string, note: string): void {
-  console.log(`${label.padEnd(14)}${weir.padStart(12)}${duckdb.padStart(12)}${ratio.padStart(8)}  ${note}`.trimEnd());
+function printMeans(title: string, firstName: string, first: Run[], secondName: string, second: Run[]): void {
+  printHeading(`${title}: geometric means`, firstName, secondName);
+  first.forEach((run, index) => printPair(run.assignment.engine, meanMs(run), meanMs(second[index]), "ms"));
+}
+
+function allowedCpus(): number[] {
+  if (process.platform !== "linux") return [];
+  const ranges = /Cpus_allowed_list:\s*(\S+)/.exec(readFileSync("/proc/self/status", "utf8"))![1].split(",");
+  return ranges.flatMap((range) => {
+    const [first, last = first] = range.split("-").map(Number);
+    return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+  });
 }

@@ -1,11 +1,13 @@
+import { join } from "node:path";
 import { connect, type Row, type RowValue } from "../src/index.js";
-import { fileTableDefinitions, TABLE_NAMES } from "../tpch/schema.js";
+import { columnDefinitions, fileTableDefinitions, TABLE_NAMES } from "../tpch/schema.js";
 import type { Cell } from "./answers.js";
 import type { Engine, EngineSetup } from "./engine.js";
 
-export async function openEngine({ directory, from, options, slots }: EngineSetup): Promise<Engine> {
-  const db = await connect({ options, slots });
-  await db.execute(fileTableDefinitions(directory));
+/** Weir or, with a target, Flink. Both get the same SQL. */
+export async function openEngine({ directory, from, options, slots, target }: EngineSetup): Promise<Engine> {
+  const db = await connect({ options, slots, target });
+  await db.execute(from === "tbl" ? tblDefinitions(directory) : fileTableDefinitions(directory));
   if (from === "memory") {
     await db.execute("CREATE DATABASE loaded; USE loaded");
     for (const table of TABLE_NAMES)
@@ -20,6 +22,14 @@ export async function openEngine({ directory, from, options, slots }: EngineSetu
     },
     close: () => db.close(),
   };
+}
+
+function tblDefinitions(directory: string): string {
+  return TABLE_NAMES.map((table) => {
+    const path = join(directory, `${table}.tbl`).replaceAll("'", "''");
+    const options = `'connector' = 'filesystem', 'format' = 'csv', 'csv.field-delimiter' = '|', 'path' = '${path}'`;
+    return `CREATE TABLE ${table} (${columnDefinitions(table)}) WITH (${options});\n`;
+  }).join("");
 }
 
 function cellOf(value: RowValue): Cell {

@@ -29,11 +29,20 @@ describe("answers", () => {
   });
 });
 
-test("the benchmark compares times, answers and memory", async () => {
-  const args = [join(ROOT, "dist", "bench", "main.js"), ..."tpch --sf 0.001 --queries 1,3 --runs 1".split(" ")];
+async function bench(command: string): Promise<string> {
+  const args = [join(ROOT, "dist", "bench", "main.js"), ...command.split(" ")];
   const { code, stdout, stderr } = await new Launched(process.execPath, args).finish();
   expect(code, stderr).toBe(0);
+  return stdout;
+}
+
+test.each(["tpch", "tpch-parquet", "tpch-tbl --no-flink"])("%s compares times, answers and memory", async (name) => {
+  const stdout = await bench(`${name} --sf 0.001 --queries 1,3 --warm-ups 1 --runs 1`);
   expect(stdout).toMatch(/^Q3 +[\d.]+ ms +[\d.]+ ms +[\d.]+ {2}same$/m);
   expect(stdout).toMatch(/^Geometric mean +[\d.]+ ms/m);
   expect(stdout).toMatch(/^Peak memory +\d+ MB +\d+ MB/m);
+});
+
+test("startup compares a query with an empty program", async () => {
+  expect(await bench("startup --runs 1")).toMatch(/^SELECT 1 +[\d.]+ ms +[\d.]+ ms +[\d.]+$/m);
 });

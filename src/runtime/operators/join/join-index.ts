@@ -1,13 +1,12 @@
 import { greatest, least } from "../../../data/arrays.js";
 import { type Column, isValid, type NumberArray, type Validity } from "../../../data/batch.js";
 import { countBits } from "../../../data/bits.js";
-import { allRows } from "../../../data/gather.js";
 import { hashRows } from "../../../data/hash.js";
 import type { Lease } from "../../../data/memory.js";
 import { type SqlType, storageOf } from "../../../data/types.js";
 
 /** Finds the build rows that may match a key. They form a chain: `heads[bucket]`, then `next[row]`, until -1. */
-export type JoinIndex = Chains & (RangeIndex | KeySet | HashIndex | { readonly kind: "one-chain" });
+export type JoinIndex = Chains & (RangeIndex | SortedIndex | KeySet | HashIndex | { readonly kind: "one-chain" });
 
 interface Chains {
   readonly heads: Int32Array;
@@ -23,6 +22,13 @@ interface RangeIndex extends KeyBitmap {
   readonly kind: "range";
   /** With these, a key's bucket is the number of bits set before its own. Without, it is `key - min`. */
   readonly bitsBeforeWord: Int32Array | null;
+}
+
+/** The same where the rows come in the order of a unique key, as they often do. A key's rank is then its row. */
+interface SortedIndex extends KeyBitmap {
+  readonly kind: "sorted";
+  /** Right for the words that have a bit set. */
+  readonly bitsBeforeWord: Int32Array;
 }
 
 /** The same for a join that only asks whether a key is present. One row stands for all matches. */
@@ -91,19 +97,23 @@ function indexRange(keys: readonly BuildKey[], key: number, rows: number, findsR
   if (column.encoding !== "number" || storageOf(type) !== "exact") return undefined;
   if (nullsEqual && column.validity !== null) return undefined;
   const { values, validity } = column;
-  // Rows that come in the order of a unique key, as they often do, are their own buckets and chains.
   const inOrder = keys.every((each) => each.column.validity === null) && isAscending(values);
   const [min, max] = inOrder ? [values[0], values[rows - 1]] : [least(values, validity), greatest(values, validity)];
   const range = max - min + 1;
   if (range < 1 || range >= 2 ** 31 || range > Math.max(SMALL_RANGE, MAX_BITS_PER_ROW * rows)) return undefined;
 
+  if (inOrder && findsRows && range > 2 * rows) {
+    const [bits, bitsBeforeWord] = [new Int32Array((range + 31) >>> 5), new Int32Array((range + 31) >>> 5)];
+    fillSortedIndex(values, min, bits, bitsBeforeWord);
+    const chains = { heads: new Int32Array(0), next: new Int32Array(rows).fill(-1), longestChain: 1 };
+    return { kind: "sorted", key, min, max, bits, bitsBeforeWord, ...chains };
+  }
   const offsets = offsetsFrom(min, values);
   dropNullKeys(offsets, keys);
   const found = { kind: "range", key, min, max, bits: bitmapOf(offsets, range) } as const;
   if (!findsRows) return { ...found, kind: "set", ...link(new Int32Array(1), 1) };
   if (range <= 2 * rows) return { ...found, bitsBeforeWord: null, ...link(offsets, range) };
   const bitsBeforeWord = runningBitCounts(found.bits);
-  if (inOrder) return { ...found, bitsBeforeWord, heads: allRows(rows), next: offsets.fill(-1), longestChain: 1 };
   replaceByRanks(offsets, found.bits, bitsBeforeWord);
   return { ...found, bitsBeforeWord, ...link(offsets, rows) };
 }
@@ -126,6 +136,14 @@ function link(buckets: Int32Array, bucketCount: number): Chains {
 function isAscending(values: NumberArray): boolean {
   for (let row = 1; row < values.length; row++) if (values[row - 1] >= values[row]) return false;
   return true;
+}
+
+function fillSortedIndex(values: NumberArray, min: number, bits: Int32Array, bitsBeforeWord: Int32Array): void {
+  for (let row = values.length - 1; row >= 0; row--) {
+    const offset = (values[row] - min) | 0;
+    bits[offset >> 5] |= 1 << offset;
+    bitsBeforeWord[offset >> 5] = row;
+  }
 }
 
 function offsetsFrom(min: number, values: NumberArray): Int32Array {

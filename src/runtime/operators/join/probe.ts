@@ -125,7 +125,8 @@ export class Probe implements Step {
     const present = `((${word} >> ${offset}) & 1)`;
     if (index.kind === "set") return { present, head: "0" };
     const before = `${writer.bind(index.bitsBeforeWord, "ranks")}[${offset} >> 5]`;
-    return { present, head: `${heads}[${before} + countBits(${word} & ~(-1 << ${offset}))]` };
+    const rank = `((${before} + countBits(${word} & ~(-1 << ${offset}))) | 0)`;
+    return { present, head: index.kind === "sorted" ? rank : `${heads}[${rank}]` };
   }
 
   /** Moves `match` along its chain to the next row that passes the checks, or to -1. */
