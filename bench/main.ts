@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { addElasticity } from "./experiments/elasticity.js";
-import { addSlotSharing } from "./experiments/slot-sharing.js";
 import { addRecovery } from "./experiments/recovery.js";
+import { addSlotSharing } from "./experiments/slot-sharing.js";
 import { addNexmark } from "./nexmark/nexmark.js";
 import { addStartup } from "./startup.js";
 import { addCheckpoints } from "./streams/checkpoints.js";
