@@ -68,6 +68,11 @@ describe("without a token", () => {
     expect((await cluster.rest("/jobs")).jobs).toEqual([{ id: last, status: "CANCELED" }, expect.anything()]);
   });
 
+  test("a session cannot have chaos kill the job manager", async () => {
+    const chaos = "SET 'chaos.kind' = 'task,process'; SET 'chaos.mean-time-between-failures' = '1 ms';";
+    await expect(detach(cluster, chaos + endless("fatal"))).rejects.toThrow("would kill the job manager");
+  });
+
   test("sessions are bounded, and expire unless their client lives", async () => {
     const db = await connectTo(cluster);
     await db.execute("CREATE VIEW kept AS SELECT 1");

@@ -13,6 +13,8 @@ import { type JobEnding, RegisteredJob } from "./registered-job.js";
 export interface JobOrigin {
   /** Unless set, a random one. If a job with this id is expected, the submission becomes that job. */
   readonly id?: string;
+  /** Throws if a stream must not run with these options. */
+  vet?(settings: Settings): void;
   /** Called for a stream that takes checkpoints, before anyone hears of it. If this rejects, the job is cancelled. */
   keep?(job: RegisteredJob): Promise<void>;
   onJob?(job: RegisteredJob): void;
@@ -89,6 +91,7 @@ export class JobRegistry {
         return running;
       },
       submitStream: async (graph, submission = {}) => {
+        origin.vet?.(graph.settings);
         const job = this.admit(origin, graph.name);
         const onWarning = (message: string): void => {
           if (job.outlivesClient) this.log(`Job ${job.id} warns: ${message}`);

@@ -4,12 +4,13 @@ import { parameterLiterals } from "../../client/js-values.js";
 import { decodeParameter, encodeParameter, type JsonParameter } from "../../client/remote/parameters.js";
 import type { Script } from "../../client/script.js";
 import { Session } from "../../client/session.js";
-import { messageOf } from "../../common/errors.js";
+import { messageOf, SqlError } from "../../common/errors.js";
 import type { Settings } from "../../options/option.js";
+import { chaos } from "../../options/runtime-options.js";
 import { HttpError } from "../http-error.js";
 import type { JobKeeper } from "../jobs/job-keeper.js";
 import type { JobSource, RecordedStep } from "../jobs/job-record.js";
-import type { JobRegistry } from "../jobs/job-registry.js";
+import type { JobOrigin, JobRegistry } from "../jobs/job-registry.js";
 import type { Log } from "../rest-server.js";
 import type { Answer } from "./answer.js";
 import { type Execute, Execution } from "./execution.js";
@@ -125,7 +126,7 @@ export class HostedSession {
   }
 
   private executor({ request, statements }: OpenScript, index: number, detached: boolean): Execute {
-    const { registry, keeper } = this.services;
+    const { registry, keeper, defaults } = this.services;
     const statement = statements[index];
     const { directory } = request;
     const stepCount = this.steps.length;
@@ -137,7 +138,12 @@ export class HostedSession {
     });
     return async ({ onJob, ...options }) => {
       const effects = new Set<SessionEffect>();
-      const outcome = await registry.run({ onJob, keep: (job) => keeper.keep(job, source()) }, (cluster) =>
+      const origin: JobOrigin = {
+        vet: (settings) => refuseSelfDestruction(settings, defaults),
+        keep: (job) => keeper.keep(job, source()),
+        onJob,
+      };
+      const outcome = await registry.run(origin, (cluster) =>
         statement.execute({ ...options, detached, cluster, onEffect: (effect) => effects.add(effect) }),
       );
       if (effects.size > 0) {
@@ -148,4 +154,14 @@ export class HostedSession {
       return outcome;
     };
   }
+}
+
+/** One client's rehearsal must not take everyone's jobs down. */
+function refuseSelfDestruction(settings: Settings, defaults: Settings): void {
+  const killsProcess = (some: Settings): boolean => chaos.kinds.read(some).includes("process");
+  if (!killsProcess(settings) || killsProcess(defaults)) return;
+  throw new SqlError(
+    `Option '${chaos.kinds.key}' cannot include 'process', which would kill the job manager. ` +
+      `To rehearse that, start the job manager with -D ${chaos.kinds.key}=process.`,
+  );
 }
