@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { missingTool } from "../../scripts/flink/install.js";
 import { LocalFlink } from "../../scripts/flink/local-flink.js";
 import { jvmUsage, MEASURED_JVM_FLAGS } from "../flink-usage.js";
-import { digestOf, type Measurement, runToSink, type Workload } from "./run-query.js";
+import { digestOf, type Measurement, withSink, type Workload } from "./run-query.js";
 
 const FLINK_OPTIONS = { "state.backend.type": "hashmap", "pipeline.object-reuse": "true" };
 
@@ -39,5 +39,5 @@ export async function measureFlink(flink: LocalFlink, workload: Workload): Promi
   // Without mini-batches, the digest would be sent again for every row.
   const digest = await digestOf(configured(true));
   const timed = configured(workload.query.miniBatch ?? false);
-  return { digest, ...(await jvmUsage(flink.taskManagerPid, () => runToSink(timed))) };
+  return { digest, ...(await withSink(timed, (run) => jvmUsage(flink.taskManagerPid, run))) };
 }

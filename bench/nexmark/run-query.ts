@@ -45,8 +45,8 @@ export async function columnsOf(folder: string, { sql }: NexmarkQuery): Promise<
   }
 }
 
-/** Writes the query's changes to nowhere, or to files if it is about that. */
-export function runToSink(workload: Workload): Promise<void> {
+/** Gives `use` a function that writes the query's changes to nowhere, or to files if it is about that. */
+export function withSink<T>(workload: Workload, use: (run: () => Promise<void>) => Promise<T>): Promise<T> {
   const { query, columns } = workload;
   return withConnection(workload, async (db, scratch) => {
     const sink =
@@ -55,7 +55,7 @@ export function runToSink(workload: Workload): Promise<void> {
         : `PARTITIONED BY (${query.partitionBy})
            WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = ${quoted(join(scratch, "output"))})`;
     await db.execute(`CREATE TABLE sink (${columns.map(({ name, type }) => `${name} ${type}`).join(", ")}) ${sink}`);
-    await db.execute(`INSERT INTO sink ${query.sql}`);
+    return use(() => db.execute(`INSERT INTO sink ${query.sql}`, { fresh: true }));
   });
 }
 
@@ -100,7 +100,7 @@ async function withConnection<T>(
     "execution.checkpointing.interval": "3 min",
   };
   try {
-    const db = await connect({ target, options: { ...shared, ...options }, onNotice() {} });
+    const db = await connect({ target, options: { ...shared, ...options }, onNotice() {}, onWarning() {} });
     try {
       await db.execute(tableDefinitions(folder));
       return await use(db, scratch);

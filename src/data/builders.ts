@@ -2,6 +2,7 @@ import { DataError } from "../common/errors.js";
 import { keepWarm } from "../common/keep-warm.js";
 import { grown, narrowed } from "./arrays.js";
 import type { Batch, BytesColumn, Column, Validity } from "./batch.js";
+import { copyBytes, viewOf } from "./byte-views.js";
 import type { Exact } from "./exact.js";
 import { itemTypeOf, MAX_LENGTH, type RowType, type SqlType, storageOf } from "./types.js";
 import { encodeUtf8Into } from "./utf8.js";
@@ -91,7 +92,8 @@ export class NumberBuilder extends ColumnBuilder {
 export class BytesBuilder extends ColumnBuilder {
   /** What has been appended so far. Both arrays are replaced as they fill up. */
   offsets = new Int32Array(INITIAL_ROWS + 1);
-  bytes = new Uint8Array(8 * INITIAL_ROWS);
+  bytes = new Uint8Array(16 * INITIAL_ROWS);
+  private view = viewOf(this.bytes);
 
   appendBytes(source: Uint8Array, start: number, end: number): void {
     let at = this.reserve(end - start);
@@ -103,6 +105,13 @@ export class BytesBuilder extends ColumnBuilder {
       for (let from = start; from < end; from++) bytes[at++] = source[from];
     }
     this.offsets[++this.length] = at;
+  }
+
+  /** Quicker, for a caller that has a view already. */
+  appendViewed(source: DataView, start: number, end: number): void {
+    const at = this.reserve(end - start);
+    copyBytes(source, start, end - start, this.view, at);
+    this.offsets[++this.length] = at + end - start;
   }
 
   appendText(text: string): void {
@@ -128,7 +137,10 @@ export class BytesBuilder extends ColumnBuilder {
   private reserve(size: number): number {
     if (this.length + 1 === this.offsets.length) this.offsets = grown(this.offsets, 0);
     const start = this.offsets[this.length];
-    if (start + size > this.bytes.length) this.bytes = grown(this.bytes, checkedByteLength(start + size));
+    if (start + size > this.bytes.length) {
+      this.bytes = grown(this.bytes, checkedByteLength(start + size));
+      this.view = viewOf(this.bytes);
+    }
     return start;
   }
 }

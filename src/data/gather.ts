@@ -9,6 +9,7 @@ import {
   type Validity,
 } from "./batch.js";
 import { checkedByteLength } from "./builders.js";
+import { copyBytes, viewOf } from "./byte-views.js";
 
 /** The rows of `column` at the given positions, in the same encoding. */
 export function gatherColumn(column: Column, rows: Int32Array): Column {
@@ -45,6 +46,13 @@ export function gatherColumn(column: Column, rows: Int32Array): Column {
     case "struct":
       return { encoding: "struct", validity, fields: column.fields.map((field) => gatherColumn(field, rows)) };
   }
+}
+
+/** Like `gatherColumn`, but text is not copied unless few of its rows are wanted. The result may keep `rows`. */
+export function referToRows(column: Column, rows: Int32Array): Column {
+  if (column.encoding !== "bytes" || 4 * rows.length < column.offsets.length) return gatherColumn(column, rows);
+  const validity = gatherValidity(column.validity, rows);
+  return { encoding: "dictionary", validity, codes: rows, dictionary: { ...column, validity: null } };
 }
 
 export function gatherBatch(batch: Batch, rows: Int32Array): Batch {
@@ -111,13 +119,9 @@ function gatherOffsets(source: Int32Array, rows: Int32Array): Int32Array {
 function gatherBytes(column: BytesColumn, rows: Int32Array, validity: Validity): BytesColumn {
   const offsets = gatherOffsets(column.offsets, rows);
   const bytes = new Uint8Array(offsets[rows.length]);
-  const source = column.bytes;
+  const [source, target, starts] = [viewOf(column.bytes), viewOf(bytes), column.offsets];
   for (let index = 0; index < rows.length; index++) {
-    const end = offsets[index + 1];
-    let at = offsets[index];
-    let from = column.offsets[rows[index]];
-    if (end - at > 48) bytes.set(source.subarray(from, from + end - at), at);
-    else while (at < end) bytes[at++] = source[from++];
+    copyBytes(source, starts[rows[index]], offsets[index + 1] - offsets[index], target, offsets[index]);
   }
   return { encoding: "bytes", validity, offsets, bytes };
 }

@@ -5,6 +5,7 @@ import { hashRows } from "../../src/data/hash.js";
 import { readRows } from "../../src/data/read.js";
 import * as types from "../../src/data/types.js";
 import { ChangelogBuilder } from "../../src/runtime/operators/stream/changelog-builder.js";
+import { encodedOf } from "../../src/runtime/state/bytes.js";
 import { RowCodec } from "../../src/runtime/state/row-codec.js";
 import { encode, valueOfType } from "../data/arbitraries.js";
 
@@ -23,7 +24,7 @@ const tables = fc.array(anyType, { minLength: 1, maxLength: 3 }).chain((types) =
 );
 const options = { seed: 1, numRuns: 400 };
 
-const copy = ({ bytes, start, end }) => ({ bytes: bytes.slice(start, end), start: 0, end: end - start });
+const copy = ({ bytes, start, end }) => encodedOf(bytes.slice(start, end));
 const columnsOf = ({ types, rows, form }) =>
   types.map((type, index) =>
     encode(

@@ -1,9 +1,12 @@
 import { grown } from "../../data/arrays.js";
+import { copyBytes, viewOf } from "../../data/byte-views.js";
 import type { Exact } from "../../data/exact.js";
 
 /** A row or key in its stored form. It is a view: use it before the place that it came from is written again. */
 export interface Encoded {
   readonly bytes: Uint8Array;
+  /** Of the same bytes. */
+  readonly view: DataView;
   readonly start: number;
   readonly end: number;
 }
@@ -15,22 +18,22 @@ const DOUBLE_TAG = 2;
 const BIGINT_TAG = 3;
 const ZERO_TAG = 4;
 
-const double = new Float64Array(1);
-const doubleBytes = new Uint8Array(double.buffer);
-const NAN_BYTES = [0, 0, 0, 0, 0, 0, 0xf8, 0x7f];
+const NAN_HIGH_WORD = 0x7ff80000;
 
-/** Below this length a loop beats making a view to copy from. */
-const SHORT_COPY = 48;
-
-export function copyBytes(source: Uint8Array, start: number, end: number, target: Uint8Array, at: number): void {
-  if (end - start > SHORT_COPY) target.set(source.subarray(start, end), at);
-  else for (let from = start; from < end; from++) target[at++] = source[from];
+export function encodedOf(bytes: Uint8Array): Encoded {
+  return { bytes, view: viewOf(bytes), start: 0, end: bytes.length };
 }
 
 export class ByteWriter implements Encoded {
-  bytes = new Uint8Array(64);
+  bytes: Uint8Array;
+  view: DataView;
   readonly start = 0;
   end = 0;
+
+  constructor(capacity = 128) {
+    this.bytes = new Uint8Array(capacity);
+    this.view = viewOf(this.bytes);
+  }
 
   /** A whole number from 0 to 2^32 - 1, seven bits to a byte. */
   count(value: number): void {
@@ -45,20 +48,26 @@ export class ByteWriter implements Encoded {
   }
 
   number(value: number): void {
-    const bytes = this.reserve(9);
+    if ((value | 0) === value && !Object.is(value, -0)) return this.int32(value | 0);
     const at = this.end;
-    if ((value | 0) !== value || Object.is(value, -0)) {
-      bytes[at] = DOUBLE_TAG;
-      double[0] = value;
-      for (let byte = 0; byte < 8; byte++) bytes[at + 1 + byte] = doubleBytes[byte];
-      if (Number.isNaN(value)) bytes.set(NAN_BYTES, at + 1);
-      this.end = at + 9;
-    } else if (value >= 0 && value < 256 - ZERO_TAG) {
+    this.reserve(9)[at] = DOUBLE_TAG;
+    if (Number.isNaN(value)) {
+      this.view.setInt32(at + 1, 0, true);
+      this.view.setInt32(at + 5, NAN_HIGH_WORD, true);
+    } else this.view.setFloat64(at + 1, value, true);
+    this.end = at + 9;
+  }
+
+  /** The same as `number`, for one that is known to fit. */
+  int32(value: number): void {
+    const bytes = this.reserve(5);
+    const at = this.end;
+    if (value >= 0 && value < 256 - ZERO_TAG) {
       bytes[at] = ZERO_TAG + value;
       this.end = at + 1;
     } else {
       bytes[at] = INT32_TAG;
-      writeInt32(bytes, at + 1, value);
+      this.view.setInt32(at + 1, value, true);
       this.end = at + 5;
     }
   }
@@ -68,32 +77,42 @@ export class ByteWriter implements Encoded {
     const digits = Buffer.from((value < 0 ? -value : value).toString(16).replace(/^.(..)*$/, "0$&"), "hex");
     this.count(BIGINT_TAG);
     this.count(2 * digits.length + Number(value < 0));
-    this.raw(digits, 0, digits.length);
+    this.raw(viewOf(digits), 0, digits.length);
   }
 
   /** The length is stored plus one, since 0 is NULL. */
-  sized(source: Uint8Array, start: number, end: number): void {
+  sized(source: DataView, start: number, end: number): void {
     this.count(end - start + 1);
     this.raw(source, start, end);
   }
 
-  raw(source: Uint8Array, start: number, end: number): void {
-    copyBytes(source, start, end, this.reserve(end - start), this.end);
+  raw(source: DataView, start: number, end: number): void {
+    this.reserve(end - start);
+    copyBytes(source, start, end - start, this.view, this.end);
     this.end += end - start;
   }
 
   private reserve(size: number): Uint8Array {
-    if (this.end + size > this.bytes.length) this.bytes = grown(this.bytes, this.end + size);
+    if (this.end + size > this.bytes.length) this.grow(size);
     return this.bytes;
+  }
+
+  private grow(size: number): void {
+    this.bytes = grown(this.bytes, this.end + size);
+    this.view = viewOf(this.bytes);
   }
 }
 
+const NOTHING = encodedOf(new Uint8Array(0));
+
 export class ByteReader {
-  bytes: Uint8Array = new Uint8Array(0);
+  bytes = NOTHING.bytes;
+  view = NOTHING.view;
   at = 0;
 
   open(encoded: Encoded): this {
     this.bytes = encoded.bytes;
+    this.view = encoded.view;
     this.at = encoded.start;
     return this;
   }
@@ -119,13 +138,15 @@ export class ByteReader {
   }
 
   exact(): Exact {
-    const { bytes } = this;
-    const tag = bytes[this.at++];
+    const tag = this.bytes[this.at++];
     if (tag >= ZERO_TAG) return tag - ZERO_TAG;
-    if (tag === INT32_TAG) return readInt32(bytes, (this.at += 4) - 4);
-    if (tag === BIGINT_TAG) return this.bigint();
-    for (let byte = 0; byte < 8; byte++) doubleBytes[byte] = bytes[this.at++];
-    return double[0];
+    if (tag === INT32_TAG) return this.view.getInt32((this.at += 4) - 4, true);
+    return tag === BIGINT_TAG ? this.bigint() : this.view.getFloat64((this.at += 8) - 8, true);
+  }
+
+  /** Whether `exact` would give a `bigint`. */
+  get isAtBigint(): boolean {
+    return this.bytes[this.at] === BIGINT_TAG;
   }
 
   /** Steps over what `ByteWriter.sized` wrote, and returns its start. It ends at `at`. */
@@ -135,7 +156,7 @@ export class ByteReader {
   }
 
   sized(): Encoded {
-    return { bytes: this.bytes, start: this.skipSized(), end: this.at };
+    return { bytes: this.bytes, view: this.view, start: this.skipSized(), end: this.at };
   }
 
   private bigint(): bigint {
@@ -144,15 +165,4 @@ export class ByteReader {
     const size = BigInt(`0x${Buffer.from(digits).toString("hex")}`);
     return header & 1 ? -size : size;
   }
-}
-
-export function writeInt32(bytes: Uint8Array, at: number, value: number): void {
-  bytes[at] = value;
-  bytes[at + 1] = value >> 8;
-  bytes[at + 2] = value >> 16;
-  bytes[at + 3] = value >> 24;
-}
-
-export function readInt32(bytes: Uint8Array, at: number): number {
-  return bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
 }

@@ -1,4 +1,4 @@
-import { foldBytes, mix } from "../../data/hash.js";
+import { mix } from "../../data/hash.js";
 import type { ByteWriter, Encoded } from "./bytes.js";
 import { RowCell } from "./cells.js";
 import { type Home, Links, NONE } from "./part.js";
@@ -14,14 +14,21 @@ export class KeyIndex {
 
   constructor(home: Home, codec: RowCodec) {
     this.keys = new RowCell(home, codec);
-    this.hashes = new Links(home.memory);
-    this.next = new Links(home.memory);
+    this.hashes = new Links(home.memory, 0);
+    this.next = new Links(home.memory, 0);
     this.buckets = new Links(home.memory);
   }
 
   /** One key has a different hash for every owner, since `mix` is one-to-one. So owners need no comparing. */
-  static hash(owner: number, key: Encoded): number {
-    return mix(owner, foldBytes(key.bytes, key.start, key.end));
+  static hash(owner: number, { view, start, end }: Encoded): number {
+    let fold = end - start;
+    let at = start;
+    for (; at + 4 <= end; at += 4) {
+      fold = mix(fold, view.getInt32(at, true));
+      fold ^= fold >>> 15;
+    }
+    for (; at < end; at++) fold = mix(fold, view.getUint8(at));
+    return mix(owner, fold ^ (fold >>> 15));
   }
 
   find(hash: number, key: Encoded): number {

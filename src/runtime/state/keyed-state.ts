@@ -16,12 +16,15 @@ import { foldBytes } from "../../data/hash.js";
 import type { Lease } from "../../data/memory.js";
 import type { SqlType } from "../../data/types.js";
 import { encodeUtf8 } from "../../data/utf8.js";
-import { ByteReader, ByteWriter } from "./bytes.js";
+import { ByteReader, ByteWriter, encodedOf } from "./bytes.js";
 import { KeyTable } from "./key-table.js";
 
 /** The formats of a key group: all of it, and what has changed in it. */
 const WHOLE = 1;
 const CHANGES = 2;
+
+/** The most that `ByteWriter.count` takes. */
+const COUNT_BYTES = 5;
 
 export class KeyedState {
   private readonly tables: KeyTable[] = [];
@@ -48,19 +51,20 @@ export class KeyedState {
     const saved = this.tables.map((table) => table.save(onlyChanges));
     const lists = saved.flatMap(({ removedKeys, entries }) => (onlyChanges ? [removedKeys, entries] : [entries]));
     const groups = new Map<number, Uint8Array>();
-    const writer = new ByteWriter();
     const layout = this.layoutHash();
     for (let group = 0; group < this.context.keyGroups; group++) {
       const written = lists.map((list) => list.written(group));
       if (written.every((list) => list === undefined)) continue;
-      writer.end = 0;
+      const writer = new ByteWriter(
+        written.reduce((size, list) => size + (list?.end ?? 0) + COUNT_BYTES, 2 * COUNT_BYTES),
+      );
       writer.count(onlyChanges ? CHANGES : WHOLE);
       writer.count(layout);
       for (const list of written) {
-        if (list !== undefined) writer.raw(list.bytes, list.start, list.end);
+        if (list !== undefined) writer.raw(list.view, list.start, list.end);
         writer.null();
       }
-      groups.set(group, writer.bytes.slice(0, writer.end));
+      groups.set(group, writer.bytes.subarray(0, writer.end));
     }
     return groups;
   }
@@ -69,7 +73,7 @@ export class KeyedState {
   restore(groups: ReadonlyMap<number, Uint8Array>, owner = "an operator"): void {
     const layout = this.layoutHash();
     for (const bytes of groups.values()) {
-      const reader = new ByteReader().open({ bytes, start: 0, end: bytes.length });
+      const reader = new ByteReader().open(encodedOf(bytes));
       while (reader.at < bytes.length) {
         const format = reader.count();
         if (format !== WHOLE && format !== CHANGES) {

@@ -1,3 +1,4 @@
+import type { NumberArray } from "../../data/batch.js";
 import type { Lease } from "../../data/memory.js";
 import type { ByteReader, ByteWriter } from "./bytes.js";
 
@@ -35,7 +36,7 @@ export class Flags {
   }
 
   grow(capacity: number): void {
-    this.of = this.memory.resize(this.of, capacity).fill(0, this.of.length);
+    this.of = extended(this.memory, this.of, capacity, 0);
   }
 }
 
@@ -51,6 +52,13 @@ export class Links {
   }
 
   grow(capacity: number): void {
-    this.of = this.memory.resize(this.of, capacity).fill(this.initial, this.of.length);
+    this.of = extended(this.memory, this.of, capacity, this.initial);
   }
+}
+
+/** Zeros are not written, so the system need not supply their pages until they are used. */
+export function extended<T extends NumberArray>(memory: Lease, array: T, length: number, initial: number): T {
+  const larger = memory.resize(array, length);
+  if (initial !== 0) larger.fill(initial, array.length);
+  return larger;
 }

@@ -3,6 +3,7 @@ import { mix } from "../../data/hash.js";
 import type { SqlType } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import { ByteReader, ByteWriter, type Encoded } from "./bytes.js";
+import { ColumnEncoder } from "./column-encoder.js";
 import { type Sameness, ValueCodec } from "./value-codec.js";
 
 export interface Direction {
@@ -13,12 +14,16 @@ export interface Direction {
 /** Turns rows of some types into their stored form, which is that of their values one after another, and back. */
 export class RowCodec {
   private readonly codecs: readonly ValueCodec[];
+  private readonly encoders: readonly ColumnEncoder[];
+  /** Those that the encoders have open. */
+  private columns: readonly Column[] = [];
   private readonly writer = new ByteWriter();
   private readonly reader = new ByteReader();
   private readonly otherReader = new ByteReader();
 
   constructor(types: readonly SqlType[], sameness: Sameness = "identical") {
     this.codecs = types.map((type) => new ValueCodec(type, sameness));
+    this.encoders = this.codecs.map((codec) => new ColumnEncoder(codec));
   }
 
   get layout(): string {
@@ -27,9 +32,10 @@ export class RowCodec {
 
   /** Takes one of `columns` for each type, and ignores any more. The next `encode…` overwrites the result. */
   encode(columns: readonly Column[], row: number): Encoded {
-    const { codecs, writer } = this;
+    const { encoders, writer } = this;
+    if (columns !== this.columns) this.open(columns);
     writer.end = 0;
-    for (let index = 0; index < codecs.length; index++) codecs[index].writeFrom(writer, columns[index], row);
+    for (let index = 0; index < encoders.length; index++) encoders[index].write(writer, row);
     return writer;
   }
 
@@ -54,7 +60,7 @@ export class RowCodec {
     const reader = this.readerAt(row, index);
     const start = reader.at;
     this.codecs[index].skip(reader);
-    return { bytes: row.bytes, start, end: reader.at };
+    return { bytes: row.bytes, view: row.view, start, end: reader.at };
   }
 
   hasNull(row: Encoded): boolean {
@@ -86,6 +92,11 @@ export class RowCodec {
     let hash = 0;
     for (let index = 0; index < count; index++) hash = mix(hash, this.codecs[index].fold(reader));
     return hash;
+  }
+
+  private open(columns: readonly Column[]): void {
+    this.columns = columns;
+    this.encoders.forEach((encoder, index) => encoder.open(columns[index]));
   }
 
   private readerAt(row: Encoded, index: number): ByteReader {

@@ -64,8 +64,9 @@ export abstract class Table implements Home {
     this.size--;
   }
 
-  protected links(initial = NONE): Links {
-    return this.growing(new Links(this.memory, initial));
+  /** For numbers that are written before they are read. */
+  protected links(): Links {
+    return this.growing(new Links(this.memory, 0));
   }
 
   protected growing<Array extends Pick<Part, "grow">>(array: Array): Array {

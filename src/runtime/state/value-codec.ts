@@ -1,5 +1,6 @@
-import { type BytesColumn, type Column, isValid } from "../../data/batch.js";
-import type { BytesBuilder, ColumnBuilder } from "../../data/builders.js";
+import { type Column } from "../../data/batch.js";
+import type { BytesBuilder, ColumnBuilder, NumberBuilder } from "../../data/builders.js";
+import { viewOf } from "../../data/byte-views.js";
 import { compareBytes, comparerOf, hasEntries, inKeyOrder } from "../../data/compare.js";
 import type { Exact } from "../../data/exact.js";
 import { foldBytes, foldValue } from "../../data/hash.js";
@@ -19,7 +20,8 @@ export type Sameness = "equal" | "identical";
 export class ValueCodec {
   readonly storage: Storage;
   private readonly isBytes: boolean;
-  private readonly keepsSign: boolean;
+  private readonly isNumber: boolean;
+  readonly keepsSign: boolean;
   private readonly sortsEntries: boolean;
   private readonly parts: readonly ValueCodec[] = [];
 
@@ -29,25 +31,23 @@ export class ValueCodec {
   ) {
     this.storage = storageOf(type);
     this.isBytes = this.storage === "text" || this.storage === "binary";
+    this.isNumber = this.storage === "exact" || this.storage === "floating" || this.storage === "boolean";
     this.keepsSign = this.storage === "floating" && sameness === "identical";
     this.sortsEntries = sameness === "equal" && this.storage === "list" && hasEntries(type);
     if (this.storage === "list") this.parts = [new ValueCodec(itemTypeOf(type), sameness)];
     if (this.storage === "struct") this.parts = (type as RowType).fields.map((f) => new ValueCodec(f.type, sameness));
   }
 
+  /** For any encoding. `ColumnEncoder` is quicker for the flat ones. */
   writeFrom(writer: ByteWriter, column: Column, row: number): void {
-    if (!isValid(column.validity, row)) writer.null();
-    else if (column.encoding === "number") writer.number(this.keepsSign ? column.values[row] : column.values[row] + 0);
-    else if (column.encoding === "bytes") writeBytes(writer, column, row);
-    else if (column.encoding === "dictionary") writeBytes(writer, column.dictionary, column.codes[row]);
-    else this.write(writer, readValue(column, this.type, row));
+    this.write(writer, readValue(column, this.type, row));
   }
 
   write(writer: ByteWriter, value: Value): void {
     if (value === null) return writer.null();
     if (typeof value === "boolean") return writer.number(Number(value));
     if (typeof value === "string") value = encodeUtf8(value);
-    if (value instanceof Uint8Array) return writer.sized(value, 0, value.length);
+    if (value instanceof Uint8Array) return writer.sized(viewOf(value), 0, value.length);
     if (typeof value !== "object") return this.keepsSign ? writer.number(value as number) : writer.exact(value);
     writer.count(value.length + 1);
     const items = this.sortsEntries ? (inKeyOrder(value, this.type) as readonly Value[]) : value;
@@ -73,13 +73,16 @@ export class ValueCodec {
 
   readInto(reader: ByteReader, builder: ColumnBuilder): void {
     if (reader.skipNull()) builder.appendNull();
-    else if (this.isBytes) (builder as BytesBuilder).appendBytes(reader.bytes, reader.skipSized(), reader.at);
+    else if (this.isBytes) (builder as BytesBuilder).appendViewed(reader.view, reader.skipSized(), reader.at);
+    else if (this.isNumber && !reader.isAtBigint) (builder as NumberBuilder).appendNumber(reader.number());
     else builder.appendValue(this.read(reader));
   }
 
   skip(reader: ByteReader): void {
-    if (!this.isBytes) this.read(reader);
-    else if (!reader.skipNull()) reader.skipSized();
+    if (!this.isBytes && !this.isNumber) this.read(reader);
+    else if (reader.skipNull()) return;
+    else if (this.isBytes) reader.skipSized();
+    else reader.exact();
   }
 
   /** Reads a value from each, neither of them NULL. */
@@ -100,8 +103,4 @@ export class ValueCodec {
   private partAt(index: number): ValueCodec {
     return this.parts[this.storage === "list" ? 0 : index];
   }
-}
-
-function writeBytes(writer: ByteWriter, { bytes, offsets }: BytesColumn, row: number): void {
-  writer.sized(bytes, offsets[row], offsets[row + 1]);
 }

@@ -2,6 +2,7 @@ import type { StatefulOperator } from "../../../planner/stream-operators.js";
 import { Deduplication } from "./deduplicate.js";
 import { FirstByEventTime } from "./first-by-event-time.js";
 import { GroupAggregation } from "./group-aggregate.js";
+import { InnerJoining } from "./joins/inner-join.js";
 import { IntervalJoining } from "./joins/interval-join.js";
 import { RegularJoining } from "./joins/regular-join.js";
 import { TemporalJoining } from "./joins/temporal-join.js";
@@ -26,7 +27,7 @@ const factories: { readonly [K in Kind]: Factory<Extract<StatefulOperator, { kin
   "window-aggregate": windowAggregate,
   "session-rows": (spec, context) => new RowsInSessions(spec, context),
   "stream-over": (spec, context) => new OverAggregation(spec, context),
-  "regular-join": (spec, context) => new RegularJoining(spec, context),
+  "regular-join": (spec, context) => new (spec.type === "inner" ? InnerJoining : RegularJoining)(spec, context),
   "window-join": (spec, context) => new WindowJoining(spec, context),
   "interval-join": (spec, context) => new IntervalJoining(spec, context),
   "temporal-join": (spec, context) => new TemporalJoining(spec, context),

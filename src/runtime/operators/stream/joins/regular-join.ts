@@ -11,9 +11,9 @@ import { JoinRules, LEFT, RIGHT } from "./join-rules.js";
 
 /** Keeps the rows of both inputs, and gives what each change to one of them changes in the result. */
 export class RegularJoining extends PacedOperator<Stateful & RegularJoin> {
-  private readonly rules = new JoinRules(this.spec, this.output, this.context);
-  private readonly keys = this.state.keys(typesOf(this.spec.inputs[LEFT].keys));
-  private readonly sides = this.spec.inputs.map((input) => {
+  protected readonly rules = new JoinRules(this.spec, this.output, this.context);
+  protected readonly keys = this.state.keys(typesOf(this.spec.inputs[LEFT].keys));
+  protected readonly sides = this.spec.inputs.map((input) => {
     const rows = new ItemMap(this.keys, typesOf(input.columns));
     return {
       keyColumnsOf: columnPicker(input, input.keys),
@@ -116,14 +116,14 @@ export class RegularJoining extends PacedOperator<Stateful & RegularJoin> {
   }
 
   /** Rows expire one by one, so that a busy key does not keep its old ones alive. */
-  private expire(nowMs: number): void {
+  protected expire(nowMs: number): void {
     if (this.spec.ttlMs === 0) return;
     const affected = new Set<number>();
     for (const { rows, expiry } of this.sides) expiry.expire(nowMs, (item) => affected.add(rows.ownerOf(item)));
     for (const key of affected) this.removeIfEmpty(key);
   }
 
-  private removeIfEmpty(key: number): void {
+  protected removeIfEmpty(key: number): void {
     if (this.sides[LEFT].rows.count(key) + this.sides[RIGHT].rows.count(key) === 0) this.keys.remove(key);
   }
 }
