@@ -15,6 +15,7 @@ const benchmarks = {
   main: "bench/main.ts",
   "engine-process": "bench/engine-process.ts",
   "nexmark-process": "bench/nexmark/weir-process.ts",
+  "script-process": "bench/streams/script-process.ts",
 };
 
 await buildKernels();
