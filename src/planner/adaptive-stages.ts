@@ -36,7 +36,9 @@ export function withAdaptiveStages({ vertices, edges }: Parts, settings: Setting
     const leader = leaders[vertex.id];
     const { input, parallelism: planned } = leader;
     if (input.kind !== "edges" || planned === 1 || pinned.has(leader)) return vertex;
-    const parallelism = isTuned(settings) ? max : Math.max(planned, Math.min(planned * HEADROOM, max));
+    // Tasks beyond the cores make nothing faster, so a stage that is thought to be small does not pay for that room.
+    const room = Math.min(planned * HEADROOM, max, planned > cores ? Infinity : cores);
+    const parallelism = isTuned(settings) ? max : Math.max(planned, room);
     return { ...vertex, parallelism, adaptive: { leader: leader.id, cores } };
   };
   return { vertices: vertices.map(adapt), edges };

@@ -169,6 +169,16 @@ describe("in a batch", () => {
     `);
   });
 
+  test("a shuffled stage has room to grow, beyond the cores only if it is thought to be large", async () => {
+    const lastOf = async (table: string, key: string, settings = {}) =>
+      (await batched(`SELECT ${key}, LISTAGG(CAST(${key} AS STRING)) FROM ${table} GROUP BY ${key}`, settings)).at(-1);
+    expect(await lastOf("sales", "sale")).toMatch(/^<=32 x/);
+    expect(await lastOf("items", "id")).toMatch(/^<=4 x/);
+    expect(await lastOf("shops", "code")).toMatch(/^1 x/);
+    const tuned = { "execution.batch.adaptive.auto-parallelism.max-parallelism": "50" };
+    expect(await lastOf("shops", "code", tuned)).toMatch(/^<=50 x/);
+  });
+
   test("a group has slots of its own in a pipelined region", async () => {
     const sql = "SELECT /*+ PARALLELISM(2), SLOT_SHARING_GROUP('sums') */ city, COUNT(*) FROM shops GROUP BY city";
     const pipelined = { "execution.batch-shuffle-mode": "ALL_EXCHANGES_PIPELINED" };
