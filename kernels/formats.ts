@@ -3,6 +3,7 @@
  * to their callers. They allocate nothing, and may read and write up to `SLACK_BYTES` past the end of any region.
  */
 export { joinByteArrays, splitByteArrays } from "./formats/byte-arrays";
+export { foldCrc32c } from "./formats/crc32c";
 export { scanCsv } from "./formats/csv";
 export { decodeDeltas } from "./formats/deltas";
 export { decodeHybrid } from "./formats/hybrid";

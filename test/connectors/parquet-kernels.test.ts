@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 import { packBits } from "../../src/connectors/columns/bits.js";
 import { fromIntegers } from "../../src/connectors/columns/integers.js";
 import { type Heap, withHeap } from "../../src/connectors/formats/kernels/heap.js";
-import { snappy } from "../../src/connectors/formats/parquet/codecs.js";
+import { snappy } from "../../src/connectors/formats/snappy.js";
 import { decodeHybrid } from "../../src/connectors/formats/parquet/hybrid.js";
 import { asPlain } from "../../src/connectors/formats/parquet/other-encodings.js";
 import { bigEndianIntegers, byteArrays, fixedBigEndians } from "../../src/connectors/formats/parquet/physical.js";

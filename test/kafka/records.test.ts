@@ -4,7 +4,7 @@ import snappy from "snappyjs";
 import { describe, expect, test } from "vitest";
 import { messagesOf } from "../../src/connectors/formats/raw/raw-format.js";
 import { AT, ATTRIBUTE } from "../../src/connectors/kafka/records/batch-layout.js";
-import { crc32c, murmur2 } from "../../src/connectors/kafka/records/checksums.js";
+import { crc32c, murmur2, plainCrc32c } from "../../src/connectors/kafka/records/checksums.js";
 import { CODECS, decompress, loadCompressor } from "../../src/connectors/kafka/records/codecs.js";
 import { headersOf, readRecords, selectBatches } from "../../src/connectors/kafka/records/read-batches.js";
 import { BatchWriter } from "../../src/connectors/kafka/records/write-batch.js";
@@ -210,4 +210,12 @@ test("the checksums have their published values", () => {
   const of = (hash, text) => hash(Buffer.from(`-${text}`), 1, text.length + 1);
   expect(of(crc32c, "123456789") >>> 0).toBe(0xe3069283);
   expect(["21", "foobar", "abc"].map((text) => of(murmur2, text))).toEqual([-973932308, -790332482, 479470107]);
+});
+
+test("folding a long message keeps its checksum", () => {
+  let state = 1;
+  const bytes = Uint8Array.from({ length: 70_000 }, () => (state = Math.imul(state, 48_271) + 1) >>> 24);
+  for (const end of [...Array.from({ length: 80 }, (_, more) => 1660 + more), 16_384, bytes.length]) {
+    expect(crc32c(bytes, end % 5, end)).toBe(plainCrc32c(bytes, end % 5, end));
+  }
 });

@@ -25,3 +25,6 @@ export const AS_VERBATIM = 7;
 
 /** The keys of a JSON object are listed by their length, modulo this. */
 export const KEY_LISTS = 32;
+
+/** How many bytes later folding a CRC adds a word for the last time. */
+export const CRC_REACH = 4 * 209;

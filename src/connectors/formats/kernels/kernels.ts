@@ -24,6 +24,7 @@ export interface Kernels {
   copyTexts(cells: Address, row: number, offsets: Address, bytes: Address): number;
   writeRows(table: Address, row: number, ends: Address, target: Address, limit: Address): number;
 
+  foldCrc32c(message: Address, size: number, rest: Address): number;
   decompressSnappy(input: Address, inputSize: number, output: Address, size: number): number;
   decodeHybrid(input: Address, inputSize: number, width: number, target: Address, count: number): number;
   decodeDeltas(input: Address, inputSize: number, count: number, size: number, target: Address): Address;

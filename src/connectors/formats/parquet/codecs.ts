@@ -1,15 +1,10 @@
 import type { CompressionCodec } from "hyparquet";
 import { DataError } from "../../../common/errors.js";
 import type { Heap } from "../kernels/heap.js";
+import { snappy } from "../snappy.js";
 
 /** Decompresses a page that should give `size` bytes. The result may lie in the heap. */
 export type Codec = (input: Uint8Array, size: number, heap: Heap) => Uint8Array;
-
-export const snappy: Codec = (input, size, heap) => {
-  const output = heap.allocate(size);
-  if (heap.kernels.decompressSnappy(heap.place(input), input.length, output, size)) return heap.view(output, size);
-  throw new RangeError("a page is not valid Snappy");
-};
 
 /** The libraries of the other codecs take long to load. */
 const LOADERS: Partial<Record<CompressionCodec, () => Codec | Promise<Codec>>> = {

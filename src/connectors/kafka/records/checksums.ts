@@ -1,3 +1,6 @@
+import { CRC_REACH } from "../../formats/kernels/constants.js";
+import { withHeap } from "../../formats/kernels/heap.js";
+
 /** Table `n` says what a byte adds to the checksum when `n` more follow it, so that eight can be taken at a time. */
 const TABLES = new Int32Array(8 * 256);
 for (let byte = 0; byte < 256; byte++) {
@@ -7,8 +10,20 @@ for (let byte = 0; byte < 256; byte++) {
 }
 for (let at = 256; at < TABLES.length; at++) TABLES[at] = (TABLES[at - 256] >>> 8) ^ TABLES[TABLES[at - 256] & 0xff];
 
+/** A long message is first folded into a short one with the same checksum. */
 export function crc32c(bytes: Uint8Array, start: number, end: number): number {
-  let crc = -1;
+  if (end - start < 2 * CRC_REACH) return plainCrc32c(bytes, start, end);
+  return withHeap((heap) => {
+    const [rest, message] = [heap.allocate(2 * CRC_REACH), heap.allocate(CRC_REACH + end - start) + CRC_REACH];
+    heap.bytes.fill(0, message - CRC_REACH, message).set(bytes.subarray(start, end), message);
+    // The checksum's initial value has the same effect as this.
+    heap.words[message / 4] ^= -1;
+    return plainCrc32c(heap.bytes, rest, rest + heap.kernels.foldCrc32c(message, end - start, rest), 0);
+  });
+}
+
+export function plainCrc32c(bytes: Uint8Array, start: number, end: number, initial = -1): number {
+  let crc = initial;
   let at = start;
   for (; at + 8 <= end; at += 8) {
     crc =

@@ -1,7 +1,9 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { Decompress } from "fzstd";
-import snappy from "snappyjs";
+import snappyjs from "snappyjs";
 import { decompressLz4Frame } from "../../formats/arrow/lz4-frame.js";
+import { withHeap } from "../../formats/kernels/heap.js";
+import { snappy, snappySize } from "../../formats/snappy.js";
 import { compressLz4Frame } from "./lz4.js";
 
 /** In the order of their numbers in a batch's attributes. */
@@ -28,8 +30,7 @@ export async function loadCompressor(codec: Codec): Promise<Compressor> {
 }
 
 async function loadZstd(): Promise<Compressor> {
-  const { init, compress } = await import("@bokuweb/zstd-wasm");
-  await init();
+  const { compress } = await import("../../formats/zstd-library.js");
   return { codec: "zstd", compress: (data) => compress(data, 3) };
 }
 
@@ -52,7 +53,7 @@ export function decompress(codec: Codec, data: Buffer, limit: number): Uint8Arra
 function packSnappy(data: Uint8Array): Uint8Array {
   const parts: Uint8Array[] = [XERIAL_HEADER];
   for (let at = 0; at < data.length; at += XERIAL_BLOCK_BYTES) {
-    const block = snappy.compress(data.subarray(at, at + XERIAL_BLOCK_BYTES));
+    const block = snappyjs.compress(data.subarray(at, at + XERIAL_BLOCK_BYTES));
     const length = Buffer.alloc(4);
     length.writeInt32BE(block.length);
     parts.push(length, block);
@@ -61,16 +62,22 @@ function packSnappy(data: Uint8Array): Uint8Array {
 }
 
 function unpackSnappy(data: Buffer, limit: number): Uint8Array {
-  if (!data.subarray(0, 8).equals(XERIAL_HEADER.subarray(0, 8))) return snappy.uncompress(data, limit);
+  if (!data.subarray(0, 8).equals(XERIAL_HEADER.subarray(0, 8))) return unpackSnappyBlock(data, limit);
   const parts: Uint8Array[] = [];
   for (let at = XERIAL_HEADER.length; at < data.length;) {
     const end = at + 4 + data.readUInt32BE(at);
-    const part = snappy.uncompress(data.subarray(at + 4, end), limit);
+    const part = unpackSnappyBlock(data.subarray(at + 4, end), limit);
     parts.push(part);
     limit -= part.length;
     at = end;
   }
   return Buffer.concat(parts);
+}
+
+function unpackSnappyBlock(block: Uint8Array, limit: number): Uint8Array {
+  const size = snappySize(block);
+  if (size > limit) throw new RangeError(`it unpacks to more than ${limit} bytes`);
+  return withHeap((heap) => heap.take(Uint8Array, snappy(block, size, heap).byteOffset, size));
 }
 
 function unpackZstd(data: Uint8Array, limit: number): Uint8Array {

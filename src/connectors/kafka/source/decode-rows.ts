@@ -153,7 +153,7 @@ interface Choice {
 /** Each row's value from the first choice that has one, or else NULL. */
 function choose(type: SqlType, length: number, choices: readonly Choice[]): Column {
   const [first] = choices;
-  if (first.length === length && first.rows.every((row, at) => row === at)) return first.column;
+  if (first.length === length && isEveryRow(first.rows)) return first.column;
   const parts = choices.map((choice): Batch => ({ length: choice.length, columns: [choice.column] }));
   const all = concatBatches([batchOf([type], [[null]]), ...parts], [type]);
   const picks = new Int32Array(length);
@@ -163,4 +163,9 @@ function choose(type: SqlType, length: number, choices: readonly Choice[]): Colu
     base += choice.length;
   }
   return gatherColumn(all.columns[0], picks);
+}
+
+function isEveryRow(rows: Int32Array): boolean {
+  for (let at = 0; at < rows.length; at++) if (rows[at] !== at) return false;
+  return true;
 }

@@ -1,0 +1,18 @@
+import type { Heap } from "./kernels/heap.js";
+
+/** Decompresses a raw block that should give `size` bytes. The result lies in the heap. */
+export function snappy(input: Uint8Array, size: number, heap: Heap): Uint8Array {
+  const output = heap.allocate(size);
+  if (heap.kernels.decompressSnappy(heap.place(input), input.length, output, size)) return heap.view(output, size);
+  throw new RangeError("a block is not valid Snappy");
+}
+
+/** The size that a block says it gives. */
+export function snappySize(input: Uint8Array): number {
+  let size = 0;
+  for (let at = 0; at < Math.min(5, input.length); at++) {
+    size += (input[at] & 0x7f) * 128 ** at;
+    if (input[at] < 0x80) break;
+  }
+  return size;
+}
