@@ -2,10 +2,10 @@
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
 import { buildKernels } from "./build-kernels.js";
+import { keepTogether } from "./keep-together.js";
 
-const product = {
-  index: "src/index.ts",
-  cli: "src/cli/main.ts",
+const product = { index: "src/index.ts", cli: "src/cli/main.ts" };
+const threads = {
   "slot-thread": "src/runtime/tasks/slot-thread.ts",
   "generator-thread": "tpch/generator/generator-thread.ts",
   "policy-thread": "src/runtime/autoscaler/policy-thread.ts",
@@ -19,14 +19,19 @@ const benchmarks = {
 };
 
 await buildKernels();
-await bundle(product, "dist");
-if (process.argv.includes("--bench")) await bundle(benchmarks, "dist/bench");
+rmSync("dist/chunks", { recursive: true, force: true });
+await bundle(product, "dist", [keepTogether("src/client/session.ts")]);
+await bundle(threads, "dist", [keepTogether("src/runtime/tasks/slot.ts", "src/runtime/operators/chain.ts")]);
+if (process.argv.includes("--bench")) {
+  rmSync("dist/bench/chunks", { recursive: true, force: true });
+  await bundle(benchmarks, "dist/bench", []);
+}
 
-async function bundle(entryPoints, outdir) {
-  rmSync(`${outdir}/chunks`, { recursive: true, force: true });
+async function bundle(entryPoints, outdir, plugins) {
   await build({
     entryPoints,
     outdir,
+    plugins,
     chunkNames: "chunks/[name]-[hash]",
     bundle: true,
     splitting: true,
