@@ -7,6 +7,7 @@ import kafkajs from "kafkajs";
 import { Broker, freePort, HOST } from "../../scripts/kafka/broker.js";
 import { parseCount } from "../../src/cli/flags.js";
 import { connect } from "../../src/index.js";
+import type { Settings } from "../../src/options/option.js";
 import { ageMsOf, ratesBetween, type VertexMetrics } from "../../src/runtime/cluster/stream/stream-metrics.js";
 import { LocalCluster } from "./elasticity/local-cluster.js";
 import { writePlot } from "./plot.js";
@@ -26,13 +27,13 @@ interface Measurement {
 
 const OWN_GROUP = { "sink.slot-sharing-group": "sink" };
 
-const LAYOUTS = [
+const LAYOUTS: readonly { name: string; taskManagers: number; sink: Settings }[] = [
   { name: "shared", taskManagers: 1, sink: {} },
   { name: "own group", taskManagers: 2, sink: OWN_GROUP },
   { name: "own group, 2 tasks", taskManagers: 3, sink: { ...OWN_GROUP, "sink.parallelism": "2" } },
 ];
 
-const SENDING = [
+const SENDING: readonly { name: string; source: Settings; sink: Settings }[] = [
   { name: "default batching", source: {}, sink: {} },
   {
     name: "awaiting each send",
@@ -134,7 +135,7 @@ class Topics {
     this.admin = new kafkajs.Kafka({ brokers: brokers.split(","), logLevel: kafkajs.logLevel.NOTHING }).admin();
   }
 
-  table(name: string, more: Readonly<Record<string, string>>): string {
+  table(name: string, more: Settings): string {
     const common = { connector: "kafka", "properties.bootstrap.servers": this.brokers, format: "json" };
     const options = Object.entries({ ...common, topic: `${this.prefix}-${name}`, ...more });
     return `CREATE TABLE ${name} (${COLUMNS}) WITH (${options.map(([key, value]) => `'${key}' = '${value}'`).join(", ")});`;
