@@ -13,7 +13,15 @@ export interface Lines {
 
 /** `joinLines` rewrites a message that has line breaks, for a format whose decoder allows none in a record. */
 export function linesOf(messages: Messages, joinLines?: (message: Buffer) => Buffer): Lines {
-  return withHeap((heap) => singleLinesOf(heap, messages)) ?? anyLinesOf(messages, joinLines);
+  return withHeap((heap) => {
+    const lines = linesIn(heap, messages, joinLines);
+    return { ...lines, bytes: Buffer.from(lines.bytes) };
+  });
+}
+
+/** The same, but the bytes may lie in the heap. */
+export function linesIn(heap: Heap, messages: Messages, joinLines?: (message: Buffer) => Buffer): Lines {
+  return singleLinesOf(heap, messages) ?? anyLinesOf(messages, joinLines);
 }
 
 /** The fast path, for messages without line breaks and byte order marks. */
@@ -31,8 +39,8 @@ function singleLinesOf(heap: Heap, { length, bytes, starts, ends }: Messages): L
   const [lines, offsets] = [heap.allocate(size), heap.allocate(4 * (length + 1))];
   const [from, to] = [starts, ends].map((positions) => heap.place(positions.subarray(0, length)));
   if (!heap.kernels.joinMessages(source, from, to, length, lines, offsets)) return undefined;
-  const joined = heap.take(Uint8Array, lines, heap.words[offsets / 4 + length]);
-  return { bytes: Buffer.from(joined.buffer), offsets: heap.take(Int32Array, offsets, length + 1), oneLineEach: true };
+  const joined = heap.bytes.subarray(lines, lines + heap.words[offsets / 4 + length]);
+  return { bytes: joined, offsets: heap.take(Int32Array, offsets, length + 1), oneLineEach: true };
 }
 
 const LINE_BREAK = Uint8Array.of(LF);

@@ -3,9 +3,9 @@ import { isUtf8 } from "node:buffer";
 import type { Field } from "../../../data/types.js";
 import { type Heap, withHeap } from "../kernels/heap.js";
 import { type DecodedRows, type MessageContext, type MessageDecoder } from "../message-format.js";
-import { type MessageEncoder, MessageError } from "../message-format.js";
+import { type MessageEncoder, MessageError, type Messages } from "../message-format.js";
 import { parseBatch } from "./column-parser.js";
-import { type Lines, linesOf } from "./message-lines.js";
+import { type Lines, linesIn } from "./message-lines.js";
 import { INCOMPLETE, type RecordDecoder } from "./read-text.js";
 import { type RowSpeller, RowWriter } from "./row-writer.js";
 import { TextError } from "./text-error.js";
@@ -17,17 +17,20 @@ export interface TextMessageRules {
 }
 
 export function textDecoder(decoder: RecordDecoder, rules: TextMessageRules, context: MessageContext): MessageDecoder {
-  return (messages) => {
-    const lines = linesOf(messages, rules.joinLines);
+  const decode = (heap: Heap, messages: Messages): DecodedRows => {
+    const lines = linesIn(heap, messages, rules.joinLines);
     try {
-      const rows = withHeap((heap) => decodeLines(heap, lines, decoder, rules));
-      if (decoder.spans.skipped > 0) reportSkipped(decoder.spans.skipped, context);
-      return rows;
+      return decodeLines(heap, lines, decoder, rules);
     } catch (error) {
       if (!(error instanceof TextError)) throw error;
       const message = error.message[0].toUpperCase() + error.message.slice(1);
       throw new MessageError(message, lines.offsets.findIndex((offset) => offset > error.at) - 1);
     }
+  };
+  return (messages) => {
+    const rows = withHeap((heap) => decode(heap, messages));
+    if (decoder.spans.skipped > 0) reportSkipped(decoder.spans.skipped, context);
+    return rows;
   };
 }
 

@@ -190,6 +190,15 @@ class VarintReader {
 
   /** A zigzag number, exact while it is a safe integer. */
   read(): number {
+    const { bytes, at } = this;
+    if (!(bytes[at] < 0x80 || bytes[at + 1] < 0x80)) return this.readLong();
+    const folded = bytes[at] < 0x80 ? bytes[at] : (bytes[at] & 0x7f) | (bytes[++this.at] << 7);
+    this.at++;
+    return (folded >> 1) ^ (0 - (folded & 1));
+  }
+
+  /** Few numbers take more than two bytes, and the rest need no floating-point arithmetic. */
+  private readLong(): number {
     let byte = this.bytes[this.at++];
     const negative = (byte & 1) === 1;
     let value = (byte & 0x7f) >> 1;
