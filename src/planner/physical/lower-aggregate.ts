@@ -10,19 +10,20 @@ import { nodesOf } from "../tree.js";
 import { append, type Flow, isGroupedBy } from "./flow.js";
 import { groupBy, type Lowering } from "./lowering.js";
 
+/** Each task makes a group for every value in a key's range. */
 const MAX_KEY_RANGE = 2 ** 21;
-const MAX_KEY_RANGE_PER_ROW = 8;
+const MIN_ROWS_PER_VALUE = 4;
 
 export function lowerAggregate(plan: Aggregate, lowering: Lowering): Flow {
   const { keys } = plan;
   const input = lowering.lower(plan.input);
   const keyRange = keyRangeOf(plan, lowering);
-  const finish = (flow: Flow, aggregates: readonly AggregateCall[], rows: number): Flow =>
-    append(
-      groupBy(flow, keys, rows, lowering),
-      { kind: "aggregate", keys, aggregates, partial: false, ...keyRange },
-      outputsOf(plan),
-    );
+  const finish = (flow: Flow, aggregates: readonly AggregateCall[], rows: number): Flow => {
+    const grouped = groupBy(flow, keys, rows, lowering);
+    // A task of a partitioned stage sees too few of the range's values.
+    const range = grouped.partitioning === null ? keyRange : {};
+    return append(grouped, { kind: "aggregate", keys, aggregates, partial: false, ...range }, outputsOf(plan));
+  };
   const inputRows = lowering.estimate(plan.input).rows;
   if (isGroupedBy(input, keys) || !hasTwoPhases(plan, lowering)) return finish(input, plan.aggregates, inputRows);
 
@@ -34,11 +35,12 @@ export function lowerAggregate(plan: Aggregate, lowering: Lowering): Flow {
   return finish(partial, merges, Math.min(inputRows, lowering.estimate(plan).rows * tasks));
 }
 
-function keyRangeOf({ input, keys }: Aggregate, { estimate }: Lowering): Pick<AggregateOperator, "keyRange"> {
+function keyRangeOf({ input, keys, aggregates }: Aggregate, { estimate }: Lowering): Pick<AggregateOperator, "keyRange"> {
   if (keys.length !== 1 || storageOf(keys[0].type) !== "exact") return {};
+  if (!aggregates.every((call) => isMergeable(call) && ["exact", "floating"].includes(storageOf(call.output.type)))) return {};
   const { min = NaN, max = NaN } = exprEstimate(keys[0], estimate(input));
   const size = max - min + 1;
-  const isSmall = size >= 1 && size <= Math.min(MAX_KEY_RANGE, MAX_KEY_RANGE_PER_ROW * estimate(input).rows);
+  const isSmall = size >= 1 && size <= Math.min(MAX_KEY_RANGE, estimate(input).rows / MIN_ROWS_PER_VALUE);
   return isSmall && [min, max].every(Number.isSafeInteger) ? { keyRange: { min, size } } : {};
 }
 

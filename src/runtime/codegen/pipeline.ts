@@ -25,6 +25,7 @@ export interface Terminal {
   reserve(count: number): void;
   /** What can be handed on after a run of the loop. */
   drain(run: Run): Iterable<Batch>;
+  endOfKeys?(): Iterable<Batch>;
   finish(): Iterable<Batch>;
 }
 
@@ -92,6 +93,10 @@ export class Pipeline implements Operator {
       }
       if (next + stride < input.length) yield NO_ROWS;
     }
+  }
+
+  endOfKeys(): Iterable<Batch> {
+    return this.terminal.endOfKeys?.() ?? [];
   }
 
   finish(): Iterable<Batch> {

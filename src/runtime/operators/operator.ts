@@ -10,6 +10,8 @@ export interface Operator {
   process(batch: Batch): Iterable<Batch>;
   /** Called once, after the last input. */
   finish(): Iterable<Batch>;
+  /** No key by which the operator groups its input so far will come again, so it may hand those groups on. */
+  endOfKeys?(): Iterable<Batch>;
   /** No further input can change the output, so the task may stop reading and call `finish`. */
   readonly satisfied?: boolean;
 }

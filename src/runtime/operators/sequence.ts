@@ -13,6 +13,10 @@ export class Sequence implements Operator {
     return this.feed([batch], 0);
   }
 
+  endOfKeys(): Iterable<Batch> {
+    return this.feed(this.operators[0].endOfKeys?.() ?? [], 1);
+  }
+
   *finish(): Iterable<Batch> {
     for (const [index, operator] of this.operators.entries()) {
       if (!this.satisfiedFrom(index + 1)) yield* this.feed(operator.finish(), index + 1);

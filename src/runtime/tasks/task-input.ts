@@ -13,6 +13,12 @@ import type { BlockingInput } from "./protocol.js";
 import type { SlotJob } from "./slot-job.js";
 import { openInputChannels, slotContextOf, type TaskEnvironment } from "./task-environment.js";
 
+/** Follows the rows of a subpartition, whose keys are in no other. */
+export const END_OF_KEYS: Batch = { length: 0, columns: [] };
+
+/** With less from all producers, the groups fit in the processor's cache anyway. */
+const MIN_BYTES_TO_READ_APART = 2 ** 20;
+
 /** What a task reads: its share of a source, literal rows, or other tasks' output. */
 export class TaskInput {
   private readonly complete = new Map<number, BlockingInput>();
@@ -79,7 +85,10 @@ export class TaskInput {
   private async *readEdges(): AsyncIterable<Batch> {
     const { vertex, job, control } = this.environment;
     for (const edge of job.inputsOf(vertex)) {
-      if (edge.exchange === "blocking") yield* readBlockingInput(await this.blockingInput(edge.id), this.environment);
+      if (edge.exchange !== "blocking") continue;
+      const input = await this.blockingInput(edge.id);
+      const isLarge = input.files.reduce((bytes, file) => bytes + file.index.offset, 0) >= MIN_BYTES_TO_READ_APART;
+      yield* isLarge && onlyGroups(vertex, job) ? this.readApart(input) : readBlockingInput(input, this.environment);
     }
     if (this.spill !== null) yield* readStoredRows(this.spill.writer.store());
     for (;;) {
@@ -87,6 +96,14 @@ export class TaskInput {
       if (this.gate.isEnded) return;
       if (batch === undefined) await control.sleep("input");
       yield batch ?? NO_ROWS;
+    }
+  }
+
+  /** One subpartition after another, so that an aggregate holds the groups of only one at a time. */
+  private async *readApart({ index, count = 1, ...input }: BlockingInput): AsyncIterable<Batch> {
+    for (let each = index; each < index + count; each++) {
+      yield* readBlockingInput({ ...input, index: each }, this.environment);
+      yield END_OF_KEYS;
     }
   }
 
@@ -119,6 +136,14 @@ export async function* readBlockingInput(
     control,
   );
   for (const file of input.files) yield* job.holds(file) ? readSubpartition(file, input) : remote.readNextFile();
+}
+
+/** Whether a vertex begins by grouping its only input, and by all the keys that it was shuffled by. */
+function onlyGroups(vertex: JobVertex, job: SlotJob): boolean {
+  const [{ distribution }, ...otherInputs] = job.inputsOf(vertex);
+  const first = vertex.operators.at(0);
+  if (otherInputs.length > 0 || distribution.kind !== "hash" || first?.kind !== "aggregate") return false;
+  return distribution.keys.every((key) => first.keys.some(({ id }) => id === vertex.inputColumns[key].id));
 }
 
 /** Reading producers in order keeps the later ones waiting, which is only worth it for a scan's rows as they are. */

@@ -4,7 +4,7 @@ import type { Operator } from "../operators/operator.js";
 import { BuildSides } from "./build-sides.js";
 import type { BlockingInput, TaskEnd, TaskMetrics, TaskOutput } from "./protocol.js";
 import type { TaskEnvironment } from "./task-environment.js";
-import { TaskInput } from "./task-input.js";
+import { END_OF_KEYS, TaskInput } from "./task-input.js";
 import { TaskOutputs } from "./task-outputs.js";
 
 /** One attempt: it pulls batches from its input through its chain of operators into its outputs. */
@@ -73,6 +73,7 @@ export class Task {
     for await (const batch of await this.input.open()) {
       this.recordsIn += batch.length;
       if (batch.length > 0) await this.emit(chain.process(batch));
+      else if (batch === END_OF_KEYS) await this.emit(chain.endOfKeys?.() ?? []);
       if (isDone()) return;
       await this.environment.control.giveWay();
     }

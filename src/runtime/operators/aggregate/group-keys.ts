@@ -50,7 +50,7 @@ class ExactKeys implements KeyStore {
 
   writeStore(writer: FunctionWriter, group: string, key: Operand): void {
     const cell = this.table.cellCode(writer, group, this.cell);
-    writer.line(`${cell} = ${cellValue(key)};`);
+    writer.line(`${cell} = ${cellValue(key)} + 0;`);
     if (mayBeBig(key))
       writer.line(`if (${cell} === ${BIG_KEY}) ${writer.bind(this.big, "big")}[${group}] = ${key.value};`);
   }

@@ -22,7 +22,13 @@ export class GroupTable {
   /** Cells per group. */
   width = 0;
 
-  constructor(private readonly memory: Lease) {}
+  /** The first `fixed` groups exist from the start, and are never searched for. */
+  constructor(
+    private readonly memory: Lease,
+    private readonly fixed = 0,
+  ) {
+    this.counter.fill(fixed);
+  }
 
   get count(): number {
     return this.counter[0];
@@ -51,6 +57,13 @@ export class GroupTable {
     return column;
   }
 
+  /** The groups in which a cell is no longer -0. */
+  groupsThatWrote(position: number): Int32Array {
+    const cells = this.cellsAt(position);
+    const groups = new Int32Array(cells.length);
+    return groups.subarray(0, listWritten(cells, groups));
+  }
+
   reserve(groups: number): void {
     if (this.count + groups <= this.hashes.length) return;
     this.shift = Math.clz32(2 * (this.count + groups) - 1);
@@ -60,13 +73,13 @@ export class GroupTable {
     this.hashes = this.memory.resize(this.hashes, capacity);
     this.memory.hold(-this.slots.byteLength);
     this.slots = this.memory.allocate(Int32Array, 2 * capacity);
-    this.counter[1] = 0;
+    this.counter[1] = this.fixed;
   }
 
   clear(): void {
-    if (this.counter[1] > 0) this.slots.fill(0);
+    if (this.counter[1] > this.fixed) this.slots.fill(0);
     this.cells.fill(-0, 0, this.count * this.width);
-    this.counter.fill(0);
+    this.counter.fill(this.fixed);
   }
 
   /** The name by which generated code reads one of this table's arrays during a run. */
@@ -92,6 +105,15 @@ export class GroupTable {
       slots[slot] = group + 1;
     }
   }
+}
+
+function listWritten(cells: Float64Array, groups: Int32Array): number {
+  let count = 0;
+  for (let group = 0; group < cells.length; group++) {
+    groups[count] = group;
+    count += Object.is(cells[group], -0) ? 0 : 1;
+  }
+  return count;
 }
 
 keepWarm(new GroupTable(new Lease(() => {})));

@@ -16,17 +16,14 @@ export class Grouping {
   readonly table: GroupTable;
   private readonly stores: readonly KeyStore[];
   private coded: { readonly dictionaries: readonly BytesColumn[]; readonly groups: Int32Array } | null = null;
-  /** For each value in the key's expected range, its group's number plus 1, or 0. */
-  private readonly groupsInRange: Int32Array;
 
   constructor(
     types: readonly SqlType[],
     memory: Lease,
     private readonly keyRange?: KeyRange,
   ) {
-    this.table = new GroupTable(memory);
+    this.table = new GroupTable(memory, keyRange?.size);
     this.stores = types.map((type) => keyStore(type, this.table));
-    this.groupsInRange = memory.allocate(Int32Array, keyRange?.size ?? 0);
   }
 
   /** A variable that holds the group's number. */
@@ -74,24 +71,25 @@ export class Grouping {
     return this.coded.groups;
   }
 
+  /** The groups that have rows, if some fixed ones may have none. The key's cell, which is the first, tells. */
+  groupsWithRows(): Int32Array | null {
+    return this.keyRange === undefined ? null : this.table.groupsThatWrote(0);
+  }
+
   /** Gives the keys of all groups, and forgets the groups. */
   take(): Column[] {
     const keys = this.stores.map((store) => store.take());
     this.table.clear();
-    this.groupsInRange.fill(0);
     this.coded = null;
     return keys;
   }
 
-  /** A key in its expected range is its own place in an array, and is neither searched for nor compared. */
+  /** A key in its expected range has a fixed group, and is neither searched for nor compared. */
   private writeRangeLookup(writer: FunctionWriter, key: Operand, group: string, { min, size }: KeyRange): void {
     const offset = writer.constant(`${cellValue(key)} - ${writer.bind(min, "min")}`, "offset");
     writer.block(`if (${offset} >= 0 && ${offset} < ${writer.bind(size, "size")})`, () => {
-      const known = `${writer.bind(this.groupsInRange, "groupsInRange")}[${offset} | 0]`;
-      writer.block(`if ((${group} = ${known} - 1) < 0)`, () => {
-        this.writeNewGroup(writer, [key], group, hashKeys(writer, [key]));
-        writer.line(`${known} = ${group} + 1;`);
-      });
+      writer.line(`${group} = ${offset} | 0;`);
+      this.stores[0].writeStore(writer, group, key);
     });
     writer.block("else", () => this.writeSearch(writer, [key], group));
   }
@@ -115,14 +113,11 @@ export class Grouping {
         const sameHash = `${table.field(writer, "hashes")}[${group}] === ${hash}`;
         this.writeProbe(writer, hash, group, keys.some((key) => key.span) ? `${sameHash} && ${isEqual}` : isEqual);
       });
-      writer.block(`if (${group} < 0)`, () => this.writeNewGroup(writer, keys, group, hash));
+      writer.block(`if (${group} < 0)`, () => {
+        writer.line(`${group} = ${counter}[0]++; ${table.field(writer, "hashes")}[${group}] = ${hash}; produced++;`);
+        stores.forEach((store, index) => store.writeStore(writer, group, keys[index]));
+      });
     });
-  }
-
-  private writeNewGroup(writer: FunctionWriter, keys: readonly Operand[], group: string, hash: string): void {
-    writer.line(`${group} = ${this.table.field(writer, "counter")}[0]++; produced++;`);
-    writer.line(`${this.table.field(writer, "hashes")}[${group}] = ${hash};`);
-    this.stores.forEach((store, index) => store.writeStore(writer, group, keys[index]));
   }
 
   /** Sets `group` to the one for which `isEqual` holds. Failing that, sets it to -1 and takes a slot for the next. */

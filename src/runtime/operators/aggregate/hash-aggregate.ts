@@ -1,4 +1,5 @@
 import type { Batch } from "../../../data/batch.js";
+import { gatherBatch } from "../../../data/gather.js";
 import { slicesOf } from "../../../data/slice.js";
 import { INT } from "../../../data/types.js";
 import { NEVER, operand } from "../../../expr/code/operand.js";
@@ -12,7 +13,7 @@ import { Grouping } from "./grouping.js";
 /** A partial aggregate hands its groups on at this size, so that its table stays in the processor's cache. */
 const MAX_PARTIAL_GROUPS = 240_000;
 /** While keys ascend, earlier groups get no more rows, so nothing is gained by keeping them. */
-const MAX_ASCENDING_GROUPS = 16_000;
+const MAX_ASCENDING_GROUPS = 56_000;
 const OUTPUT_ROWS = 2 ** 16;
 
 /** Ends a fused loop in a table of groups. Gives the keys, then the aggregates. */
@@ -33,6 +34,7 @@ export class HashAggregate implements Terminal {
     this.seen = spec.aggregates.map(({ distinct, args }) =>
       distinct ? new Grouping([INT, ...args.map((arg) => arg.type)], context.memory) : null,
     );
+    table.reserve(0);
     if (spec.keys.length === 0) {
       table.reserve(1);
       table.counter[0] = 1;
@@ -64,10 +66,19 @@ export class HashAggregate implements Terminal {
     return this.spec.partial && this.grouping.table.count >= this.partialLimit() ? this.finish() : [];
   }
 
+  endOfKeys(): Iterable<Batch> {
+    const groups = this.finish();
+    for (const seen of this.seen) seen?.take();
+    this.grouping.table.highest[0] = -Infinity;
+    return groups;
+  }
+
   finish(): Iterable<Batch> {
-    const length = this.grouping.table.count;
+    const { grouping } = this;
+    const [length, filled] = [grouping.table.count, grouping.groupsWithRows()];
     const results = this.states.map((state) => state.take());
-    return slicesOf({ length, columns: [...this.grouping.take(), ...results] }, OUTPUT_ROWS);
+    const groups = { length, columns: [...grouping.take(), ...results] };
+    return slicesOf(filled === null ? groups : gatherBatch(groups, filled), OUTPUT_ROWS);
   }
 
   private partialLimit(): number {
