@@ -1,6 +1,7 @@
 import { grown } from "../../data/arrays.js";
 import { copyBytes, viewOf } from "../../data/byte-views.js";
 import type { Exact } from "../../data/exact.js";
+import { encodeUtf8, encodeUtf8Into } from "../../data/utf8.js";
 
 /** A row or key in its stored form. It is a view: use it before the place that it came from is written again. */
 export interface Encoded {
@@ -19,6 +20,9 @@ const BIGINT_TAG = 3;
 const ZERO_TAG = 4;
 
 const NAN_HIGH_WORD = 0x7ff80000;
+
+/** The count before text of this length is sure to take one byte. */
+const SHORT_TEXT = 42;
 
 export function encodedOf(bytes: Uint8Array): Encoded {
   return { bytes, view: viewOf(bytes), start: 0, end: bytes.length };
@@ -84,6 +88,18 @@ export class ByteWriter implements Encoded {
   sized(source: DataView, start: number, end: number): void {
     this.count(end - start + 1);
     this.raw(source, start, end);
+  }
+
+  /** As `sized` would write its UTF-8. */
+  text(value: string): void {
+    if (value.length > SHORT_TEXT) {
+      const bytes = encodeUtf8(value);
+      return this.sized(viewOf(bytes), 0, bytes.length);
+    }
+    const at = this.end;
+    const bytes = this.reserve(1 + 3 * value.length);
+    this.end = encodeUtf8Into(value, bytes, at + 1);
+    bytes[at] = this.end - at;
   }
 
   raw(source: DataView, start: number, end: number): void {

@@ -1,22 +1,27 @@
 import { mix } from "../../data/hash.js";
+import type { Lease } from "../../data/memory.js";
 import type { ByteWriter, Encoded } from "./bytes.js";
 import { RowCell } from "./cells.js";
 import { type Home, Links, NONE } from "./part.js";
 import type { RowCodec } from "./row-codec.js";
 
-/** A chained hash table from keys to entries. Each owner has keys of its own. */
+/**
+ * A hash table from keys to entries, by linear probing. Each owner has keys of its own. A slot holds a hash beside its
+ * entry, so a new key costs one cache miss, and growing reads and writes the slots in order.
+ */
 export class KeyIndex {
   readonly keys: RowCell;
+  private readonly memory: Lease;
   private readonly hashes: Links;
-  private readonly next: Links;
-  private readonly buckets: Links;
+  /** Pairs of an entry plus one, or 0 in an empty slot, and its hash. */
+  private slots: Int32Array;
   private shift = 0;
 
   constructor(home: Home, codec: RowCodec) {
+    this.memory = home.memory;
     this.keys = new RowCell(home, codec);
     this.hashes = new Links(home.memory, 0);
-    this.next = new Links(home.memory, 0);
-    this.buckets = new Links(home.memory);
+    this.slots = home.memory.allocate(Int32Array, 0);
   }
 
   /** One key has a different hash for every owner, since `mix` is one-to-one. So owners need no comparing. */
@@ -32,28 +37,32 @@ export class KeyIndex {
   }
 
   find(hash: number, key: Encoded): number {
-    let entry = this.buckets.of[hash >>> this.shift];
-    while (entry !== NONE && !(this.hashes.of[entry] === hash && this.keys.holds(entry, key))) {
-      entry = this.next.of[entry];
+    const { slots } = this;
+    for (let at = this.homeOf(hash); slots[at] !== 0; at = this.after(at)) {
+      if (slots[at + 1] === hash && this.keys.holds(slots[at] - 1, key)) return slots[at] - 1;
     }
-    return entry;
+    return NONE;
   }
 
   insert(entry: number, hash: number, key: Encoded): void {
     this.keys.set(entry, key);
     this.hashes.of[entry] = hash;
-    this.link(entry);
+    this.place(entry, hash);
   }
 
   remove(entry: number): void {
-    const next = this.next.of;
-    const bucket = this.hashes.of[entry] >>> this.shift;
-    let before = this.buckets.of[bucket];
-    if (before === entry) this.buckets.of[bucket] = next[entry];
-    else {
-      while (next[before] !== entry) before = next[before];
-      next[before] = next[entry];
+    const { slots } = this;
+    const mask = slots.length - 1;
+    let gap = this.homeOf(this.hashes.of[entry]);
+    while (slots[gap] !== entry + 1) gap = this.after(gap);
+    // A later slot moves into the gap if a search for it would pass there.
+    for (let at = this.after(gap); slots[at] !== 0; at = this.after(at)) {
+      if (((at - this.homeOf(slots[at + 1])) & mask) < ((at - gap) & mask)) continue;
+      slots[gap] = slots[at];
+      slots[gap + 1] = slots[at + 1];
+      gap = at;
     }
+    slots[gap] = 0;
     this.keys.clear(entry);
   }
 
@@ -61,18 +70,30 @@ export class KeyIndex {
     this.keys.save(entry, writer);
   }
 
-  /** `capacity` is 0 or a power of two. */
+  /** `capacity` is 0 or a power of two. At most half of the slots are ever taken. */
   grow(capacity: number): void {
-    for (const array of [this.keys, this.hashes, this.next]) array.grow(capacity);
-    this.buckets.grow(Math.max(2, 2 * capacity));
-    this.buckets.of.fill(NONE);
-    this.shift = Math.clz32(this.buckets.of.length) + 1;
-    for (let entry = 0; entry < capacity; entry++) if (this.keys.has(entry)) this.link(entry);
+    this.keys.grow(capacity);
+    this.hashes.grow(capacity);
+    const old = this.slots;
+    const slotCount = Math.max(2, 2 * capacity);
+    this.slots = this.memory.allocate(Int32Array, 2 * slotCount);
+    this.shift = Math.clz32(slotCount) + 1;
+    for (let at = 0; at < old.length; at += 2) if (old[at] !== 0) this.place(old[at] - 1, old[at + 1]);
+    this.memory.hold(-old.byteLength);
   }
 
-  private link(entry: number): void {
-    const bucket = this.hashes.of[entry] >>> this.shift;
-    this.next.of[entry] = this.buckets.of[bucket];
-    this.buckets.of[bucket] = entry;
+  private place(entry: number, hash: number): void {
+    let at = this.homeOf(hash);
+    while (this.slots[at] !== 0) at = this.after(at);
+    this.slots[at] = entry + 1;
+    this.slots[at + 1] = hash;
+  }
+
+  private homeOf(hash: number): number {
+    return (hash >>> this.shift) << 1;
+  }
+
+  private after(at: number): number {
+    return (at + 2) & (this.slots.length - 1);
   }
 }

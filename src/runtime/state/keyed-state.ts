@@ -54,14 +54,13 @@ export class KeyedState {
     const layout = this.layoutHash();
     for (let group = 0; group < this.context.keyGroups; group++) {
       const written = lists.map((list) => list.written(group));
-      if (written.every((list) => list === undefined)) continue;
-      const writer = new ByteWriter(
-        written.reduce((size, list) => size + (list?.end ?? 0) + COUNT_BYTES, 2 * COUNT_BYTES),
-      );
+      const size = written.flat().reduce((sum, { end }) => sum + end, 0);
+      if (size === 0) continue;
+      const writer = new ByteWriter(size + (2 + lists.length) * COUNT_BYTES);
       writer.count(onlyChanges ? CHANGES : WHOLE);
       writer.count(layout);
-      for (const list of written) {
-        if (list !== undefined) writer.raw(list.view, list.start, list.end);
+      for (const pieces of written) {
+        for (const { view, start, end } of pieces) writer.raw(view, start, end);
         writer.null();
       }
       groups.set(group, writer.bytes.subarray(0, writer.end));

@@ -6,7 +6,7 @@ import type { Exact } from "../../data/exact.js";
 import { foldBytes, foldValue } from "../../data/hash.js";
 import { readValue } from "../../data/read.js";
 import { itemTypeOf, type RowType, type SqlType, type Storage, storageOf } from "../../data/types.js";
-import { decodeUtf8, encodeUtf8 } from "../../data/utf8.js";
+import { decodeUtf8 } from "../../data/utf8.js";
 import type { Value } from "../../data/value.js";
 import type { ByteReader, ByteWriter } from "./bytes.js";
 
@@ -46,7 +46,7 @@ export class ValueCodec {
   write(writer: ByteWriter, value: Value): void {
     if (value === null) return writer.null();
     if (typeof value === "boolean") return writer.number(Number(value));
-    if (typeof value === "string") value = encodeUtf8(value);
+    if (typeof value === "string") return writer.text(value);
     if (value instanceof Uint8Array) return writer.sized(viewOf(value), 0, value.length);
     if (typeof value !== "object") return this.keepsSign ? writer.number(value as number) : writer.exact(value);
     writer.count(value.length + 1);
