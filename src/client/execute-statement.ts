@@ -8,9 +8,10 @@ import { bindStatement } from "../sql/binder/statement.js";
 import type { BoundInsert, BoundJob, BoundStatement } from "../sql/bound-statement.js";
 import type { Catalog, CatalogChange } from "../sql/catalog/catalog.js";
 import { maskedValue } from "../sql/catalog/secrets.js";
+import type { BoundQuery } from "../sql/logical-plan.js";
 import type { ParsedStatement } from "../sql/parser/script.js";
 import { type InsertContext, insertOnce } from "./insert.js";
-import { planQuery, runQuery, runsAsStream, withPlannedInserts } from "./job.js";
+import { type JobContext, planQuery, runQuery, runsAsStream, withPlannedInserts } from "./job.js";
 import { type Outcome, type ResultSet, resultOfRows } from "./outcome.js";
 import type { SessionSettings } from "./settings.js";
 
@@ -47,11 +48,11 @@ export async function executeStatement(
 async function carryOut(bound: BoundStatement, context: StatementContext): Promise<Outcome> {
   switch (bound.kind) {
     case "query":
-      return (await runsAsStream([bound.query], context))
-        ? (await import("./stream-job.js")).runStreamQuery(bound.query, context)
-        : runQuery(bound.query, context);
+      return query(bound.query, context);
     case "explain":
-      return explainJob(bound.job, context);
+      return bound.analyze && bound.job.kind === "query"
+        ? analyze(bound.job.query, context)
+        : explainJob(bound.job, context);
     case "rows":
       return resultOfRows(bound.columns, bound.rows);
     case "show-settings":
@@ -74,6 +75,21 @@ async function carryOut(bound: BoundStatement, context: StatementContext): Promi
   }
 }
 
+async function query(bound: BoundQuery, context: JobContext): Promise<ResultSet> {
+  return (await runsAsStream([bound], context))
+    ? (await import("./stream-job.js")).runStreamQuery(bound, context)
+    : runQuery(bound, context);
+}
+
+async function analyze(bound: BoundQuery, context: JobContext): Promise<ResultSet> {
+  const { explainAnalyze } = await import("./explain-analyze.js");
+  return resultOfText(await explainAnalyze(context, (profiling) => query(bound, profiling)));
+}
+
+function resultOfText(text: string): ResultSet {
+  return resultOfRows([{ name: "result", type: STRING }], [[text]]);
+}
+
 function insertsOf(job: BoundJob): readonly BoundInsert[] {
   return job.kind === "query" ? [] : job.kind === "insert" ? [job] : job.inserts;
 }
@@ -90,7 +106,7 @@ async function insert(inserts: readonly BoundInsert[], context: StatementContext
 
 async function explainJob(job: BoundJob, context: StatementContext): Promise<ResultSet> {
   try {
-    return resultOfRows([{ name: "result", type: STRING }], [[await planText(job, context)]]);
+    return resultOfText(await planText(job, context));
   } finally {
     await discardNewTables(insertsOf(job), context);
   }

@@ -17,6 +17,8 @@ export interface JobGraph<Vertex = JobVertex> {
   /** In any order. */
   readonly vertices: readonly Vertex[];
   readonly edges: readonly JobEdge[];
+  /** Tasks measure each operator, for EXPLAIN ANALYZE. */
+  readonly profiled?: boolean;
 }
 
 export type AnyVertex = JobVertex | StreamVertex;

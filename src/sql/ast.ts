@@ -196,6 +196,7 @@ export interface Describe extends Node {
 
 export interface Explain extends Node {
   readonly kind: "explain";
+  readonly analyze: boolean;
   readonly statement: QueryStatement | Insert | StatementSet | CreateTable;
 }
 

@@ -21,7 +21,7 @@ export interface BindOptions {
 
 export type BoundStatement =
   | BoundJob
-  | { readonly kind: "explain"; readonly job: BoundJob }
+  | { readonly kind: "explain"; readonly job: BoundJob; readonly analyze: boolean }
   /** Give `change` to `Catalog.apply`. */
   | { readonly kind: "catalog"; readonly change: CatalogChange }
   /** The answer to SHOW or DESCRIBE. */

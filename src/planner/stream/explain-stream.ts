@@ -2,7 +2,7 @@ import { escapeControls } from "../../common/printable.js";
 import type { ChangelogMode } from "../../data/row-kind.js";
 import { type ColumnNamer, printExpr, printList } from "../../expr/print.js";
 import { describeRegions, printEdge, printSections, printVertex } from "../explain.js";
-import { isStreamVertex, type StreamJobGraph } from "../job-graph.js";
+import { type AnyJobGraph, isStreamVertex, type StreamJobGraph } from "../job-graph.js";
 import type { Plan } from "../plan.js";
 import { counted, createNamer } from "../print/names.js";
 import { printPlacement } from "../print/print-placement.js";
@@ -22,7 +22,7 @@ export function explainStream(
     "Optimised plan": plans.flatMap(({ optimised }) => printPlan(optimised, nameOf)),
     Vertices: graph.vertices.flatMap((vertex) =>
       isStreamVertex(vertex)
-        ? printStreamVertex(vertex, modes.get(vertex.id)!, graph, nameOf)
+        ? printStreamVertex(vertex, graph, nameOf, modes.get(vertex.id))
         : printVertex(vertex, graph, nameOf),
     ),
     Edges: graph.edges.length === 0 ? ["none"] : graph.edges.map((edge) => printEdge(edge, graph, nameOf)),
@@ -31,11 +31,11 @@ export function explainStream(
   });
 }
 
-function printStreamVertex(
+export function printStreamVertex(
   vertex: StreamVertex,
-  modes: readonly ChangelogMode[],
-  graph: StreamJobGraph,
+  graph: AnyJobGraph,
   nameOf: ColumnNamer,
+  modes?: readonly ChangelogMode[],
 ): string[] {
   const { id, parallelism, operators, outputColumns, sink } = vertex;
   const outgoing = graph.edges.filter((edge) => edge.from === id);
@@ -46,22 +46,22 @@ function printStreamVertex(
         ? "Return to the client"
         : `Write to the ${escapeControls(sink.connector)} sink`;
   const steps = [
-    printInput(vertex, modes[0], nameOf),
+    printInput(vertex, modes === undefined ? "" : `  [${modes[0]}]`, nameOf),
     ...operators.map((operator, index) => {
       const state = "identity" in operator ? `, state ${operator.identity.uid}` : "";
-      return `${printStreamOperator(operator, nameOf)}  [${modes[index + 1]}${state}]`;
+      return `${printStreamOperator(operator, nameOf)}${modes === undefined ? "" : `  [${modes[index + 1]}${state}]`}`;
     }),
     `${destination} (${printList(outputColumns, nameOf)})`,
   ];
   return [`Vertex ${id}, parallelism ${parallelism}`, ...steps.map((step) => `  ${step}`)];
 }
 
-function printInput({ name, input, inputColumns }: StreamVertex, mode: ChangelogMode, nameOf: ColumnNamer): string {
+function printInput({ name, input, inputColumns }: StreamVertex, mode: string, nameOf: ColumnNamer): string {
   const columns = `(${printList(inputColumns, nameOf)})`;
-  if (input.kind === "stream-values") return `Values, ${counted(input.rows.length, "row")} ${columns}  [${mode}]`;
+  if (input.kind === "stream-values") return `Values, ${counted(input.rows.length, "row")} ${columns}${mode}`;
   if (input.kind === "stream-source") {
     const watermark = input.watermark ? ` WATERMARK ${printExpr(input.watermark.expr, nameOf)}` : "";
-    return `${name.split(" -> ")[0]} ${columns}${watermark}  [${mode}]`;
+    return `${name.split(" -> ")[0]} ${columns}${watermark}${mode}`;
   }
   const [first, second] = input.inputs.map((edges) => `edge ${printList(edges, String)}`);
   return input.inputs.length === 1

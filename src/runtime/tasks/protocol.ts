@@ -3,6 +3,7 @@ import type { Position } from "../../common/errors.js";
 import type { AnyJobGraph } from "../../planner/job-graph.js";
 import type { Subtask } from "../../planner/regions.js";
 import type { Extent, FilledSubpartition, ResultFile, StoredRows, Subpartition } from "../exchange/result-file.js";
+import type { TaskProfile } from "../operators/profile.js";
 import type { AttemptId, SlotId } from "../scheduler/events.js";
 import type { StreamCommand, StreamNotice } from "./stream/stream-protocol.js";
 
@@ -123,4 +124,6 @@ export interface TaskMetrics {
   readonly backPressuredMs: number;
   readonly persistedBytes: number;
   readonly peakMemoryBytes: number;
+  /** Only under EXPLAIN ANALYZE. */
+  readonly profile?: TaskProfile;
 }

@@ -10,5 +10,5 @@ serveSlot({
   loadConnector,
   createChain,
   loadStreamOperators,
-  createStreamChain: async (vertex, context) => (await loadStreamOperators()).createStreamChain(vertex, context),
+  createStreamChain: async (...args) => (await loadStreamOperators()).createStreamChain(...args),
 });

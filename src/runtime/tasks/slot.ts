@@ -6,6 +6,7 @@ import { isStreamGraph, isStreamVertex } from "../../planner/job-graph.js";
 import { Switchboard } from "../exchange/switchboard.js";
 import type { AttemptId, SlotId } from "../scheduler/events.js";
 import { collectGarbage } from "./collect-garbage.js";
+import { profile, type Profiling } from "./profiling.js";
 import type { Deployment, PlacedTask, SlotReport, SlotRequest, SlotThreadData } from "./protocol.js";
 import { RemoteResults } from "./remote-results.js";
 import { SlotJob } from "./slot-job.js";
@@ -108,12 +109,15 @@ class Slot {
     });
     const placement = new Map(deployment.placement.map(({ vertex }): [number, PlacedTask[]] => [vertex, []]));
     for (const placed of deployment.placement) required(placement, placed.vertex).push(placed);
-    const { memory, services, remoteResults } = this;
-    const shared = { job, switchboard, placement, memory, services, remoteResults };
+    const { memory, remoteResults } = this;
+    const profiling = new Map<AttemptId, Profiling>();
     for (const task of deployment.tasks) {
       const control = new TaskControl(task.attempt, this.thread.signals, this.timeSlice);
       controls.push(control);
       const vertex = job.vertex(task.vertex);
+      if (job.graph.profiled) profiling.set(task.attempt, profile(this.services, control, vertex, deployment));
+      const services = profiling.get(task.attempt)?.services ?? this.services;
+      const shared = { job, switchboard, placement, memory, services, remoteResults };
       const notify = (notice: StreamNotice): void =>
         this.report({ kind: "stream-notice", attempt: task.attempt, notice });
       this.tasks.set(
@@ -124,11 +128,17 @@ class Slot {
       );
     }
     this.timeSlice.begin();
-    for (const [attempt, task] of this.tasks) void this.run(attempt, task, switchboard);
+    for (const [attempt, task] of this.tasks) void this.run(attempt, task, switchboard, profiling.get(attempt));
   }
 
-  private async run(attempt: AttemptId, task: Task | StreamTask, switchboard: Switchboard): Promise<void> {
-    const { end, metrics } = await task.run();
+  private async run(
+    attempt: AttemptId,
+    task: Task | StreamTask,
+    switchboard: Switchboard,
+    profiling?: Profiling,
+  ): Promise<void> {
+    const { end, metrics: plain } = await task.run();
+    const metrics = profiling?.complete(plain) ?? plain;
     this.tasks.delete(attempt);
     if (this.tasks.size === 0) switchboard.close();
     try {

@@ -6,6 +6,7 @@ import type { StreamVertex } from "../../planner/stream-vertex.js";
 import type { InputChannel, OutputChannel } from "../exchange/channel.js";
 import type { Switchboard } from "../exchange/switchboard.js";
 import type { ChainContext, Operator } from "../operators/operator.js";
+import type { Profiler } from "../operators/profile.js";
 import type { StreamChain, StreamChainContext } from "../operators/stream/stream-operator.js";
 import type { PlacedTask, TaskDescriptor } from "./protocol.js";
 import type { RemoteResults } from "./remote-results.js";
@@ -19,7 +20,7 @@ export interface SlotServices {
     vertex: Pick<JobVertex, "inputColumns" | "operators" | "outputColumns">,
     context: ChainContext,
   ): Promise<Operator>;
-  createStreamChain?(vertex: StreamVertex, context: StreamChainContext): Promise<StreamChain>;
+  createStreamChain?(vertex: StreamVertex, context: StreamChainContext, profiler?: Profiler): Promise<StreamChain>;
   loadStreamOperators?(): Promise<unknown>;
 }
 

@@ -61,7 +61,7 @@ function bind(node: Statement, environment: Environment): BoundStatement {
     case "statement-set":
       return bindJob(node, environment);
     case "explain":
-      return { kind: "explain", job: bindJob(node.statement, environment) };
+      return { kind: "explain", job: bindJob(node.statement, environment), analyze: node.analyze };
     case "create-table":
       return node.query === null
         ? changing(definitions.bindCreateTable(node, environment))

@@ -137,17 +137,21 @@ function parseDescribe(cursor: Cursor): Describe {
 
 function parseExplain(cursor: Cursor): Explain {
   const { position } = cursor.next();
+  const analyze = cursor.accept("ANALYZE");
   // A stream's plan always shows its changelog modes.
   cursor.accept("CHANGELOG_MODE");
-  const detail = cursor.acceptOneOf("ESTIMATED_COST", "JSON_EXECUTION_PLAN", "PLAN_ADVICE", "ANALYZE");
+  const detail = cursor.acceptOneOf("ESTIMATED_COST", "JSON_EXECUTION_PLAN", "PLAN_ADVICE");
   if (detail !== undefined) cursor.unsupported(`EXPLAIN ${detail}`, position);
   cursor.accept("PLAN", "FOR");
   const statement = cursor.nested(() => parseStatement(cursor));
+  if (analyze && statement.kind !== "query") {
+    throw new SqlError("EXPLAIN ANALYZE runs what it is given, and takes only a query.", statement.position);
+  }
   const hasPlan =
     statement.kind === "query" ||
     statement.kind === "insert" ||
     statement.kind === "statement-set" ||
     (statement.kind === "create-table" && statement.query !== null);
-  if (hasPlan) return { kind: "explain", statement, position };
+  if (hasPlan) return { kind: "explain", analyze, statement, position };
   throw new SqlError("EXPLAIN takes a query, an INSERT or a CREATE TABLE AS.", statement.position);
 }

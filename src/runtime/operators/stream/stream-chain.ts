@@ -2,6 +2,8 @@ import type { Batch } from "../../../data/batch.js";
 import type { ColumnRef } from "../../../expr/expr.js";
 import type { StatelessOperator, StreamVertex } from "../../../planner/stream-vertex.js";
 import { createChain } from "../chain.js";
+import type { ChainContext } from "../operator.js";
+import type { Profiler } from "../profile.js";
 import { createStatefulOperator } from "./stateful-operators.js";
 import { batchColumnsOf } from "./stream-input.js";
 import {
@@ -23,14 +25,18 @@ interface Stage {
   fired: number;
 }
 
-export async function createStreamChain(vertex: StreamVertex, context: StreamChainContext): Promise<StreamChain> {
+export async function createStreamChain(
+  vertex: StreamVertex,
+  context: StreamChainContext,
+  profiler?: Profiler,
+): Promise<StreamChain> {
   const stages: Stage[] = [];
   let inputColumns = vertex.inputColumns;
   let operators: StatelessOperator[] = [];
   const endRun = async (outputColumns: readonly ColumnRef[]): Promise<void> => {
     if (operators.length === 0 && sameColumns(inputColumns, outputColumns)) return;
     const own = contextOfStage(context);
-    const operator = await createChain({ inputColumns, operators, outputColumns }, own);
+    const operator = await (profiler?.createChain ?? createChain)({ inputColumns, operators, outputColumns }, own);
     stages.push({ operator, state: null, context: own, fired: NO_WATERMARK });
   };
   for (const spec of vertex.operators) {
@@ -40,7 +46,9 @@ export async function createStreamChain(vertex: StreamVertex, context: StreamCha
     }
     if (spec.inputs.length === 1) await endRun(batchColumnsOf(spec.inputs[0]));
     const own = contextOfStage(context);
-    const operator = createStatefulOperator(spec, own);
+    const create = ({ memory }: ChainContext): StreamOperator =>
+      createStatefulOperator(spec, Object.assign(own, { memory }));
+    const operator = profiler === undefined ? create(own) : await profiler.measure(own, create);
     stages.push({ operator, state: { uid: spec.identity.uid, operator }, context: own, fired: NO_WATERMARK });
     [inputColumns, operators] = [batchColumnsOf(spec.output), []];
   }
