@@ -30,7 +30,7 @@ export default tseslint.config(
   tseslint.configs.recommended,
   { files: ["**/*.js"], languageOptions: { globals: { console: "readonly", process: "readonly", URL: "readonly" } } },
   {
-    files: ["src/**/*.ts", "tpch/**/*.ts", "bench/**/*.ts"],
+    files: ["src/**/*.ts", "tpch/**/*.ts", "bench/**/*.ts", "web/**/*.{ts,tsx}"],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {
@@ -40,4 +40,11 @@ export default tseslint.config(
     },
   },
   importsPointDown,
+  {
+    files: ["web/**"],
+    ignores: ["web/api/model.ts"],
+    rules: {
+      "no-restricted-imports": ["error", { patterns: [{ regex: "/src/", message: "The page runs in a browser." }] }],
+    },
+  },
 );

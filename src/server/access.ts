@@ -5,9 +5,9 @@ import { isLoopback, type Security, TOKEN_VARIABLE } from "../runtime/cluster/tr
 import { HttpError } from "./http-error.js";
 
 /** Throws unless the request may be served. It is called for every path, before any body is read. */
-export function checkAccess(headers: IncomingHttpHeaders, security: Security): void {
+export function checkAccess(headers: IncomingHttpHeaders, security: Security, needsNoToken = false): void {
   const { authorization, host = "", origin, [VERSION_HEADER]: version = VERSION } = headers;
-  if (!security.admits(authorization)) {
+  if (!needsNoToken && !security.admits(authorization)) {
     throw new HttpError(
       401,
       authorization === undefined

@@ -11,7 +11,28 @@ import { HttpError } from "./http-error.js";
 
 export type Log = (line: string) => void;
 
-const HEADERS = { [VERSION_HEADER]: VERSION, "x-content-type-options": "nosniff", "cache-control": "no-store" };
+declare module "fastify" {
+  interface FastifyContextConfig {
+    readonly needsNoToken?: boolean;
+  }
+}
+
+/** A page loads nothing from elsewhere, cannot be framed, and cannot turn a string into markup. */
+const CONTENT_POLICY = [
+  "default-src 'none'",
+  ...["script-src", "style-src", "img-src", "connect-src"].map((kind) => `${kind} 'self'`),
+  ...["base-uri", "form-action", "frame-ancestors", "trusted-types"].map((kind) => `${kind} 'none'`),
+  "require-trusted-types-for 'script'",
+].join("; ");
+
+const HEADERS = {
+  [VERSION_HEADER]: VERSION,
+  "cache-control": "no-store",
+  "content-security-policy": CONTENT_POLICY,
+  "cross-origin-resource-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+  "x-frame-options": "DENY",
+};
 /** For the whole of a request to arrive. */
 const REQUEST_MS = 60_000;
 
@@ -62,7 +83,7 @@ export function createRestServer(settings: Settings, security: Security, log: Lo
   );
   app.addHook("onRequest", (request, reply, done) => {
     reply.headers(HEADERS);
-    checkAccess(request.headers, security);
+    checkAccess(request.headers, security, request.routeOptions.config.needsNoToken);
     done();
   });
   app.setReplySerializer((payload) =>

@@ -1,9 +1,7 @@
-import type { AddressInfo } from "node:net";
 import { availableParallelism } from "node:os";
 import type { FastifyInstance } from "fastify";
 import type { SharedCluster } from "../client/hosting.js";
 import { withLocations } from "../client/locations.js";
-import { messageOf, WeirError } from "../common/errors.js";
 import { MemoryPool } from "../data/memory.js";
 import { security as securityOptions } from "../options/cluster-options.js";
 import { DEPLOYMENT_OPTIONS, kubernetes, provider } from "../options/deployment-options.js";
@@ -19,6 +17,7 @@ import { JobKeeper } from "./jobs/job-keeper.js";
 import { JobRegistry } from "./jobs/job-registry.js";
 import { Operations } from "./jobs/operations.js";
 import { RecordStore } from "./jobs/record-store.js";
+import { listen, urlOf } from "./listen.js";
 import { createRestServer, type Log } from "./rest-server.js";
 import { addRoutes } from "./routes/routes.js";
 import { addSessionRoutes } from "./routes/sessions.js";
@@ -88,7 +87,7 @@ export class JobManagerService {
     const service = new JobManagerService(options, store);
     try {
       // The port comes first: whoever has it has the default folder of records too.
-      await service.listen();
+      await listen(service.app, rest.bindAddress.read(settings), rest.port.read(settings), "--port");
       options.deployment.provide(service.jobManager, service.url);
       await service.keeper.resumeAll();
     } catch (error) {
@@ -102,9 +101,7 @@ export class JobManagerService {
 
   /** Where a process on this machine reaches it. */
   get url(): string {
-    const { address, port } = this.app.server.address() as AddressInfo;
-    const host = { "0.0.0.0": "127.0.0.1", "::": "::1" }[address] ?? address;
-    return `${this.options.security.tls ? "https" : "http"}://${host.includes(":") ? `[${host}]` : host}:${port}`;
+    return urlOf(this.app, this.options.security);
   }
 
   /** Ends the jobs, and leaves them resumable. The routes still answer, and the task managers stay. */
@@ -119,22 +116,14 @@ export class JobManagerService {
     this.dropTaskManagers();
     await this.app.close();
   }
+}
 
-  private async listen(): Promise<void> {
-    const { settings } = this.options;
-    const [host, port] = [rest.bindAddress.read(settings), rest.port.read(settings)];
-    // Fastify would open a second server for localhost's other address, to which no task manager could connect.
-    await this.app.listen({ host: host === "localhost" ? "127.0.0.1" : host, port }).catch((error: unknown) => {
-      const isTaken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
-      const reason = isTaken ? "another process does. Choose another with --port." : messageOf(error);
-      throw new WeirError(`Cannot listen on port ${port} of ${host}: ${reason}`);
-    });
-  }
+export function withoutOwnOptions(settings: Settings): Settings {
+  return Object.fromEntries(Object.entries(settings).filter(([key]) => !OWN_KEYS.has(key)));
 }
 
 function sessionDefaults(settings: Settings): Settings {
-  const inherited = Object.entries(settings).filter(([key]) => !OWN_KEYS.has(key));
-  const defaults = { "jobmanager.scheduler": "adaptive", ...Object.fromEntries(inherited) };
+  const defaults = { "jobmanager.scheduler": "adaptive", ...withoutOwnOptions(settings) };
   return withLocations(defaults, [checkpointing.directory, checkpointing.savepointDirectory], process.cwd());
 }
 

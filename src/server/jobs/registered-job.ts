@@ -52,6 +52,10 @@ export class RegisteredJob {
     return this.ending !== undefined || this.isCancelling || this.isSuspended;
   }
 
+  get runningStream(): RunningStream | undefined {
+    return this.running !== undefined && "stop" in this.running ? this.running : undefined;
+  }
+
   facts(): JobFacts {
     return this.currentFacts();
   }

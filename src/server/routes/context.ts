@@ -6,7 +6,7 @@ import { JobView } from "../jobs/job-view.js";
 import type { Operations } from "../jobs/operations.js";
 import type { RegisteredJob } from "../jobs/registered-job.js";
 
-/** What the routes show and control. It needs no sessions, so it could as well be an embedded cluster's. */
+/** What the routes show and control. It may be an embedded cluster's. */
 export interface RouteContext {
   readonly jobManager: Pick<JobManager, "resources" | "taskManagers">;
   readonly registry: JobRegistry;

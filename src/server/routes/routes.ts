@@ -1,4 +1,5 @@
 import type { FastifyInstance } from "fastify";
+import { addDashboardRoutes } from "../dashboard/routes.js";
 import { addCheckpointRoutes } from "./checkpoints.js";
 import { addClusterRoutes } from "./cluster.js";
 import type { RouteContext } from "./context.js";
@@ -16,6 +17,7 @@ export function addRoutes(app: FastifyInstance, context: RouteContext): void {
     addWeirRoutes,
     addPolicyRoutes,
     addPrometheusRoute,
+    addDashboardRoutes,
   ])
     add(app, context);
 }

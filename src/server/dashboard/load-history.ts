@@ -1,0 +1,83 @@
+import type { RunningStream } from "../../runtime/cluster/cluster.js";
+import type { JobRegistry } from "../jobs/job-registry.js";
+import type { RegisteredJob } from "../jobs/registered-job.js";
+import { combined, loadOf } from "./load.js";
+import type { Load, Sample } from "./model.js";
+
+const INTERVAL_MS = 1000;
+export const MAX_SAMPLES = 400;
+
+interface Moment {
+  readonly job: Sample;
+  readonly vertices: ReadonlyMap<number, Sample>;
+}
+
+/** Samples every running stream, so that a chart reaches back to before its page was opened. */
+export class LoadHistory {
+  /** A job's samples go when the registry forgets it. */
+  private readonly byJob = new WeakMap<RegisteredJob, ThinnedSeries<Moment>>();
+  private readonly timer = setInterval(() => this.sample(), INTERVAL_MS).unref();
+
+  constructor(private readonly registry: JobRegistry) {}
+
+  /** Of the whole job, unless a vertex is given. */
+  samplesOf(job: RegisteredJob, vertex: number | undefined): Sample[] {
+    const moments = this.byJob.get(job)?.items() ?? [];
+    return moments.flatMap((moment) => (vertex === undefined ? moment.job : (moment.vertices.get(vertex) ?? [])));
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+  }
+
+  private sample(): void {
+    for (const job of this.registry.activeJobs()) {
+      const stream = job.runningStream;
+      if (stream === undefined) continue;
+      if (!this.byJob.has(job)) this.byJob.set(job, new ThinnedSeries());
+      this.byJob.get(job)!.add(momentOf(stream));
+    }
+  }
+}
+
+/** Covers all of its life in bounded space: the latest items in full, and the older ones evenly and ever more sparsely. */
+export class ThinnedSeries<T> {
+  private readonly recent: T[] = [];
+  private older: T[] = [];
+  private aged = 0;
+  private stride = 1;
+
+  add(item: T): void {
+    if (this.recent.push(item) <= MAX_SAMPLES / 2) return;
+    const oldest = this.recent.shift()!;
+    if (this.aged++ % this.stride !== 0 || this.older.push(oldest) <= MAX_SAMPLES / 2) return;
+    this.older = this.older.filter((_, index) => index % 2 === 0);
+    this.stride *= 2;
+  }
+
+  items(): T[] {
+    return [...this.older, ...this.recent];
+  }
+}
+
+function momentOf(stream: RunningStream): Moment {
+  const atMs = Date.now();
+  const { edges } = stream.currentGraph();
+  const vertices = stream.metrics().map(({ id, subtasks }) => ({
+    id,
+    tasks: subtasks.length,
+    ...combined(subtasks.map((activity) => loadOf({ activity }, true))),
+  }));
+  const sources = combined(vertices.filter(({ id }) => !edges.some(({ to }) => to === id)));
+  const sinks = combined(vertices.filter(({ id }) => !edges.some(({ from }) => from === id)));
+  const job = { ...combined(vertices), inPerSecond: sources.inPerSecond, outPerSecond: sinks.outPerSecond };
+  const sampleOf = (load: Load, tasks: number): Sample => {
+    const { busy, backPressured, inPerSecond, outPerSecond, lag, watermark } = load;
+    return { atMs, tasks, busy, backPressured, inPerSecond, outPerSecond, lag, watermark };
+  };
+  const tasks = vertices.reduce((total, vertex) => total + vertex.tasks, 0);
+  return {
+    job: sampleOf(job, tasks),
+    vertices: new Map(vertices.map((vertex) => [vertex.id, sampleOf(vertex, vertex.tasks)])),
+  };
+}
