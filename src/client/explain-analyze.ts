@@ -19,7 +19,10 @@ export async function explainAnalyze(
       context.cluster.submitStream((graph = { ...planned, profiled: true }), submission),
     close: () => context.cluster.close(),
   };
-  const onEnd = (ended: JobReport): void => context.observer.onEnd?.((report = ended));
+  const onEnd = (ended: JobReport): void => {
+    report = ended;
+    context.observer.onEnd?.(ended);
+  };
   const result = await run({ ...context, cluster, observer: { ...context.observer, onNotice: undefined, onEnd } });
   try {
     if (result.stream?.bounded === false) {
