@@ -11,6 +11,7 @@ class Plan {
   quote: i32;
   escape: i32;
   comments: i32;
+  skipEmpty: i32;
   nullLength: i32;
   fields: i32;
 }
@@ -42,6 +43,7 @@ export function scanCsv(plan: Plan, text: usize, from: u32, to: u32, cells: usiz
 /** Returns where the next record starts, or 0 for a record that is left to the plain decoder. */
 function readRecord(plan: Plan, text: usize, at: usize, row: usize): usize {
   if (plan.comments && mayBeIgnored(byteAt(at))) return 0;
+  if (plan.skipEmpty && mayBeEmpty(plan, at)) return 0;
   const delimiter = plan.delimiter;
   const columns = changetype<usize>(plan) + offsetof<Plan>();
   const nullLiteral = columns + 4 * plan.fields;
@@ -74,6 +76,12 @@ function readRecord(plan: Plan, text: usize, at: usize, row: usize): usize {
   if (byteAt(at) == delimiter) at++;
   if (byteAt(at) == LF) return at + 1;
   return byteAt(at) != CR ? 0 : byteAt(at + 1) == LF ? at + 2 : at + 1;
+}
+
+function mayBeEmpty(plan: Plan, at: usize): bool {
+  let byte = byteAt(at);
+  while (byte == plan.delimiter || byte == plan.quote || byte == SPACE) byte = byteAt(++at);
+  return byte == LF || byte == CR;
 }
 
 function mayBeIgnored(first: i32): bool {

@@ -72,9 +72,10 @@ export async function inferFileTable(
   path: string,
   context: PlanningContext,
   hinted: Settings = {},
+  warn: (message: string) => void = () => undefined,
 ): Promise<ConnectorTable> {
   const { inferTable } = await import("./filesystem/infer-table.js");
-  return inferTable(path, context, hinted);
+  return inferTable(path, context, hinted, { warn });
 }
 
 async function checkedConnector(table: ConnectorTable): Promise<Connector & StreamConnector> {

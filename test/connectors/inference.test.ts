@@ -27,7 +27,6 @@ describe("types", () => {
     [["true", "FALSE"], "BOOLEAN"],
     [["2024-02-29"], "DATE"],
     [["2023-02-29"], "STRING"],
-    [["03/04/2025"], "STRING"],
     [["10:11:12"], "TIME(0)"],
     [["2024-02-29", "2024-02-29T10:11:12"], "TIMESTAMP(3)"],
     [["2024-02-29 10:11:12.3456"], "TIMESTAMP(6)"],
@@ -55,7 +54,7 @@ describe("CSV dialects", () => {
     ["a.csv", "name,city\nAnn,Oslo\n", "name STRING, city STRING", 1],
     ["a.csv", " id ,id,\n1,2,3\n\n", "id BIGINT, id_1 BIGINT, column2 BIGINT", 1],
     ["a.csv", 'id;note\r\n1;"a,b;c"\r\n2;d,e\r\n', "id BIGINT, note STRING", 2],
-    ["a.csv", "1;2,5\n2;3,5\n", "column0 BIGINT, column1 STRING", 2],
+    ["a.csv", "1;2,5\n2;3,5\n", "column0 BIGINT, column1 DOUBLE", 2],
     ["a.csv", "1,2\n2,3\n", "column0 BIGINT, column1 BIGINT", 2],
     ["a.csv", "id\n1\n2\n", "id BIGINT", 2],
     ["a.csv", "id,note,\n1,a,\n", "id BIGINT, note STRING", 1],
@@ -64,12 +63,6 @@ describe("CSV dialects", () => {
   ])("%s with %j", async (name, content, expected, count) => {
     const { columns, rows } = await infer({ [name]: content });
     expect([columns, (await rows()).length]).toEqual([expected, count]);
-  });
-
-  test("a title is not taken for the header", async () => {
-    await expect(infer({ "a.csv": "Sales,,\n,,\nid,name,n\n1,a,2\n" })).rejects.toThrow(
-      "lines above its header 'id,name,n'",
-    );
   });
 });
 

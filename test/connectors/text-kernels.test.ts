@@ -109,6 +109,7 @@ describe("records", () => {
       {
         "csv.allow-comments": flag,
         "csv.ignore-parse-errors": flag,
+        "csv.skip-empty-rows": flag,
         "csv.disable-quote-character": flag,
         "csv.escape-character": fc.constant("\\"),
         "csv.null-literal": fc.constantFrom("NA", ""),

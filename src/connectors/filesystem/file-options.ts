@@ -10,7 +10,7 @@ const folderName: OptionKind<string> = {
   parse: (value) => (/^[^/\\\0]+$/.test(value) ? value : undefined),
 };
 
-export const PATH = unsetOption("path", text, "A file or a directory, as a path or a file:// URL.");
+export const PATH = unsetOption("path", text, "A file, a directory or a glob to read, as a path or a file:// URL.");
 export const FORMAT = unsetOption(
   "format",
   text,

@@ -3,9 +3,11 @@ import { SqlError } from "../../common/errors.js";
 import type { Field } from "../../data/types.js";
 import type { Settings } from "../../options/option.js";
 import type { ConnectorTable, PlanningContext } from "../connector.js";
+import type { Warnings } from "../formats/format.js";
 import { loadFormat } from "../formats/formats.js";
+import { hint } from "../formats/text/file-text-options.js";
 import { TypeGuess } from "../formats/text/type-guess.js";
-import { NULL_PARTITION, resolvePath } from "./file-options.js";
+import { FORMAT, NULL_PARTITION, resolvePath } from "./file-options.js";
 import { type ListedFile, listFiles } from "./list-files.js";
 import { partitionTexts } from "./partitions.js";
 
@@ -16,7 +18,9 @@ const EXTENSIONS = new Map<string, Settings>([
   [".feather", { format: "arrow" }],
   [".ipc", { format: "arrow" }],
   [".csv", { format: "csv" }],
-  [".tsv", { format: "csv", "csv.field-delimiter": "\t" }],
+  [".tsv", { format: "csv" }],
+  [".tab", { format: "csv" }],
+  [".txt", { format: "csv" }],
   [".tbl", { format: "csv", "csv.field-delimiter": "|", "csv.header": "false" }],
   [".json", { format: "json" }],
   [".jsonl", { format: "json" }],
@@ -24,7 +28,12 @@ const EXTENSIONS = new Map<string, Settings>([
 ]);
 
 /** `hinted` options come from an OPTIONS hint, and replace whatever would be guessed. */
-export async function inferTable(path: string, context: PlanningContext, hinted: Settings): Promise<ConnectorTable> {
+export async function inferTable(
+  path: string,
+  context: PlanningContext,
+  hinted: Settings,
+  warnings: Warnings,
+): Promise<ConnectorTable> {
   const root = resolvePath(path, context.directory);
   const files = listFiles(root);
   if (files.length === 0) throw new SqlError(`${root} is empty, so its columns are not known.`);
@@ -35,7 +44,7 @@ export async function inferTable(path: string, context: PlanningContext, hinted:
   if (stranger !== undefined) {
     throw new SqlError(`${root} holds files of several formats, such as ${files[0].path} and ${stranger.path}.`);
   }
-  const { fields, options } = await (await loadFormat(implied.format)).infer(files, implied);
+  const { fields, options } = await (await loadFormat(implied.format)).infer(files, implied, warnings);
   const keys = partitionKeysOf(files).filter((key) => !fields.some(({ name }) => name === key.name));
   return {
     name: path,
@@ -50,7 +59,9 @@ function impliedOptions({ path }: ListedFile): Settings {
   const options = EXTENSIONS.get(extname(path.toLowerCase().replace(/\.gz$/, "")));
   if (options !== undefined) return options;
   const known = [...EXTENSIONS.keys()].join(", ");
-  throw new SqlError(`Cannot tell the format of ${path}. Give it one of the extensions ${known}, or use CREATE TABLE.`);
+  throw new SqlError(
+    `Cannot tell the format of ${path}. Give it one of the extensions ${known}, or add ${hint(FORMAT, "csv")} after its name.`,
+  );
 }
 
 /** The keys that the directories of every file name. */

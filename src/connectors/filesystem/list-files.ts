@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { messageOf, SqlError } from "../../common/errors.js";
 import { didYouMean } from "../../common/nearest.js";
 import type { DataFile } from "../formats/format.js";
+import { expandGlob } from "./glob.js";
 
 export interface ListedFile extends DataFile {
   /** The directories between the table's root and the file. */
@@ -15,7 +16,7 @@ export function isHidden(name: string): boolean {
 
 /**
  * The file at `root`, or those below it in order of their names. Empty files hold no rows and are left out. In a `live`
- * directory, what is removed during the listing is left out too.
+ * directory, what is removed during the listing is left out too. A path that does not exist as it is may be a glob.
  */
 export function listFiles(root: string, live = false): ListedFile[] {
   const files: ListedFile[] = [];
@@ -26,7 +27,7 @@ export function listFiles(root: string, live = false): ListedFile[] {
       throw new SqlError(`${path} is neither a regular file nor a directory.`);
     } else if (!ancestors.some(({ dev, ino }) => dev === stats.dev && ino === stats.ino)) {
       const inside = ancestors.length === 0 ? folders : [...folders, basename(path)];
-      for (const name of inNaturalOrder(readdirSync(path).filter((entry) => !isHidden(entry)))) {
+      for (const name of visibleNames(path)) {
         try {
           visit(join(path, name), statSync(join(path, name)), inside, [...ancestors, stats]);
         } catch (error) {
@@ -36,11 +37,25 @@ export function listFiles(root: string, live = false): ListedFile[] {
     }
   };
   try {
-    visit(root, statSync(root, { throwIfNoEntry: false }) ?? notFound(root), [], []);
+    const stats = statSync(root, { throwIfNoEntry: false });
+    if (stats !== undefined) visit(root, stats, [], []);
+    else {
+      const { base, matches } = expandGlob(root, visibleNames) ?? notFound(root);
+      if (matches.length === 0 && !live) throw new SqlError(`No file matches ${root}.`);
+      for (const names of matches) {
+        const path = join(base, ...names);
+        const found = statSync(path, { throwIfNoEntry: !live });
+        if (found !== undefined) visit(path, found, found.isFile() ? names.slice(0, -1) : names, []);
+      }
+    }
   } catch (error) {
     throw error instanceof SqlError ? error : new SqlError(`Cannot read ${root}: ${messageOf(error)}`);
   }
   return files;
+}
+
+function visibleNames(directory: string): string[] {
+  return inNaturalOrder(readdirSync(directory).filter((entry) => !isHidden(entry)));
 }
 
 /** part-2 comes before part-10. */

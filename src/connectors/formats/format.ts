@@ -12,7 +12,11 @@ export interface FileFormat {
   /** Refuses types and combinations of options that the format cannot handle. */
   check(schema: FileSchema): void;
   /** The fields of files that nobody declared, and the options that read them. There is at least one file. */
-  infer(files: readonly DataFile[], options: Settings): Promise<Pick<FileSchema, "fields" | "options">>;
+  infer(
+    files: readonly DataFile[],
+    options: Settings,
+    context: Warnings,
+  ): Promise<Pick<FileSchema, "fields" | "options">>;
   /** Looks at only a few of the files, of which there is at least one. */
   estimate(files: readonly DataFile[], schema: FileSchema): Promise<TableStatistics>;
   reader(schema: FileSchema, request: FieldRequest, context: Warnings): RangeReader;

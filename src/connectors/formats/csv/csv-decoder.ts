@@ -1,18 +1,18 @@
 import { equalBytes } from "../../../data/compare.js";
-import { type Field, isBinary, isText, type SqlType } from "../../../data/types.js";
-import type { Value } from "../../../data/value.js";
+import type { Field } from "../../../data/types.js";
 import type { FileSchema, WantedFields, Warnings } from "../format.js";
 import { CR, LF, NONE } from "../text/characters.js";
 import { ColumnParser, type FieldParser, type FieldRules, misfit } from "../text/column-parser.js";
 import { lineStartFrom } from "../text/line-window.js";
 import { INCOMPLETE, type RecordDecoder } from "../text/read-text.js";
-import { scalarParser, type ScalarParser } from "../text/scalars.js";
 import { type Scanner, Spans } from "../text/spans.js";
 import { TextError } from "../text/text-error.js";
 import type { TextSource } from "../text/text-source.js";
-import { type Layout, layoutByHeader, layoutByPosition, leadingRecords } from "./csv-header.js";
-import { type CsvDialect, dialectOf } from "./csv-options.js";
-import { afterLineBreak, CsvTokenizer, nextLine } from "./csv-tokenizer.js";
+import { type Layout, layoutByHeader, layoutByPosition } from "./csv-header.js";
+import { CHARSET, type CsvDialect, dialectOf } from "./csv-options.js";
+import { afterLines, visitRecords } from "./csv-records.js";
+import { afterLineBreak, CsvTokenizer, labelOf, nextLine } from "./csv-tokenizer.js";
+import { adviceForDeclared, adviceForInferred, valueParser } from "./csv-values.js";
 import { recordStartFrom } from "./record-start.js";
 
 export class CsvDecoder implements RecordDecoder {
@@ -31,6 +31,7 @@ export class CsvDecoder implements RecordDecoder {
     private readonly schema: FileSchema,
     private readonly request: WantedFields,
     context: Warnings,
+    ofFiles = true,
   ) {
     const dialect = (this.dialect = dialectOf(schema.options));
     this.tokenizer = new CsvTokenizer(dialect);
@@ -42,6 +43,9 @@ export class CsvDecoder implements RecordDecoder {
       emptyIsNull: true,
       lossless: schema.inferred,
       ignoreErrors: dialect.ignoreErrors,
+      decimalComma: dialect.decimalSeparator === ",",
+      charsetKey: ofFiles ? CHARSET.key : undefined,
+      advise: schema.inferred ? adviceForInferred : ofFiles ? adviceForDeclared : undefined,
       warn: (message) => context.warn(message),
     };
     this.parsers = request.columns.map(({ index }) => {
@@ -52,30 +56,46 @@ export class CsvDecoder implements RecordDecoder {
     this.arrange(layoutByPosition(schema));
   }
 
-  async begin(source: TextSource): Promise<number> {
-    if (!this.dialect.header) return source.start;
-    for await (const { fields, end } of leadingRecords(source, this.tokenizer)) {
+  begin(source: TextSource): Promise<number> {
+    if (!this.dialect.header) return afterLines(source, this.dialect.skipLines);
+    return visitRecords(source, this.dialect, ({ fields }) => {
       this.arrange(layoutByHeader(fields, this.schema, source.path));
-      return end;
-    }
-    return source.end;
+      return false;
+    });
   }
 
   readRecord(bytes: Buffer, start: number): number {
-    // A blank line is a row only where it can be one.
-    const next = this.slots.length > 1 || this.dialect.comments ? this.tokenizer.skipIgnored(bytes, start) : start;
+    const next = this.skipUnwanted(bytes, start);
     if (next !== start) return next;
     return this.dialect.ignoreErrors ? this.recordOrSkip(bytes, start) : this.record(bytes, start);
+  }
+
+  /** Where the next record starts if the one at `start` is not a row, and otherwise `start`. */
+  private skipUnwanted(bytes: Buffer, start: number): number {
+    const { tokenizer } = this;
+    const { comments, skipEmpty, totalsLabel, ignoreErrors } = this.dialect;
+    // A blank line is a row only where it can be one.
+    let next = this.slots.length > 1 || comments ? tokenizer.skipIgnored(bytes, start) : start;
+    if (next === start && skipEmpty) next = tokenizer.skipEmpty(bytes, start);
+    if (next !== start || !totalsLabel) return next;
+    try {
+      const record = tokenizer.record(bytes, start);
+      return record !== undefined && labelOf(record.fields) === totalsLabel ? record.next : start;
+    } catch (error) {
+      if (ignoreErrors && error instanceof TextError) return start;
+      throw error;
+    }
   }
 
   private arrange({ positions, width }: Layout): void {
     this.slots = new Int32Array(width).fill(-1);
     this.request.columns.forEach(({ index }, slot) => (this.slots[positions[index]] = slot));
     // Laid out as `Plan` in kernels/formats/csv.ts.
-    const { delimiter, quote, escape, comments } = this.dialect;
-    const words = Int32Array.from([delimiter, quote, escape, Number(comments), this.nullLength, width, ...this.slots]);
+    const { delimiter, quote, escape, comments, skipEmpty, trim, totalsLabel } = this.dialect;
+    const flags = [comments, skipEmpty].map(Number);
+    const words = Int32Array.from([delimiter, quote, escape, ...flags, this.nullLength, width, ...this.slots]);
     const plan = Buffer.concat([new Uint8Array(words.buffer), this.nullLiteral]);
-    this.scanner = width > 0 ? { kernel: "scanCsv", plan } : undefined;
+    this.scanner = width > 0 && !trim && !totalsLabel ? { kernel: "scanCsv", plan } : undefined;
   }
 
   private record(bytes: Buffer, start: number): number {
@@ -131,29 +151,12 @@ export class CsvDecoder implements RecordDecoder {
   }
 }
 
-/** Escapes, comments and skipped records all hide the meaning of a quote or line break from a reader in mid-file. */
+/** Escapes, comments, padding and skipped records all hide the meaning of a quote or line break from a reader in mid-file. */
 function recordFinder(dialect: CsvDialect): RecordDecoder["recordStartFrom"] {
   if (dialect.escape !== NONE) return undefined;
   if (dialect.quote === NONE) return lineStartFrom;
-  if (dialect.comments || dialect.ignoreErrors) return undefined;
-  return (source, offset) => recordStartFrom(source, offset, dialect);
-}
-
-function valueParser(type: SqlType, dialect: CsvDialect, rules: FieldRules): ScalarParser {
-  if (type.kind !== "ARRAY" && type.kind !== "ROW") {
-    const parse = scalarParser(type, rules);
-    return isText(type) || isBinary(type) ? parse : (text) => (text.trim() === "" ? null : parse(text));
-  }
-  const partTypes = type.kind === "ARRAY" ? [type.element] : type.fields.map((field) => field.type);
-  const parsers = partTypes.map((partType) => valueParser(partType, dialect, rules));
-  return (text) => {
-    if (text === "") return type.kind === "ARRAY" ? [] : null;
-    const parts = text.split(dialect.itemDelimiter);
-    if (type.kind === "ROW" && parts.length !== parsers.length) return undefined;
-    const values = parts.map((part, index) =>
-      part === dialect.nullLiteral ? null : parsers[index % parsers.length](part),
-    );
-    if (rules.ignoreErrors) return values.map((value) => value ?? null);
-    return values.includes(undefined) ? undefined : (values as Value[]);
-  };
+  if (dialect.comments || dialect.ignoreErrors || dialect.trim) return undefined;
+  // The quotes of a title need not be balanced.
+  return async (source, offset) =>
+    recordStartFrom({ ...source, start: await afterLines(source, dialect.skipLines) }, offset, dialect);
 }

@@ -1,5 +1,5 @@
 import { DataError } from "../../../common/errors.js";
-import type { Field, SqlType } from "../../../data/types.js";
+import { type Field, isBinary, isText, type SqlType } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
 import type { FileEncoder, FileSchema } from "../format.js";
 import { HASH, NONE } from "../text/characters.js";
@@ -8,22 +8,25 @@ import type { RowTemplate } from "../text/row-template.js";
 import type { RowSpeller } from "../text/row-writer.js";
 import { scalarFormatter, scientific } from "../text/scalars.js";
 import { shown } from "../text/text-error.js";
-import { type CsvDialect, dialectOf } from "./csv-options.js";
+import { checkWritable, type CsvDialect, dialectOf } from "./csv-options.js";
+import { escapeFormula } from "./formulas.js";
 
 /** What numbers, times and booleans are spelled with. A template looks for special characters only in text. */
 const IN_OTHER_VALUES = /[-.: \w]/;
 
 export function csvEncoder({ fields, options }: FileSchema): FileEncoder {
+  checkWritable(options);
   const dialect = dialectOf(options);
   const [protect, delimiter] = [protector(dialect), String.fromCharCode(dialect.delimiter)];
-  const header = dialect.header ? `${fields.map(({ name }) => protect(name)).join(delimiter)}\n` : "";
+  const names = fields.map(({ name }) => protect(dialect.escapeFormulas ? escapeFormula(name) : name));
+  const header = dialect.header ? `${names.join(delimiter)}\n` : "";
   return lineEncoder(fields, recordWriter(fields, dialect), header);
 }
 
 export function recordWriter(fields: readonly Field[], dialect: CsvDialect): RowSpeller {
   const delimiter = String.fromCharCode(dialect.delimiter);
   const protect = protector(dialect);
-  const formatters = fields.map(({ type }) => valueFormatter(type, dialect));
+  const formatters = fields.map(({ type }) => fieldFormatter(type, dialect));
   const nullText = dialect.nullLiteral ?? "";
   const write = (row: Value[]): string => {
     let line = "";
@@ -34,7 +37,7 @@ export function recordWriter(fields: readonly Field[], dialect: CsvDialect): Row
     return line;
   };
   const special = [dialect.delimiter, dialect.quote, dialect.escape, dialect.comments ? HASH : NONE];
-  if (IN_OTHER_VALUES.test(String.fromCharCode(...special))) return write;
+  if (dialect.escapeFormulas || IN_OTHER_VALUES.test(String.fromCharCode(...special))) return write;
   const template: RowTemplate = {
     fields: fields.map(({ type }, index) => ({
       type,
@@ -48,6 +51,12 @@ export function recordWriter(fields: readonly Field[], dialect: CsvDialect): Row
     timeSeparator: " ",
   };
   return Object.assign(write, { template });
+}
+
+function fieldFormatter(type: SqlType, dialect: CsvDialect): (value: Value) => string {
+  const format = valueFormatter(type, dialect);
+  const free = isText(type) || isBinary(type) || type.kind === "ARRAY" || type.kind === "ROW";
+  return dialect.escapeFormulas && free ? (value) => escapeFormula(format(value)) : format;
 }
 
 function valueFormatter(type: SqlType, dialect: CsvDialect): (value: Value) => string {

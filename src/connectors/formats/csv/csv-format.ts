@@ -5,10 +5,10 @@ import { estimateText, readText } from "../text/read-text.js";
 import { CsvDecoder } from "./csv-decoder.js";
 import { csvEncoder } from "./csv-encoder.js";
 import { inferCsv } from "./csv-inference.js";
-import { CSV_OPTIONS, dialectOf } from "./csv-options.js";
+import { CSV_FILE_OPTIONS, dialectOf, encodingOf } from "./csv-options.js";
 
 export const format: FileFormat = {
-  options: CSV_OPTIONS,
+  options: CSV_FILE_OPTIONS,
   check({ fields, options }) {
     dialectOf(options);
     const refused = fields.find(({ type }) => !partsOf(type).every(isScalar));
@@ -22,7 +22,8 @@ export const format: FileFormat = {
   estimate: (files, schema) => estimateText(format, files, schema),
   reader(schema, request, context) {
     const decoder = new CsvDecoder(schema, request, context);
-    return (range) => readText(range, decoder);
+    const encoding = encodingOf(schema.options, schema.inferred, context);
+    return (range) => readText(range, decoder, encoding);
   },
   encoder: csvEncoder,
 };

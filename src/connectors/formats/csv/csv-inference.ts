@@ -1,109 +1,123 @@
 import { DataError, SqlError } from "../../../common/errors.js";
-import { isText } from "../../../data/types.js";
+import { didYouMean } from "../../../common/nearest.js";
+import { type Field, isText, STRING } from "../../../data/types.js";
 import type { Settings } from "../../../options/option.js";
-import type { DataFile, FileSchema } from "../format.js";
+import type { DataFile, FileSchema, Warnings } from "../format.js";
 import { withFile } from "../input-file.js";
+import { hint } from "../text/file-text-options.js";
+import { hasShortYear } from "../text/local-spellings.js";
 import { shown } from "../text/text-error.js";
 import { type TextSource, textSourceOf } from "../text/text-source.js";
-import { TypeGuess } from "../text/type-guess.js";
-import { columnNames, leadingRecords } from "./csv-header.js";
-import { DELIMITER, dialectOf, HEADER, NULL_LITERAL } from "./csv-options.js";
-import { CsvTokenizer } from "./csv-tokenizer.js";
+import { ColumnGuess, type Convention, ORDERS, SEPARATORS } from "./column-guess.js";
+import { findOrder, findSeparator, type GuessedColumn, subject } from "./conventions.js";
+import { columnNames } from "./csv-header.js";
+import { DATE_ORDER, DECIMAL_SEPARATOR, dialectOf, encodingOf, HEADER, NULL_LITERAL } from "./csv-options.js";
+import { SKIP_EMPTY, SKIP_LINES, TEXT_COLUMNS } from "./csv-options.js";
+import { type CsvRecord, visitRecords } from "./csv-records.js";
+import { sampleColumns } from "./csv-sample.js";
+import { findDialect, headOf } from "./find-dialect.js";
+import { countTitles, hasHeader } from "./find-table.js";
 
-type Records = readonly (readonly string[])[];
-
-export const DELIMITERS = [",", "\t", ";", "|"];
-const DIALECT_RECORDS = 50;
-const MAX_TITLE_RECORDS = 10;
-const SAMPLE_RECORDS = 10_000;
-const SAMPLE_BYTES = 2 ** 20;
-
-/** `given` holds what the file's extension implies. Its delimiter is tried first, and its word on the header is final. */
-export function inferCsv([file]: readonly DataFile[], given: Settings): Promise<Omit<FileSchema, "inferred">> {
-  return withFile(file, async (input) => {
-    const source = await textSourceOf(input);
-    const delimiter = await findDelimiter(source, given[DELIMITER.key] ?? ",");
-    const records = withoutTrailingDelimiter(await sample(source, delimiter, SAMPLE_RECORDS));
-    if (records.length === 0) throw new SqlError(`${file.path} is empty, so its columns are not known.`);
-    refuseTitle(records, file.path);
-    const [first, ...rest] = records;
-    const guesses = first.map((_, index) => guessColumn(rest, index));
-    const header = Object.hasOwn(given, HEADER.key) ? HEADER.read(given) : looksLikeHeader(first, guesses);
-    if (!header) first.forEach((cell, index) => addCell(guesses[index], cell));
-    const names = columnNames(header ? first : first.map(() => ""));
-    return {
-      fields: names.map((name, index) => ({ name, type: guesses[index].type })),
-      options: { [DELIMITER.key]: delimiter, [HEADER.key]: String(header), [NULL_LITERAL.key]: "" },
-    };
+/** The first file decides the dialect and the columns. Options that are given are final. */
+export async function inferCsv(
+  files: readonly DataFile[],
+  given: Settings,
+  context: Warnings,
+): Promise<Omit<FileSchema, "inferred">> {
+  const known = { [NULL_LITERAL.key]: "", [SKIP_EMPTY.key]: "true", ...given };
+  const { names, options } = await withFile(files[0], async (input) => {
+    const source = await textSourceOf(input, encodingOf(known, true, context));
+    return findLayout(source, await findDialect(source, known), context);
   });
+  const columns = names.map((name) => ({ name, guess: new ColumnGuess() }));
+  const texts = textColumns(names, options);
+  const guessed = columns.filter(({ name }) => !texts.has(name));
+  await sampleColumns(files, columns, options);
+  const separator = findSeparator(guessed, options, context);
+  const order = findOrder(guessed, options, context);
+  const fields = columns.map((column) =>
+    texts.has(column.name) ? { name: column.name, type: STRING } : fieldOf(column, [separator, order], context),
+  );
+  const found = { ...(separator && { [DECIMAL_SEPARATOR.key]: separator }), ...(order && { [DATE_ORDER.key]: order }) };
+  return { fields, options: { ...options, ...found } };
 }
 
-async function sample(source: TextSource, delimiter: string, limit: number): Promise<Records> {
-  const records: (readonly string[])[] = [];
-  const tokenizer = new CsvTokenizer(dialectOf({ [DELIMITER.key]: delimiter }));
-  for await (const { fields, end } of leadingRecords(source, tokenizer)) {
-    if (records.push(fields) >= limit || (end >= SAMPLE_BYTES && records.length > 1)) break;
+async function findLayout(
+  source: TextSource,
+  dialect: Settings,
+  context: Warnings,
+): Promise<{ names: string[]; options: Settings }> {
+  let options = dialect;
+  let head = await headOf(source, options);
+  if (head.length === 0) {
+    // Reading the first record again raises the fault that stopped the search.
+    await visitRecords(source, dialectOf(options), () => false);
+    throw new SqlError(`${source.path} is empty, so its columns are not known.`);
   }
-  return records;
-}
-
-/** The delimiter that splits the most records as it splits the first, and among those the one giving most fields. */
-async function findDelimiter(source: TextSource, preferred: string): Promise<string> {
-  let best = { delimiter: preferred, score: 0 };
-  for (const delimiter of new Set([preferred, ...DELIMITERS])) {
-    const records = await sample(source, delimiter, DIALECT_RECORDS).catch((error: unknown) => {
-      if (error instanceof DataError) return [];
-      throw error;
-    });
-    const width = records[0]?.length ?? 0;
-    if (width < 2) continue;
-    const agreeing = records.filter((record) => record.length === width).length;
-    const doubtful = delimiter === "," && records.every(splitsOnlyNumbers);
-    if (agreeing === records.length && delimiter === preferred && !doubtful) return delimiter;
-    const score = agreeing / records.length - 1 / (2 * DIALECT_RECORDS * (doubtful ? 1 : width));
-    if (score > best.score) best = { delimiter, score };
+  if (head[0].fields[0].startsWith("```")) {
+    throw new DataError(`${source.path}, line ${head[0].line}: remove the Markdown code fences around the table.`);
   }
-  return best.delimiter;
+  const titles = Object.hasOwn(options, SKIP_LINES.key) ? 0 : countTitles(head);
+  if (titles > 0) {
+    const { line } = head[titles];
+    context.warn(
+      `${source.path}: the table is taken to start at line ${line}, below ${shown(head[0].fields.filter(Boolean).join(" "))}. ` +
+        `If not, add ${hint(SKIP_LINES, "0")}, or another number.`,
+    );
+    options = { ...options, [SKIP_LINES.key]: String(line - 1) };
+    head = head.slice(titles);
+  }
+  const header = Object.hasOwn(options, HEADER.key) ? HEADER.read(options) : hasHeader(head);
+  const cells = head[0].fields.slice(0, widthOf(head, header));
+  return {
+    names: columnNames(header ? cells : cells.map(() => "")),
+    options: { ...options, [HEADER.key]: String(header) },
+  };
 }
 
-/** Commas that all stand between digits may be decimal commas. */
-function splitsOnlyNumbers(record: readonly string[]): boolean {
-  return record.every((cell, index) => index === 0 || (/^\d/.test(cell) && /\d$/.test(record[index - 1])));
+/** Delimiters at the end of every line make no columns. Without a header, only one can be told from NULLs. */
+function widthOf(head: readonly CsvRecord[], header: boolean): number {
+  const { length } = head[0].fields;
+  const least = header ? 1 : Math.max(1, length - 1);
+  let width = length;
+  while (width > least && head.every(({ fields }) => !fields[width - 1]?.trim())) width--;
+  return width;
 }
 
-function withoutTrailingDelimiter(records: Records): Records {
-  const trailing = records.every((record) => record.length > 1 && record.at(-1) === "");
-  return trailing ? records.map((record) => record.slice(0, -1)) : records;
+function textColumns(names: readonly string[], options: Settings): Set<string> {
+  const listed = TEXT_COLUMNS.read(options);
+  if (listed === undefined || listed === "*") return new Set(listed && names);
+  const named = (wanted: string): string => {
+    const name = names.includes(wanted) ? wanted : names.find((own) => own.toLowerCase() === wanted.toLowerCase());
+    if (name !== undefined) return name;
+    throw new SqlError(`Option '${TEXT_COLUMNS.key}' names no column ${shown(wanted)}.${didYouMean(wanted, names)}`);
+  };
+  return new Set(names.includes(listed) ? [listed] : listed.split(",").map((name) => named(name.trim())));
 }
 
-export function guessColumn(records: Records, index: number): TypeGuess {
-  const guess = new TypeGuess();
-  for (const record of records) addCell(guess, record[index] ?? "");
-  return guess;
+function fieldOf(column: GuessedColumn, conventions: readonly (Convention | undefined)[], context: Warnings): Field {
+  const { name, guess } = column;
+  const types =
+    guess.example === undefined
+      ? [guess.typeUnder()]
+      : conventions.flatMap((own) => (own ? [guess.typeUnder(own)] : []));
+  const type = types.find((candidate) => !isText(candidate)) ?? STRING;
+  if (!isText(type)) {
+    if (guess.respelled !== undefined && hasShortYear(guess.respelled.text)) {
+      context.warn(`${subject(column, guess.respelled)} has a short year. Such years are read as 1969 to 2068.`);
+    }
+  } else if (guess.stray !== undefined) {
+    const remedy = `If it stands for NULL, add ${hint(NULL_LITERAL, guess.stray.text)}.`;
+    context.warn(
+      `${subject(column, guess.stray)} makes that column text. ${isMark(guess.stray.text) ? remedy : ""}`.trim(),
+    );
+  } else if (guess.example !== undefined && guess.fitting([...SEPARATORS, ...ORDERS]).length > 0) {
+    context.warn(`${subject(column)} is not spelled as the file's other values are, so that column is text.`);
+  }
+  return { name, type };
 }
 
-function addCell(guess: TypeGuess, cell: string): void {
-  if (cell.trim() !== "") guess.add(cell);
-}
-
-/** A header has text above a column of something else. Where all columns are text, a first row of text counts too. */
-function looksLikeHeader(first: readonly string[], guesses: readonly TypeGuess[]): boolean {
-  const own = first.map((_, index) => guessColumn([first], index));
-  const typed = guesses.flatMap((guess, index) => (isText(guess.type) ? [] : [own[index]]));
-  if (typed.length === 0) return own.every((guess) => isText(guess.type));
-  return typed.some((guess) => !guess.empty && isText(guess.type));
-}
-
-/** A title would pass for the header and turn every column into text. It is shorter than the true header below it. */
-function refuseTitle(records: Records, path: string): void {
-  const filled = (record: readonly string[]): number => record.filter((cell) => cell.trim() !== "").length;
-  const typed = (part: Records, index: number): boolean => !isText(guessColumn(part, index).type);
-  const head = records.slice(0, DIALECT_RECORDS);
-  if (head[0].some((_, index) => typed(head.slice(1), index))) return;
-  const header = head.slice(0, MAX_TITLE_RECORDS).find((record, at) => {
-    if (filled(record) <= filled(head[0]) || record.some((_, index) => typed([record], index))) return false;
-    return record.some((cell, index) => cell !== "" && typed(head.slice(at + 1), index));
-  });
-  if (header === undefined) return;
-  throw new SqlError(`${path} has lines above its header ${shown(header.join())}. Remove them.`);
+/** Such as n/a, NULL or #DIV/0!. */
+function isMark(text: string): boolean {
+  return /^(#[ -~]{1,10}|[-–—?./\\a-z]{1,8})$/i.test(text);
 }

@@ -3,17 +3,18 @@ import type { MessageFormat } from "../message-format.js";
 import { type Lines, linesOf } from "../text/message-lines.js";
 import { TextError } from "../text/text-error.js";
 import { textDecoder, textEncoder } from "../text/text-messages.js";
+import { TypeGuess } from "../text/type-guess.js";
 import { CsvDecoder } from "./csv-decoder.js";
 import { recordWriter } from "./csv-encoder.js";
 import { format as files } from "./csv-format.js";
 import { columnNames } from "./csv-header.js";
-import { DELIMITERS, guessColumn } from "./csv-inference.js";
-import { CSV_OPTIONS, DELIMITER, dialectOf, HEADER } from "./csv-options.js";
+import { CSV_OPTIONS, DELIMITER, dialectOf } from "./csv-options.js";
 import { CsvTokenizer } from "./csv-tokenizer.js";
+import { DELIMITERS } from "./find-dialect.js";
 
 /** Each record of a message gives a row. */
 export const format: MessageFormat = {
-  options: CSV_OPTIONS.filter((option) => option !== HEADER),
+  options: CSV_OPTIONS,
   changelog: "insert-only",
   check: (schema) => files.check({ ...schema, inferred: false }),
   infer(messages, given) {
@@ -32,11 +33,17 @@ export const format: MessageFormat = {
   },
   decoder(schema, request, context) {
     const columns = request.fields.map((index) => ({ index }));
-    const decoder = new CsvDecoder({ ...schema, inferred: false }, { columns }, context);
+    const decoder = new CsvDecoder({ ...schema, inferred: false }, { columns }, context, false);
     return textDecoder(decoder, dialectOf(schema.options), context);
   },
   encoder: ({ fields, options }) => textEncoder(fields, recordWriter(fields, dialectOf(options))),
 };
+
+function guessColumn(records: readonly string[][], index: number): TypeGuess {
+  const guess = new TypeGuess();
+  for (const record of records) if (record[index].trim() !== "") guess.add(record[index]);
+  return guess;
+}
 
 /** None, unless each message is one well-formed record. */
 function recordsOf({ bytes, offsets }: Lines, tokenizer: CsvTokenizer): string[][] {

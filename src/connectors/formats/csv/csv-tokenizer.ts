@@ -2,8 +2,11 @@ import { CR, HASH, LF, SPACE, TAB } from "../text/characters.js";
 import { INCOMPLETE } from "../text/read-text.js";
 import { ENCODED, PLAIN } from "../text/spans.js";
 import { TextError } from "../text/text-error.js";
-import type { CsvDialect } from "./csv-options.js";
+import { type CsvDialect, ESCAPE, NO_QUOTE } from "./csv-options.js";
 
+const QUOTE_ADVICE =
+  "A quote inside a quoted field must be doubled. " +
+  `If this file escapes quotes, set '${ESCAPE.key}'; if they are ordinary text, set '${NO_QUOTE.key}'.`;
 const ESCAPES = new Map([0, LF, CR, TAB].map((byte, index) => ["0nrt".charCodeAt(index), byte]));
 
 /** Finds the fields of records in a buffer that ends with a line break. */
@@ -20,8 +23,10 @@ export class CsvTokenizer {
   }
 
   /** Finds the field at `start`, and returns the position of the delimiter or line break after it. */
-  field(bytes: Buffer, start: number): number {
+  field(bytes: Buffer, from: number): number {
     const { stops, dialect } = this;
+    let start = from;
+    if (dialect.trim) while (bytes[start] === SPACE) start++;
     if (bytes[start] === dialect.quote) return this.quotedField(bytes, start);
     let at = start;
     this.kind = PLAIN;
@@ -33,7 +38,9 @@ export class CsvTokenizer {
       if (at >= bytes.length) return INCOMPLETE;
     }
     this.start = start;
-    return (this.end = at);
+    this.end = at;
+    if (dialect.trim && this.kind === PLAIN) while (this.end > start && bytes[this.end - 1] === SPACE) this.end--;
+    return at;
   }
 
   /** The text of each field of the record at `start`, and where the next record starts. */
@@ -54,6 +61,17 @@ export class CsvTokenizer {
     while ((bytes[at] === SPACE || bytes[at] === TAB) && bytes[at] !== delimiter) at++;
     const ignored = bytes[at] === LF || bytes[at] === CR || (comments && bytes[at] === HASH);
     return ignored ? nextLine(bytes, at) : start;
+  }
+
+  /** Where the next line starts if the one at `start` has only empty fields, and otherwise `start`. */
+  skipEmpty(bytes: Buffer, start: number): number {
+    const { delimiter, quote } = this.dialect;
+    for (let at = start; ; at++) {
+      while (bytes[at] === SPACE && delimiter !== SPACE) at++;
+      if (bytes[at] === quote && bytes[at + 1] === quote) at += 2;
+      if (bytes[at] === LF || bytes[at] === CR) return afterLineBreak(bytes, at);
+      if (bytes[at] !== delimiter) return start;
+    }
   }
 
   text(bytes: Buffer, start: number, end: number, kind: number): string {
@@ -83,8 +101,13 @@ export class CsvTokenizer {
     this.end = this.kind === PLAIN ? at : at + 1;
     const end = endAfterQuote(bytes, at, delimiter);
     if (end >= 0) return end;
-    throw new TextError("text follows a closing quote. A quote inside a quoted field must be doubled.", at + 1);
+    throw new TextError(`text follows a closing quote. ${QUOTE_ADVICE}`, at + 1);
   }
+}
+
+/** The first value of a record. */
+export function labelOf(fields: readonly string[]): string | undefined {
+  return fields.find((field) => field.trim() !== "")?.trim();
 }
 
 /** The delimiter or line break that follows a closing quote after any spaces, or -1 if something else does. */

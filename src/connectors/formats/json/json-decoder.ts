@@ -8,11 +8,11 @@ import { TextError } from "../text/text-error.js";
 import type { TextSource } from "../text/text-source.js";
 import { asJsonLines } from "./json-documents.js";
 import { type ObjectReader, readLine } from "./json-lines.js";
-import { FAIL_ON_MISSING, IGNORE_ERRORS, timeSeparatorOf } from "./json-options.js";
+import { CHARSET, FAIL_ON_MISSING, IGNORE_ERRORS, timeSeparatorOf } from "./json-options.js";
 import { jsonScanner, membersOf } from "./json-plan.js";
 import { isNullAt, skipColon, skipComma, skipKey, skipPlainText, skipRestOfString } from "./json-syntax.js";
 import { skipSpace, skipValue, stringAt } from "./json-syntax.js";
-import { type JsonRules, missingKey, unknownKey } from "./json-values.js";
+import { type JsonRules, missingKey, SAMPLE_MORE, unknownKey } from "./json-values.js";
 import { memberParser } from "./row-parser.js";
 
 /** A key as the file spells it, with its quotes, and its place among the wanted columns, or -1. */
@@ -43,6 +43,8 @@ export class JsonDecoder implements RecordDecoder {
       timeSeparators: inferred ? " T" : timeSeparatorOf(options),
       lossless: inferred,
       ignoreErrors: IGNORE_ERRORS.read(options),
+      charsetKey: inferred ? CHARSET.key : undefined,
+      advise: inferred ? () => `That type was inferred from the first rows. ${SAMPLE_MORE}` : undefined,
       failOnMissing: FAIL_ON_MISSING.read(options),
       warn: (message: string) => context.warn(message),
     });

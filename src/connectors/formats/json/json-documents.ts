@@ -3,14 +3,15 @@ import { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COMMA, CR, LF } from "../text/ch
 import { OPEN_BRACE, OPEN_BRACKET, QUOTE, SPACE } from "../text/characters.js";
 import type { ByteReader, TextSource } from "../text/text-source.js";
 
-const DOCUMENT_START = /^\s*(\[|\{[ \t]*[\r\n])/;
+/** An array, or a first line that leaves its object open. */
+const DOCUMENT_START = /^\s*(\[|\{([^\r\n]*[,[{])?[ \t]*[\r\n])/;
 
 /**
  * Makes JSON lines of a file that is an array of objects, or whose objects are spread over lines. Any other file is
  * left as it is. No byte moves, so errors can still be located in the original.
  */
 export async function asJsonLines(source: TextSource): Promise<TextSource> {
-  const head = Buffer.allocUnsafe(256);
+  const head = Buffer.allocUnsafe(1024);
   const length = await source.read(source.start, source.end)(head);
   if (!DOCUMENT_START.test(head.toString("latin1", 0, length))) return source;
   return {
@@ -19,6 +20,7 @@ export async function asJsonLines(source: TextSource): Promise<TextSource> {
     end: Infinity,
     seekable: false,
     original: source,
+    onWindows1252: source.onWindows1252,
     read: () => lineReader(source),
   };
 }

@@ -1,47 +1,70 @@
 import { SqlError } from "../../../common/errors.js";
 import { arrayOf, type Field, isTimestamp, mapOf, rowOf, type SqlType, STRING } from "../../../data/types.js";
-import type { DataFile, FileSchema } from "../format.js";
+import type { Settings } from "../../../options/option.js";
+import type { DataFile, FileSchema, Warnings } from "../format.js";
 import { withFile } from "../input-file.js";
-import { OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../text/characters.js";
-import { LineWindow } from "../text/line-window.js";
-import { textSourceOf } from "../text/text-source.js";
+import { CR, LF, OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../text/characters.js";
+import { TextError } from "../text/text-error.js";
+import { encodingFrom, type TextSource, textSourceOf } from "../text/text-source.js";
 import { TypeGuess } from "../text/type-guess.js";
+import { Utf8Window } from "../text/utf8-window.js";
 import { asJsonLines } from "./json-documents.js";
 import { readLine } from "./json-lines.js";
+import { CHARSET, IGNORE_ERRORS, SAMPLE_SIZE } from "./json-options.js";
 import { isNullAt, stringAt, walk } from "./json-syntax.js";
 
-const SAMPLE_BYTES = 2 ** 20;
+const WINDOW_BYTES = 2 ** 18;
+/** Unless the size of the sample is given. */
 const SAMPLE_FILES = 32;
 /** A nested object with more keys than this is taken for a map. */
 const MAX_ROW_FIELDS = 200;
 /** Values nested deeper than this stay JSON text. */
 const MAX_TYPE_DEPTH = 16;
 
-export async function inferJson(files: readonly DataFile[]): Promise<Omit<FileSchema, "inferred">> {
+export async function inferJson(
+  files: readonly DataFile[],
+  options: Settings,
+  context: Warnings,
+): Promise<Omit<FileSchema, "inferred">> {
   const record = new ValueGuess(0);
-  let budget = SAMPLE_BYTES;
-  for (const file of files.slice(0, SAMPLE_FILES)) if (budget > 0) budget -= await sample(file, record, budget);
+  const [encoding, lenient] = [encodingFrom(CHARSET, options, true, context), IGNORE_ERRORS.read(options)];
+  let budget = SAMPLE_SIZE.read(options);
+  for (const file of Object.hasOwn(options, SAMPLE_SIZE.key) ? files : files.slice(0, SAMPLE_FILES)) {
+    budget -= await withFile(file, async (input) => {
+      const source = await textSourceOf(input, encoding);
+      return sample(lenient ? source : await asJsonLines(source), record, budget, lenient);
+    });
+    if (budget <= 0) break;
+  }
   const fields = record.fields();
   if (fields.length === 0) throw new SqlError(`${files[0].path} has no keys, so its columns are not known.`);
   return { fields, options: {} };
 }
 
 /** Returns how many bytes it read. */
-function sample(file: DataFile, record: ValueGuess, budget: number): Promise<number> {
-  return withFile(file, async (input) => {
-    const source = await asJsonLines(await textSourceOf(input));
-    const window = new LineWindow(source, source.start, source.end, SAMPLE_BYTES / 4);
-    try {
-      while (window.offset + window.bytes.length < budget && (await window.advance(window.bytes.length))) {
-        for (let at = 0; at < window.bytes.length;) {
-          at = readLine(window.bytes, at, (bytes, start) => record.addObject(bytes, start));
-        }
-      }
-    } catch (error) {
-      throw await window.located(error);
+async function sample(source: TextSource, record: ValueGuess, budget: number, lenient: boolean): Promise<number> {
+  const window = new Utf8Window(source, source.start, source.end, WINDOW_BYTES);
+  let size = 0;
+  try {
+    while (size <= budget && (await window.advance(window.bytes.length))) {
+      for (let at = 0; at < window.bytes.length;) at = addLine(window.bytes, at, record, lenient);
+      size += window.bytes.length;
     }
-    return window.offset + window.bytes.length;
-  });
+  } catch (error) {
+    throw await window.located(error);
+  }
+  return size;
+}
+
+function addLine(bytes: Buffer, start: number, record: ValueGuess, lenient: boolean): number {
+  try {
+    return readLine(bytes, start, (_, from) => record.addObject(bytes, from));
+  } catch (error) {
+    if (!(lenient && error instanceof TextError)) throw error;
+    let at = start;
+    while (bytes[at] !== LF && bytes[at] !== CR) at++;
+    return at + 1;
+  }
 }
 
 /** All that was seen at one place in the records. */

@@ -3,9 +3,11 @@ import { type Field, isInteger, isText, itemTypeOf, type RowType } from "../../.
 import type { Value } from "../../../data/value.js";
 import { OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../text/characters.js";
 import { type FieldParser, type FieldRules, misfit } from "../text/column-parser.js";
+import { hint } from "../text/file-text-options.js";
 import { scalarParser } from "../text/scalars.js";
 import { PLAIN } from "../text/spans.js";
 import { shown, TextError } from "../text/text-error.js";
+import { SAMPLE_SIZE } from "./json-options.js";
 import { compactAt, isNullAt, stringAt, walk } from "./json-syntax.js";
 
 export interface JsonRules extends FieldRules {
@@ -22,10 +24,11 @@ export function jsonFieldParser(field: Field, rules: JsonRules): FieldParser {
     kind === PLAIN && bytes[start - 1] === QUOTE ? read(bytes, start - 1, end + 1) : read(bytes, start, end);
 }
 
+export const SAMPLE_MORE = `To infer from more, add ${hint(SAMPLE_SIZE, "1 gb")} after the file's name.`;
+
 export function unknownKey(key: string, at: number): TextError {
-  const advice = "Declare the table with CREATE TABLE to choose its columns.";
   return new TextError(
-    `the key ${shown(key)} is not in the first rows, from which the columns were inferred. ${advice}`,
+    `the key ${shown(key)} is not in the first rows, from which the columns were inferred. ${SAMPLE_MORE}`,
     at,
   );
 }

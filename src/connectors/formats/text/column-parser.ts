@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Batch, Column } from "../../../data/batch.js";
 import { createBuilder } from "../../../data/builders.js";
-import { type Field, quoteName, type SqlType, typeName } from "../../../data/types.js";
+import { type Field, isInteger, isNumeric, quoteName, type SqlType, typeName } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
 import { type FastColumn, fastColumnFor, type SpellingRules } from "./fast-columns.js";
 import type { ScalarRules } from "./scalars.js";
@@ -14,19 +14,23 @@ export type FieldParser = (bytes: Buffer, start: number, end: number, kind: numb
 export interface FieldRules extends ScalarRules, SpellingRules {
   /** A field that cannot be read becomes NULL. */
   readonly ignoreErrors: boolean;
+  readonly decimalComma?: boolean;
+  /** For files, the option that names their encoding. */
+  readonly charsetKey?: string;
+  /** What to do about text that the column's type cannot hold. */
+  readonly advise?: (text: string, field: Field) => string;
 }
 
-export function misfit(text: string, { name, type }: Field, at: number, rules: FieldRules): TextError {
-  const advice = rules.lossless
-    ? " That type was inferred from the first rows. Declare the table with CREATE TABLE and a type that fits."
-    : "";
-  return new TextError(`cannot read ${shown(text)} as ${typeName(type)} for ${quoteName(name)}.${advice}`, at);
+export function misfit(text: string, field: Field, at: number, rules: FieldRules): TextError {
+  const problem = `cannot read ${shown(text)} as ${typeName(field.type)} for ${quoteName(field.name)}.`;
+  return new TextError(`${problem} ${rules.advise?.(text, field) ?? ""}`.trimEnd(), at);
 }
 
-export function checkUtf8(bytes: Buffer, start: number, end: number): void {
+export function checkUtf8(bytes: Buffer, start: number, end: number, charsetKey?: string): void {
   if (isUtf8(bytes.subarray(start, end))) return;
+  const remedy = charsetKey === undefined ? "" : `, or name its encoding with the option '${charsetKey}'`;
   throw new TextError(
-    `${shown(bytes.toString("utf8", start, end))} is not valid UTF-8. Save the file as UTF-8.`,
+    `${shown(bytes.toString("utf8", start, end))} is not valid UTF-8. Save the file as UTF-8${remedy}.`,
     start,
   );
 }
@@ -62,7 +66,8 @@ export class ColumnParser implements SpanParser {
     private readonly parseField: FieldParser,
     private readonly rules: FieldRules,
   ) {
-    this.fast = fastColumnFor(type, rules);
+    // The kernels would take the point in 1.234 for the decimal one.
+    this.fast = rules.decimalComma && isNumeric(type) && !isInteger(type) ? undefined : fastColumnFor(type, rules);
   }
 
   parse(spans: Spans, column: number): Column {
@@ -78,7 +83,7 @@ export class ColumnParser implements SpanParser {
     const kind = spans.kindOf(cell);
     if (kind === ABSENT) return null;
     try {
-      if (!spans.validUtf8) checkUtf8(spans.bytes, spans.startOf(cell), spans.endOf(cell));
+      if (!spans.validUtf8) checkUtf8(spans.bytes, spans.startOf(cell), spans.endOf(cell), this.rules.charsetKey);
       return this.parseField(spans.bytes, spans.startOf(cell), spans.endOf(cell), kind);
     } catch (error) {
       if (error instanceof TextError && this.rules.ignoreErrors) return null;

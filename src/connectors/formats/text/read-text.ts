@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import type { Batch } from "../../../data/batch.js";
 import type { TableStatistics } from "../../connector.js";
 import type { DataFile, FileFormat, FileRange, FileSchema } from "../format.js";
@@ -7,10 +6,10 @@ import { type Heap, withHeap } from "../kernels/heap.js";
 import { extrapolate, sampleRanges, totalSize } from "../sample.js";
 import { LF } from "./characters.js";
 import { parseBatch, type SpanParser } from "./column-parser.js";
-import { LineWindow } from "./line-window.js";
 import type { Scanner, Spans } from "./spans.js";
 import { TextError } from "./text-error.js";
-import { type TextSource, textSourceOf } from "./text-source.js";
+import { type Encoding, type TextSource, textSourceOf } from "./text-source.js";
+import { Utf8Window } from "./utf8-window.js";
 
 /** What a text format knows about its records. */
 export interface RecordDecoder {
@@ -31,9 +30,13 @@ export interface RecordDecoder {
 export const INCOMPLETE = -1;
 
 /** A range holds the records that start in it. */
-export function readText({ file, start, end }: FileRange, decoder: RecordDecoder): AsyncIterable<Batch> {
+export function readText(
+  { file, start, end }: FileRange,
+  decoder: RecordDecoder,
+  encoding?: Encoding,
+): AsyncIterable<Batch> {
   return streamFile(file, async function* (input) {
-    const stored = await textSourceOf(input);
+    const stored = await textSourceOf(input, encoding);
     const source = (await decoder.adapt?.(stored)) ?? stored;
     const find = source.seekable ? decoder.recordStartFrom : undefined;
     if (find === undefined && start > 0) return;
@@ -43,7 +46,7 @@ export function readText({ file, start, end }: FileRange, decoder: RecordDecoder
     const from = await edgeAt(start);
     const to = find && end < source.end ? await edgeAt(end) : source.end;
     if (from >= to) return;
-    const window = new LineWindow(source, source.seekable ? from : 0, to);
+    const window = new Utf8Window(source, source.seekable ? from : 0, to);
     try {
       yield* decodeWindows(window, decoder, from);
     } catch (error) {
@@ -52,12 +55,11 @@ export function readText({ file, start, end }: FileRange, decoder: RecordDecoder
   });
 }
 
-async function* decodeWindows(window: LineWindow, decoder: RecordDecoder, from: number): AsyncGenerator<Batch> {
+async function* decodeWindows(window: Utf8Window, decoder: RecordDecoder, from: number): AsyncGenerator<Batch> {
   let at = 0;
   while (await window.advance(at)) {
-    const { bytes } = window;
-    const validUtf8 = isUtf8(bytes);
-    at = Math.min(bytes.length, Math.max(0, from - window.offset));
+    const { bytes, validUtf8 } = window;
+    at = window.indexOf(from);
     for (let full = true; full;) {
       const { batch, end } = withHeap((heap) => decodeBatch(heap, decoder, bytes, at, validUtf8));
       at = end;

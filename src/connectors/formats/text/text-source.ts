@@ -1,5 +1,8 @@
 import { DataError, messageOf } from "../../../common/errors.js";
+import type { Option, Settings } from "../../../options/option.js";
+import type { Warnings } from "../format.js";
 import { blocksOf, type InputFile } from "../input-file.js";
+import { hint } from "./file-text-options.js";
 
 /** Fills the start of `target` with the next bytes of some UTF-8 text. Returns how many, and 0 only at the end. */
 export type ByteReader = (target: Uint8Array) => Promise<number>;
@@ -10,20 +13,55 @@ export interface TextSource {
   /** Where the text starts and ends. Unless it is seekable, it starts at 0 and its end is not known. */
   readonly start: number;
   readonly end: number;
-  /** False for compressed and UTF-16 files, which can only be read whole. */
+  /** False for files that are compressed or converted, which can only be read whole. */
   readonly seekable: boolean;
   readonly read: (start: number, end: number) => ByteReader;
   /** The text that this one was made from by replacing single bytes. Lines are counted in that one. */
   readonly original?: TextSource;
+  /** Set if what is not UTF-8 may be taken for Windows-1252, and called when that happens. */
+  readonly onWindows1252?: () => void;
 }
 
-export async function textSourceOf(input: InputFile): Promise<TextSource> {
+/** What is known of the encoding of files without a byte order mark. By default they are UTF-8. */
+export interface Encoding {
+  readonly charset?: string;
+  readonly onWindows1252?: (path: string) => void;
+}
+
+/** Only an inferred table guesses. */
+export function encodingFrom(
+  option: Option<string | undefined>,
+  options: Settings,
+  inferred: boolean,
+  context: Warnings,
+): Encoding {
+  const charset = option.read(options);
+  if (charset !== undefined || !inferred) return { charset };
+  const remedy = `If letters look wrong, name its encoding, as in ${hint(option, "windows-1250")}.`;
+  return { onWindows1252: (path) => context.warn(`${path} is not UTF-8, and is read as Windows-1252. ${remedy}`) };
+}
+
+const OTHER_FILES = new Map([
+  ["504b0304", "a ZIP archive, such as an .xlsx workbook"],
+  ["d0cf11e0", "an .xls workbook"],
+  ["28b52ffd", "compressed with Zstandard"],
+  ["fd377a58", "compressed with xz"],
+  ["fffe0000", "in UTF-32"],
+  ["0000feff", "in UTF-32"],
+]);
+
+export async function textSourceOf(input: InputFile, encoding: Encoding = {}): Promise<TextSource> {
   const { path, size } = input;
   const head = await input.read(0, Math.min(size, 4));
+  const other = OTHER_FILES.get(head.toString("hex"));
+  if (other !== undefined) throw new DataError(`${path} is ${other}. Save it as UTF-8 text, plain or with gzip.`);
   const compressed = head[0] === 0x1f && head[1] === 0x8b;
-  if (compressed || utf16Of(head) !== undefined) {
-    const read = (): ByteReader => readerOf(asUtf8(compressed ? gunzipped(input) : blocksOf(input)), path);
-    return { path, start: 0, end: Infinity, seekable: false, read };
+  const marked = markLength(head) > 0;
+  const charset = marked || encoding.charset === "utf-8" ? undefined : encoding.charset;
+  const onWindows1252 = marked ? undefined : encoding.onWindows1252?.bind(undefined, path);
+  if (compressed || charset !== undefined || utf16Of(head) !== undefined) {
+    const read = (): ByteReader => readerOf(asUtf8(compressed ? gunzipped(input) : blocksOf(input), charset), path);
+    return { path, start: 0, end: Infinity, seekable: false, read, onWindows1252 };
   }
   const read = (start: number, end: number): ByteReader => {
     let position = start;
@@ -34,7 +72,7 @@ export async function textSourceOf(input: InputFile): Promise<TextSource> {
       return length;
     };
   };
-  return { path, start: markLength(head), end: size, seekable: true, read };
+  return { path, start: markLength(head), end: size, seekable: true, read, onWindows1252 };
 }
 
 function markLength(head: Uint8Array): number {
@@ -54,11 +92,11 @@ async function* gunzipped(input: InputFile): AsyncGenerator<Uint8Array> {
   yield* pipeline(blocksOf(input), createGunzip({ chunkSize: 64 * 1024 }), () => undefined);
 }
 
-async function* asUtf8(blocks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+async function* asUtf8(blocks: AsyncIterable<Uint8Array>, charset: string | undefined): AsyncGenerator<Uint8Array> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   let first = true;
   for await (const block of blocks) {
-    const encoding = first ? utf16Of(block) : undefined;
+    const encoding = first && markLength(block) === 0 ? (utf16Of(block) ?? charset) : undefined;
     if (encoding !== undefined) decoder = new TextDecoder(encoding, { fatal: true });
     yield decoder
       ? Buffer.from(decoder.decode(block, { stream: true }))

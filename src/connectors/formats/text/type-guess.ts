@@ -30,20 +30,33 @@ export class TypeGuess {
     return this.family === undefined;
   }
 
-  /** Adds text that may spell anything. */
-  add(untrimmed: string): void {
-    if (this.family === "text") return;
+  /** Adds text that may spell anything. Returns whether it is more than text. */
+  add(untrimmed: string): boolean {
     const text = untrimmed.trim();
-    if (/^(true|false)$/i.test(text)) this.join("boolean");
-    else if (!this.addNumber(text)) this.addString(text);
+    if (text === "") return this.join("text");
+    if (/^(true|false)$/i.test(text)) return this.join("boolean");
+    return this.addNumber(text) || this.addString(text);
   }
 
   /** Adds text that is known not to be a number or a boolean. */
-  addString(text: string): void {
-    if (this.family === "text") return;
+  addString(text: string): boolean {
     const match = TEMPORAL_FAMILIES.find(({ shape, parse }) => shape.test(text) && parse(text) !== undefined);
-    this.fractionDigits = Math.max(this.fractionDigits, fractionDigits(text));
-    this.join(match?.family ?? "text");
+    if (match !== undefined) this.fractionDigits = Math.max(this.fractionDigits, fractionDigits(text));
+    return this.join(match?.family ?? "text");
+  }
+
+  /** The guess for the values of both. */
+  with(other: TypeGuess): TypeGuess {
+    const both = new TypeGuess();
+    for (const part of [this, other]) {
+      if (part.family !== undefined) both.join(part.family);
+      both.wholeDigits = Math.max(both.wholeDigits, part.wholeDigits);
+      both.fractionDigits = Math.max(both.fractionDigits, part.fractionDigits);
+      both.allBigint &&= part.allBigint;
+      both.allDouble &&= part.allDouble;
+      both.anyApproximate ||= part.anyApproximate;
+    }
+    return both;
   }
 
   get type(): SqlType {
@@ -76,8 +89,7 @@ export class TypeGuess {
     this.fractionDigits = Math.max(this.fractionDigits, fraction.length);
     this.allBigint &&= parseInteger(text, BIGINT) !== undefined;
     this.allDouble &&= survivesDouble(text);
-    this.join("number");
-    return true;
+    return this.join("number");
   }
 
   private numberType(): SqlType {
@@ -87,9 +99,10 @@ export class TypeGuess {
     return fits ? decimal(MAX_PRECISION, this.fractionDigits) : STRING;
   }
 
-  private join(family: Family): void {
-    const both = [this.family ?? family, family];
-    if (both[0] === both[1]) this.family = family;
-    else this.family = both.includes("date") && both.includes("timestamp") ? "timestamp" : "text";
+  private join(family: Family): boolean {
+    const known = this.family ?? family;
+    const dated = (known === "date" && family === "timestamp") || (known === "timestamp" && family === "date");
+    this.family = known === family ? family : dated ? "timestamp" : "text";
+    return family !== "text";
   }
 }

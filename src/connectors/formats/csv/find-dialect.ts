@@ -1,0 +1,92 @@
+import { DataError } from "../../../common/errors.js";
+import type { Settings } from "../../../options/option.js";
+import type { TextSource } from "../text/text-source.js";
+import { DELIMITER, dialectOf, ESCAPE, QUOTE, SKIP_LINES, TRIM } from "./csv-options.js";
+import { type CsvRecord, visitRecords } from "./csv-records.js";
+
+export const DELIMITERS = [",", "\t", ";", "|"];
+const HEAD_RECORDS = 100;
+
+/** Adds the delimiter, and whether spaces pad the fields, to the options that were given. Those are final. */
+export async function findDialect(source: TextSource, given: Settings): Promise<Settings> {
+  const options = { ...(await excelSeparator(source)), ...given };
+  const preferred = /\.(tsv|tab)(\.gz)?$/i.test(source.path) ? "\t" : ",";
+  const taken = [given[QUOTE.key], given[ESCAPE.key]];
+  const candidates = Object.hasOwn(options, DELIMITER.key)
+    ? [options[DELIMITER.key]]
+    : [...new Set([preferred, ...DELIMITERS])].filter((delimiter) => !taken.includes(delimiter));
+  let best = { options, score: -Infinity };
+  for (const delimiter of candidates) {
+    let trial: Settings = { ...options, [DELIMITER.key]: delimiter };
+    let head = await headOf(source, trial);
+    if (!Object.hasOwn(given, TRIM.key) && isPadded(head)) {
+      trial = { ...trial, [TRIM.key]: "true" };
+      head = await headOf(source, trial);
+    }
+    const score = scoreOf(head, delimiter, delimiter === preferred);
+    if (score > best.score) best = { options: trial, score };
+  }
+  return best.options;
+}
+
+/** The first records, up to one that is malformed. */
+export async function headOf(source: TextSource, options: Settings): Promise<CsvRecord[]> {
+  const head: CsvRecord[] = [];
+  try {
+    await visitRecords(source, dialectOf(options), (record) => head.push(record) < HEAD_RECORDS);
+  } catch (error) {
+    if (!(error instanceof DataError)) throw error;
+  }
+  return head;
+}
+
+/** The number of fields that most records have. A tie goes to the larger, since titles are short. */
+export function usualWidth(records: readonly CsvRecord[]): number {
+  const counts = new Map<number, number>();
+  for (const { fields } of records) counts.set(fields.length, (counts.get(fields.length) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1] || b[0] - a[0]).at(0)?.[0] ?? 0;
+}
+
+/** A first line such as `sep=;` tells Excel the delimiter. */
+async function excelSeparator({ read, start, end }: TextSource): Promise<Settings> {
+  const head = Buffer.alloc(16);
+  await read(start, end)(head);
+  const delimiter = /^"?sep=([\t -~])"?[,;\t]*[\r\n]/i.exec(head.toString("latin1"))?.[1];
+  return delimiter === undefined ? {} : { [DELIMITER.key]: delimiter, [SKIP_LINES.key]: "1" };
+}
+
+/** The share of records that the delimiter splits alike. Small amounts break ties. */
+function scoreOf(head: readonly CsvRecord[], delimiter: string, preferred: boolean): number {
+  const split = head.filter(({ fields }) => fields.length > 1);
+  // One column, unless another delimiter makes a better case.
+  if (split.length === 0) return head.length === 0 ? -1 : 0.01;
+  const width = usualWidth(split);
+  const alike = split.filter(({ fields }) => fields.length === width);
+  const doubtful = delimiter === "," && head.length > 1 && head.slice(1).every(splitsOnlyNumbers);
+  // Below a lone name, 1,5 is one value. So is a text that happens to hold a delimiter.
+  if (
+    head[0].fields.length === 1 &&
+    ((doubtful && width === 2 && split[0].fields.every(isDigits)) || alike.length < 2)
+  ) {
+    return 0;
+  }
+  const tieBreak = doubtful ? 0 : preferred ? 1 : 1 - 1 / width;
+  return alike.length / head.length + tieBreak / (2 * HEAD_RECORDS);
+}
+
+function isDigits(cell: string): boolean {
+  return /^-?[\d.]+$/.test(cell);
+}
+
+/** Commas that all stand between digits may be decimal commas. */
+function splitsOnlyNumbers({ fields }: CsvRecord): boolean {
+  return fields.every((cell, index) => index === 0 || (/^\d/.test(cell) && /\d$/.test(fields[index - 1])));
+}
+
+/** A space follows each delimiter, at least below the header. */
+function isPadded(head: readonly CsvRecord[]): boolean {
+  const later = head.slice(head.length > 1 ? 1 : 0).flatMap(({ fields }) => fields.slice(1).filter(Boolean));
+  // Until spaces are trimmed, a delimiter in a quoted field splits it, and leaves a part that lacks its space.
+  const bare = later.filter((cell) => !cell.startsWith(" "));
+  return later.length > 0 && bare.length <= (later.some((cell) => /^ +"/.test(cell)) ? later.length / 4 : 0);
+}

@@ -1,0 +1,65 @@
+/** Finds the table among what people put around it: titles above, a header, and totals below. */
+import { isTyped } from "./column-guess.js";
+import type { CsvRecord } from "./csv-records.js";
+import { usualWidth } from "./find-dialect.js";
+
+const MAX_TITLE_RECORDS = 30;
+const TOTAL = /^(?:(?:grand )?totals?|totale|totaal|total général|sum|summe|summa|gesamt(?:summe)?):?$/i;
+
+/** How many records stand above the table. */
+export function countTitles(head: readonly CsvRecord[]): number {
+  const width = usualWidth(head.slice(head.length >> 1));
+  const starts = (record: CsvRecord, at: number): boolean => {
+    const [above, below] = [head.slice(0, at), head.slice(at + 1)];
+    if (at === 0 || Math.abs(record.fields.length - width) > 1 || below.length === 0) return false;
+    const names = filled(record);
+    if (names.length < 2 || above.some(({ fields }) => fields.every((cell) => cell === "" || isTyped(cell))))
+      return false;
+    const lone = above.every((title) => filled(title).length === 1);
+    if (lone && above.every(({ fields }) => fields.length < Math.min(width, record.fields.length))) return true;
+    if (!names.every(isName)) return false;
+    const apart = record.line > head[at - 1].line + 1;
+    if (!record.fields.some((cell, index) => isName(cell) && mostlyTyped(below, index))) {
+      return lone && (apart || names.length > 2) && names.length === width;
+    }
+    const isTitle = (title: CsvRecord): boolean =>
+      title.fields.length < width - 1 || filled(title).length <= (apart ? names.length : names.length / 2);
+    // A row of units, or one that lacks its numbers, follows a header that is as full.
+    return (
+      above.every(isTitle) &&
+      !(apart && at === 1 && filled(above[0]).length === width && !above[0].fields.some(isTyped))
+    );
+  };
+  return Math.max(0, head.slice(0, MAX_TITLE_RECORDS).findIndex(starts));
+}
+
+/** A header has a name above a column of values. Where no column tells, a first row of names counts too. */
+export function hasHeader([{ fields }, ...below]: readonly CsvRecord[]): boolean {
+  const typed = fields.flatMap((_, index) => (mostlyTyped(below, index) ? [index] : []));
+  if (typed.length === 0) return fields.every((cell) => cell.trim() === "" || isName(cell));
+  if (typed.some((index) => isName(fields[index]))) return true;
+  // Years head the columns of a pivot table.
+  const isYear = (cell = ""): boolean => /^(19|20)\d\d$/.test(cell.trim());
+  const headsOthers = (index: number): boolean =>
+    isYear(fields[index]) && !below.some((row) => isYear(row.fields[index]));
+  return typed.length > 1 && typed.every(headsOthers);
+}
+
+/** The word that marks a record as a row of totals. */
+export function totalsLabel(fields: readonly string[]): string | undefined {
+  const [label = "", ...rest] = fields.map((cell) => cell.trim()).filter(Boolean);
+  return TOTAL.test(label) && rest.length > 0 && rest.every((cell) => !isName(cell)) ? label : undefined;
+}
+
+function filled({ fields }: CsvRecord): string[] {
+  return fields.filter((cell) => cell.trim() !== "");
+}
+
+function isName(cell: string): boolean {
+  return /[\p{L}#%]/u.test(cell) && !isTyped(cell);
+}
+
+function mostlyTyped(records: readonly CsvRecord[], index: number): boolean {
+  const cells = records.map(({ fields }) => fields[index]?.trim() ?? "").filter(Boolean);
+  return 2 * cells.filter(isTyped).length > cells.length;
+}
