@@ -7,7 +7,7 @@ import type { FunctionWriter } from "../../expr/code/function-writer.js";
 import { isSafe, NEVER, type Operand, spanArguments } from "../../expr/code/operand.js";
 import type { ColumnRef } from "../../expr/expr.js";
 import type { Run, Terminal } from "./pipeline.js";
-import type { Origin, RowCode, RowSource } from "./row-code.js";
+import { COUNT_PRODUCED, type Origin, type RowCode, type RowSource } from "./row-code.js";
 
 /**
  * Ends a loop in batches. Computed values go to builders. For the other columns the loop only notes each row's position
@@ -34,7 +34,7 @@ export class Emit implements Terminal {
       if (this.origins[index] !== null) return;
       writeAppend(writer, (this.builders[index] ??= createBuilder(column.type)), compiler.compile(column));
     });
-    writer.line("produced++;");
+    writer.line(COUNT_PRODUCED);
   }
 
   reserve(count: number): void {

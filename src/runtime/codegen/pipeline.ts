@@ -19,7 +19,7 @@ export interface Step {
 
 /** Where the rows of a fused loop end up. */
 export interface Terminal {
-  /** Writes the innermost code, which must add 1 to `produced` for each row or group that it stores. */
+  /** Writes the innermost code, which must run `COUNT_PRODUCED` for each row or group that it stores. */
   write(row: RowCode): void;
   /** Makes room for this many more, so that the loop never has to. */
   reserve(count: number): void;
@@ -36,7 +36,11 @@ export interface Run {
   readonly unbrokenFrom: number | null;
 }
 
-/** Goes through the selected rows from position `start` until they end or it has produced `enough`. */
+/**
+ * Goes through the selected rows from position `start` until they end or it has produced `enough`, and returns where it
+ * stopped. Nothing but that may follow the loop: V8 would leave optimised code there on every call, and never optimise
+ * the function as a whole.
+ */
 type Loop = (
   input: Batch,
   base: number,
@@ -44,7 +48,8 @@ type Loop = (
   start: number,
   end: number,
   enough: number,
-) => { readonly end: number; readonly produced: number };
+  tally: Int32Array,
+) => number;
 
 interface ShapeCode {
   readonly sieves: Sieves;
@@ -63,6 +68,7 @@ export class Pipeline implements Operator {
   readonly satisfied: boolean;
   private readonly fanOut: number;
   private readonly stride: number;
+  private readonly tally = new Int32Array(1);
   private readonly codeByShape = new Map<string, ShapeCode>();
 
   constructor(
@@ -78,7 +84,7 @@ export class Pipeline implements Operator {
   }
 
   *process(input: Batch): Iterable<Batch> {
-    const { fanOut, stride, terminal } = this;
+    const { fanOut, stride, terminal, tally } = this;
     const { sieves, loop } = this.codeFor(input);
     for (let next = 0; next < input.length; next += stride) {
       const { base, rows, count } = sieves.select(input, next, Math.min(stride, input.length - next));
@@ -86,7 +92,9 @@ export class Pipeline implements Operator {
       for (let start = 0; start < count;) {
         // The loop stops between input rows, so the last one may overshoot by its whole fan-out.
         terminal.reserve(enough + fanOut);
-        const { end, produced } = loop(input, base, rows, start, count, enough);
+        tally[0] = 0;
+        const end = loop(input, base, rows, start, count, enough, tally);
+        const produced = tally[0];
         const isUnbroken = fanOut === 1 && produced === rows[end - 1] - rows[start] + 1;
         yield* terminal.drain({ input, produced, unbrokenFrom: isUnbroken ? base + rows[start] : null });
         start = end;
@@ -120,11 +128,11 @@ export class Pipeline implements Operator {
       for (const step of this.steps) step.write(row);
       this.terminal.write(row);
     });
-    row.writer.line("return { end: at, produced };");
+    row.writer.line("return at;");
     const sieves = this.steps.flatMap((step) => step.sieves ?? []);
     return {
       sieves: new Sieves(sieves, this.inputColumns, this.context),
-      loop: row.writer.compile("fusedLoop", ["input", "base", "selected", "start", "end", "enough"]),
+      loop: row.writer.compile("fusedLoop", ["input", "base", "selected", "start", "end", "enough", "tally"]),
     };
   }
 }

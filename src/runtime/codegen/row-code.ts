@@ -23,6 +23,9 @@ export interface Origin {
   readonly index: number;
 }
 
+/** Counts a row or group that a fused loop has stored. Before that, `produced` is its position in the run. */
+export const COUNT_PRODUCED = "tally[0] = ++produced;";
+
 /** The current row of a fused loop, as its steps are written one inside the other. No row is ever materialised. */
 export class RowCode {
   readonly writer = new FunctionWriter();

@@ -5,6 +5,7 @@ import type { FunctionWriter } from "../../../expr/code/function-writer.js";
 import { hashKeys } from "../../../expr/code/key-code.js";
 import { NEVER, type Operand } from "../../../expr/code/operand.js";
 import type { KeyRange } from "../../../planner/operators.js";
+import { COUNT_PRODUCED } from "../../codegen/row-code.js";
 import { cellValue, keyStore, type KeyStore } from "./group-keys.js";
 import { GroupTable } from "./group-table.js";
 
@@ -114,7 +115,7 @@ export class Grouping {
         this.writeProbe(writer, hash, group, keys.some((key) => key.span) ? `${sameHash} && ${isEqual}` : isEqual);
       });
       writer.block(`if (${group} < 0)`, () => {
-        writer.line(`${group} = ${counter}[0]++; ${table.field(writer, "hashes")}[${group}] = ${hash}; produced++;`);
+        writer.line(`${group} = ${counter}[0]++; ${table.field(writer, "hashes")}[${group}] = ${hash}; ${COUNT_PRODUCED}`);
         stores.forEach((store, index) => store.writeStore(writer, group, keys[index]));
       });
     });
