@@ -2,7 +2,7 @@
  * Key hashes. They depend on the SQL value alone, never on a column's encoding, so that equal keys meet whichever batch
  * they come from. Each value is first folded to 32 bits, and the folds of a key's parts are then mixed in order.
  */
-import { type BytesColumn, type Column, isValid } from "./batch.js";
+import { type BytesColumn, type Column, isValid, type Validity } from "./batch.js";
 import type { Exact } from "./exact.js";
 import { readValue } from "./read.js";
 import { itemTypeOf, type RowType, type SqlType, storageOf } from "./types.js";
@@ -93,13 +93,14 @@ export function foldDictionary(dictionary: BytesColumn): Int32Array {
 /** The hash of each row's key. */
 export function hashRows(keys: readonly Column[], types: readonly SqlType[], length: number): Int32Array {
   const hashes = new Int32Array(length);
-  keys.forEach((column, index) => {
-    const folds = foldColumn(column, types[index], length);
-    const validity = column.validity;
-    for (let row = 0; row < length; row++)
-      hashes[row] = mix(hashes[row], isValid(validity, row) ? folds[row] : NULL_FOLD);
-  });
+  keys.forEach((column, index) => mixAll(hashes, foldColumn(column, types[index], length), column.validity));
   return hashes;
+}
+
+function mixAll(hashes: Int32Array, folds: Int32Array, validity: Validity): void {
+  for (let row = 0; row < hashes.length; row++) {
+    hashes[row] = mix(hashes[row], isValid(validity, row) ? folds[row] : NULL_FOLD);
+  }
 }
 
 function foldColumn(column: Column, type: SqlType, length: number): Int32Array {

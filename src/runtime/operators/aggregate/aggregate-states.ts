@@ -1,4 +1,3 @@
-import { narrowed } from "../../../data/arrays.js";
 import type { Column } from "../../../data/batch.js";
 import { createBuilder, NumberBuilder } from "../../../data/builders.js";
 import { absolute, add, type Exact, exact, MAX_SAFE, multiply } from "../../../data/exact.js";
@@ -33,7 +32,7 @@ function count(table: GroupTable): AggregateState {
   return {
     writeUpdate: (writer, group, args) =>
       writer.line(`if (!${anyNull(args)}) ${table.cellCode(writer, group, cell)} += 1;`),
-    take: () => wholeNumbers(withoutNegativeZeros(table.cellsAt(cell))),
+    take: () => table.wholeNumbersAt(cell),
   };
 }
 
@@ -56,25 +55,18 @@ const CARRY = 2 ** 52;
 /** More than any number of other terms can take away again. */
 const BEYOND_RETURN = 2n ** 256n;
 
-/**
- * The sum is `low + high * CARRY + big`: one addition per row, and a carry when `low` would lose a digit. Few groups
- * ever need the other two terms, so only `low` has a cell.
- */
+/** The sum is `low + high * CARRY + big`: one addition per row, and a carry when `low` would lose a digit. */
 function exactSum(table: GroupTable): AggregateState {
-  const low = table.addCells(1);
-  const high: (number | undefined)[] = [];
+  const low = table.addCells(2);
+  const high = low + 1;
+  const hasCarried = new Uint8Array(1);
   const big: (bigint | undefined)[] = [];
   const addBig = (group: number, value: bigint): void => {
     big[group] = (big[group] ?? 0n) + (value === OVERFLOWED_SUM ? BEYOND_RETURN : value);
   };
-  const addCarrying = (group: number, a: number, b: number): number => {
-    const [aHigh, bHigh] = [Math.trunc(a / CARRY), Math.trunc(b / CARRY)];
-    high[group] = (high[group] ?? 0) + aHigh + bHigh;
-    return a - aHigh * CARRY + (b - bHigh * CARRY);
-  };
   return {
     writeUpdate(writer, group, [arg]) {
-      const lowCell = table.cellCode(writer, group, low);
+      const [lowCell, highCell] = [table.cellCode(writer, group, low), table.cellCode(writer, group, high)];
       writer.block(`if (!${arg.isNull})`, () => {
         const value = writer.constant(arg.value);
         if (!isSafe(arg)) {
@@ -83,22 +75,27 @@ function exactSum(table: GroupTable): AggregateState {
           );
           writer.open("else");
         }
-        const sum = writer.constant(`${lowCell} + (${value} + 0)`, "sum");
-        writer.line(`if (Math.abs(${sum}) <= ${MAX_SAFE}) ${lowCell} = ${sum};`);
-        writer.line(`else ${lowCell} = ${writer.bind(addCarrying)}(${group}, ${lowCell}, ${value});`);
+        const before = writer.constant(lowCell, "before");
+        const sum = writer.variable(`${before} + (${value} + 0)`, "sum");
+        writer.block(`if (Math.abs(${sum}) > ${MAX_SAFE})`, () => {
+          const [a, b] = [before, value].map((term) => writer.constant(`Math.trunc(${term} / ${CARRY})`, "carry"));
+          writer.line(`${writer.bind(hasCarried, "hasCarried")}[0] = 1; ${highCell} += ${a} + ${b};`);
+          writer.line(`${sum} = (${before} - ${a} * ${CARRY}) + (${value} - ${b} * ${CARRY});`);
+        });
+        writer.line(`${lowCell} = ${sum};`);
       });
     },
     take() {
-      const sums = table.cellsAt(low);
-      if (high.length === 0 && big.length === 0 && haveSeenValues(sums)) return wholeNumbers(sums);
+      const isPlain = hasCarried[0] === 0 && big.length === 0;
+      if (isPlain && !table.someCellIs(low, -0)) return table.wholeNumbersAt(low);
       const column = collect(table, false, (builder, group) => {
-        const sum = sums[group];
+        const sum = table.cell(group, low);
         if (Object.is(sum, -0)) return builder.appendNull();
-        if (high[group] === undefined && big[group] === undefined) return builder.appendNumber(sum);
-        const total = add(add(sum, multiply(high[group] ?? 0, CARRY)), exact(big[group] ?? 0n));
+        if (table.cell(group, high) === 0 && big[group] === undefined) return builder.appendNumber(sum);
+        const total = add(add(sum, multiply(table.cell(group, high), CARRY)), exact(big[group] ?? 0n));
         builder.append(absolute(total) < OVERFLOWED_SUM ? total : OVERFLOWED_SUM);
       });
-      high.length = big.length = 0;
+      hasCarried[0] = big.length = 0;
       return column;
     },
   };
@@ -158,20 +155,6 @@ function accumulated(table: GroupTable, call: AggregateCall, context: FunctionCo
       return builder.finish();
     },
   };
-}
-
-function haveSeenValues(sums: Float64Array): boolean {
-  for (let group = 0; group < sums.length; group++) if (sums[group] === 0 && 1 / sums[group] < 0) return false;
-  return true;
-}
-
-function withoutNegativeZeros(counts: Float64Array): Float64Array {
-  for (let group = 0; group < counts.length; group++) counts[group] += 0;
-  return counts;
-}
-
-function wholeNumbers(values: Float64Array): Column {
-  return { encoding: "number", validity: null, values: narrowed(values) };
 }
 
 function collect(

@@ -1,4 +1,3 @@
-import { narrowed } from "../../../data/arrays.js";
 import type { Column } from "../../../data/batch.js";
 import { columnOf, NumberBuilder } from "../../../data/builders.js";
 import { comparerOf } from "../../../data/compare.js";
@@ -56,12 +55,10 @@ class ExactKeys implements KeyStore {
   }
 
   take(): Column {
-    const keys = this.table.cellsAt(this.cell);
-    if (!keys.includes(NULL_KEY) && this.big.length === 0)
-      return { encoding: "number", validity: null, values: narrowed(keys) };
+    if (this.big.length === 0 && !this.table.someCellIs(this.cell, NULL_KEY)) return this.table.wholeNumbersAt(this.cell);
     const builder = new NumberBuilder(false);
     for (let group = 0; group < this.table.count; group++) {
-      const key = keys[group];
+      const key = this.table.cell(group, this.cell) + 0;
       if (key === NULL_KEY) builder.appendNull();
       else if (key === BIG_KEY) builder.appendExact(this.big[group]);
       else builder.appendNumber(key);

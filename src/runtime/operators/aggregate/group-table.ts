@@ -1,4 +1,5 @@
 import { keepWarm } from "../../../common/keep-warm.js";
+import type { Column } from "../../../data/batch.js";
 import { Lease } from "../../../data/memory.js";
 import type { FunctionWriter } from "../../../expr/code/function-writer.js";
 
@@ -49,19 +50,33 @@ export class GroupTable {
     return this.cells[group * this.width + position];
   }
 
-  /** One cell of every group. */
+  /** One cell of every group, with 0 for -0. */
   cellsAt(position: number): Float64Array {
     const { cells, width } = this;
     const column = new Float64Array(this.count);
-    for (let group = 0; group < column.length; group++) column[group] = cells[group * width + position];
+    for (let group = 0; group < column.length; group++) column[group] = cells[group * width + position] + 0;
     return column;
+  }
+
+  /** The same for cells that hold safe integers. */
+  wholeNumbersAt(position: number): Column {
+    const words = new Int32Array(this.count);
+    const values = copyWhileSmall(this.cells, position, this.width, words) ? words : this.cellsAt(position);
+    return { encoding: "number", validity: null, values };
+  }
+
+  someCellIs(position: number, value: number): boolean {
+    const { cells, width, count } = this;
+    for (let at = position; at < count * width; at += width) {
+      if (cells[at] === value && Object.is(cells[at], value)) return true;
+    }
+    return false;
   }
 
   /** The groups in which a cell is no longer -0. */
   groupsThatWrote(position: number): Int32Array {
-    const cells = this.cellsAt(position);
-    const groups = new Int32Array(cells.length);
-    return groups.subarray(0, listWritten(cells, groups));
+    const groups = new Int32Array(this.count);
+    return groups.subarray(0, listWritten(this.cells, position, this.width, groups));
   }
 
   reserve(groups: number): void {
@@ -93,25 +108,46 @@ export class GroupTable {
     return `${this.field(writer, "cells")}[(Math.imul(${group}, ${this.width}) + ${position}) | 0]`;
   }
 
-  /** Enters the groups that are not yet in `slots`. */
-  makeSearchable(): void {
-    const { slots, hashes, shift, counter, count } = this;
-    const mask = slots.length - 1;
-    const first = counter[1];
-    counter[1] = count;
-    for (let group = first; group < count; group++) {
-      let slot = hashes[group] >>> shift;
-      while (slots[slot] !== 0) slot = (slot + 1) & mask;
-      slots[slot] = group + 1;
-    }
+  /** Enters the groups that are not yet in `slots`. Not a call, which would have V8 check every array for every row. */
+  writeMakeSearchable(writer: FunctionWriter): void {
+    const [counter, slots] = [this.field(writer, "counter"), this.field(writer, "slots")];
+    writer.block(`while (${counter}[1] < ${counter}[0])`, () => {
+      const slot = this.writeFirstSlot(writer, `${this.field(writer, "hashes")}[${counter}[1]]`);
+      writer.line(`while (${slots}[${slot}] !== 0) ${this.nextSlotCode(writer, slot)}`);
+      writer.line(`${slots}[${slot}] = ++${counter}[1];`);
+    });
+  }
+
+  /** Sets `group` to the one for which `isEqual` holds. Failing that, sets it to -1 and takes a slot for the next. */
+  writeProbe(writer: FunctionWriter, hash: string, group: string, isEqual: string): void {
+    const slots = this.field(writer, "slots");
+    const slot = this.writeFirstSlot(writer, hash);
+    writer.line(`while ((${group} = ${slots}[${slot}] - 1) >= 0 && !(${isEqual})) ${this.nextSlotCode(writer, slot)}`);
+    writer.line(`if (${group} < 0) ${slots}[${slot}] = ++${this.field(writer, "counter")}[1];`);
+  }
+
+  private writeFirstSlot(writer: FunctionWriter, hash: string): string {
+    return writer.variable(`${hash} >>> ${this.field(writer, "shift")}`, "slot");
+  }
+
+  private nextSlotCode(writer: FunctionWriter, slot: string): string {
+    return `${slot} = (${slot} + 1) & ${writer.hoistInteger(`${this.field(writer, "slots")}.length - 1`, "mask")};`;
   }
 }
 
-function listWritten(cells: Float64Array, groups: Int32Array): number {
+function copyWhileSmall(cells: Float64Array, position: number, width: number, target: Int32Array): boolean {
+  for (let group = 0, at = position; group < target.length; group++, at += width) {
+    const value = cells[at];
+    if ((value | 0) !== value) return false;
+    target[group] = value;
+  }
+  return true;
+}
+
+function listWritten(cells: Float64Array, position: number, width: number, groups: Int32Array): number {
   let count = 0;
-  for (let group = 0; group < cells.length; group++) {
-    groups[count] = group;
-    count += Object.is(cells[group], -0) ? 0 : 1;
+  for (let group = 0, at = position; group < groups.length; group++, at += width) {
+    if (!Object.is(cells[at], -0)) groups[count++] = group;
   }
   return count;
 }

@@ -110,24 +110,14 @@ export class Grouping {
         writer.line(`if (${value} > ${highest}) { ${highest} = ${value}; ${group} = -1; } else`);
       }
       writer.block("", () => {
-        writer.line(`if (${isUnlisted}) ${writer.bind(table)}.makeSearchable();`);
+        table.writeMakeSearchable(writer);
         const sameHash = `${table.field(writer, "hashes")}[${group}] === ${hash}`;
-        this.writeProbe(writer, hash, group, keys.some((key) => key.span) ? `${sameHash} && ${isEqual}` : isEqual);
+        table.writeProbe(writer, hash, group, keys.some((key) => key.span) ? `${sameHash} && ${isEqual}` : isEqual);
       });
       writer.block(`if (${group} < 0)`, () => {
         writer.line(`${group} = ${counter}[0]++; ${table.field(writer, "hashes")}[${group}] = ${hash}; ${COUNT_PRODUCED}`);
         stores.forEach((store, index) => store.writeStore(writer, group, keys[index]));
       });
     });
-  }
-
-  /** Sets `group` to the one for which `isEqual` holds. Failing that, sets it to -1 and takes a slot for the next. */
-  private writeProbe(writer: FunctionWriter, hash: string, group: string, isEqual: string): void {
-    const { table } = this;
-    const slots = table.field(writer, "slots");
-    const mask = writer.hoistInteger(`${slots}.length - 1`, "mask");
-    const slot = writer.variable(`${hash} >>> ${table.field(writer, "shift")}`, "slot");
-    writer.line(`while ((${group} = ${slots}[${slot}] - 1) >= 0 && !(${isEqual})) ${slot} = (${slot} + 1) & ${mask};`);
-    writer.line(`if (${group} < 0) ${slots}[${slot}] = ++${table.field(writer, "counter")}[1];`);
   }
 }
