@@ -35,9 +35,13 @@ export function lowerAggregate(plan: Aggregate, lowering: Lowering): Flow {
   return finish(partial, merges, Math.min(inputRows, lowering.estimate(plan).rows * tasks));
 }
 
-function keyRangeOf({ input, keys, aggregates }: Aggregate, { estimate }: Lowering): Pick<AggregateOperator, "keyRange"> {
+function keyRangeOf(
+  { input, keys, aggregates }: Aggregate,
+  { estimate }: Lowering,
+): Pick<AggregateOperator, "keyRange"> {
   if (keys.length !== 1 || storageOf(keys[0].type) !== "exact") return {};
-  if (!aggregates.every((call) => isMergeable(call) && ["exact", "floating"].includes(storageOf(call.output.type)))) return {};
+  if (!aggregates.every((call) => isMergeable(call) && ["exact", "floating"].includes(storageOf(call.output.type))))
+    return {};
   const { min = NaN, max = NaN } = exprEstimate(keys[0], estimate(input));
   const size = max - min + 1;
   const isSmall = size >= 1 && size <= Math.min(MAX_KEY_RANGE, estimate(input).rows / MIN_ROWS_PER_VALUE);

@@ -115,7 +115,9 @@ export class Grouping {
         table.writeProbe(writer, hash, group, keys.some((key) => key.span) ? `${sameHash} && ${isEqual}` : isEqual);
       });
       writer.block(`if (${group} < 0)`, () => {
-        writer.line(`${group} = ${counter}[0]++; ${table.field(writer, "hashes")}[${group}] = ${hash}; ${COUNT_PRODUCED}`);
+        writer.line(
+          `${group} = ${counter}[0]++; ${table.field(writer, "hashes")}[${group}] = ${hash}; ${COUNT_PRODUCED}`,
+        );
         stores.forEach((store, index) => store.writeStore(writer, group, keys[index]));
       });
     });
