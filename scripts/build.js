@@ -2,6 +2,7 @@
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
 import { buildKernels } from "./build-kernels.js";
+import { buildWeb } from "./build-web.js";
 import { keepTogether } from "./keep-together.js";
 
 const product = { index: "src/index.ts", cli: "src/cli/main.ts" };
@@ -19,6 +20,7 @@ const benchmarks = {
 };
 
 await buildKernels();
+await buildWeb();
 rmSync("dist/chunks", { recursive: true, force: true });
 await bundle(product, "dist", [keepTogether("src/client/session.ts")]);
 await bundle(threads, "dist", [keepTogether("src/runtime/tasks/slot.ts", "src/runtime/operators/chain.ts")]);
