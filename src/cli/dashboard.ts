@@ -1,7 +1,9 @@
 import { once } from "node:events";
+import { openCatalog } from "../client/open-target.js";
 import { Session } from "../client/session.js";
 import { SessionSettings } from "../client/settings.js";
 import type { Target } from "../client/target.js";
+import { ownVariables } from "../options/variables.js";
 import { Security } from "../runtime/cluster/transport/security.js";
 import { EmbeddedService } from "../server/embedded-service.js";
 import { maskSecrets } from "../sql/catalog/secrets.js";
@@ -23,7 +25,12 @@ export async function withDashboard(
   try {
     const url = await service.listen();
     printNote(`The dashboard is at ${url}`);
-    const session = new Session({ settings: service.defaults, shared: service.shared });
+    const session = new Session({
+      settings: service.defaults,
+      shared: service.shared,
+      variables: ownVariables,
+      store: await openCatalog(flags.catalog),
+    });
     await work(service.watch(session)).catch((error: unknown) => {
       if (signal.aborted || error instanceof ClosedPipe || error instanceof UsageError) throw error;
       printError(error);

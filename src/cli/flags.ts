@@ -17,6 +17,9 @@ export interface Flags {
   readonly format: FormatName;
   readonly report?: string;
   readonly fresh?: boolean;
+  readonly catalog?: string;
+  readonly escapeFormulas?: boolean;
+  readonly ui?: boolean;
 }
 
 export const EXIT = { success: 0, failure: 1, usage: 2 } as const;

@@ -2,6 +2,7 @@ import type { Script } from "../client/script.js";
 import { SessionSettings } from "../client/settings.js";
 import { CancelledError } from "../common/errors.js";
 import { rest } from "../options/server-options.js";
+import { hasReference } from "../options/variables.js";
 import { Security } from "../runtime/cluster/transport/security.js";
 import { LostLockError } from "../runtime/storage/holder.js";
 import { joinDeployment } from "../server/deployment.js";
@@ -26,6 +27,11 @@ export async function runJobManager(flags: JobManagerFlags): Promise<void> {
   if (flags.slots !== undefined) throw new UsageError("A job manager has no slots. Give --slots to its task managers.");
   if (flags.target !== undefined) throw new UsageError("A job manager takes no --target. Choose its port with --port.");
   const settings = { ...flags.define, ...(flags.port !== undefined && { [rest.port.key]: flags.port }) };
+  if (flags.catalog !== undefined) throw new UsageError("A job manager keeps no catalog, and so takes no --catalog.");
+  const referring = Object.keys(settings).find((key) => hasReference(settings[key]));
+  if (referring !== undefined) {
+    throw new UsageError(`A job manager's own option '${referring}' cannot refer to a variable. SET it in the script.`);
+  }
   asUsage("", () => [new SessionSettings(settings), new Security(settings)]);
   const script = flags.job === undefined ? undefined : await readScript(flags.job);
   const deployment = await joinDeployment(settings, log);

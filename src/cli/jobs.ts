@@ -1,11 +1,10 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { showJobs } from "../client/jobs/job-statements.js";
 import { parseTarget } from "../client/open-target.js";
-import { resultOfRows } from "../client/outcome.js";
 import { splitCredentials } from "../client/remote/credentials.js";
 import { API } from "../client/remote/protocol.js";
 import { RestClient, UnreachableError } from "../client/remote/rest-client.js";
 import { JobError } from "../common/errors.js";
-import { STRING, timestampLtz } from "../data/types.js";
 import { systemTimeZone } from "../client/settings.js";
 import { rest } from "../options/server-options.js";
 import { parseLocation } from "../runtime/storage/location.js";
@@ -32,14 +31,11 @@ interface OperationStatus {
 
 export async function listJobs(all: boolean, flags: Flags): Promise<void> {
   const jobs = (await jobsOf(clientFor(flags))).filter(({ endMs }) => all || endMs === null);
-  const columns = ["job id", "job name", "status", "start time", "note"].map((name) => ({
-    name,
-    type: name === "start time" ? timestampLtz(3) : STRING,
-  }));
-  const rows = jobs.map((job) => [job.id, job.name, job.state, job.startMs, job.error ?? job.waitingFor ?? ""]);
+  const listed = jobs.map((job) => ({ ...job, status: job.state, note: job.error ?? job.waitingFor }));
   const progress = new Progress(false);
-  const result = { ...resultOfRows(columns, rows), timeZone: systemTimeZone() };
-  await present(result, flags.format, progress).finally(() => progress.stop());
+  await present(showJobs(listed, systemTimeZone()), { ...flags, maxWidth: Infinity }, progress).finally(() =>
+    progress.stop(),
+  );
 }
 
 export async function cancelJob(job: string, flags: Flags): Promise<void> {

@@ -28,6 +28,8 @@ const program = new Command("weir")
   .option("--detached", "with --target: go on once a streaming INSERT has started, and print its job's id")
   .option("--slots <count>", "use at most this many slots (threads)", parseCount)
   .addOption(new Option("--format <format>", "how results are printed").choices(FORMAT_NAMES).default("table"))
+  .option("--escape-formulas", "in CSV, put an apostrophe before text that a spreadsheet would run")
+  .option("--catalog <directory>", "keep tables, views and functions in this folder between runs")
   .option("--report <file>", "write JSON about the last job to this file")
   .option("--fresh", "start over, instead of resuming from checkpoints")
   .configureHelp({ showGlobalOptions: true })
@@ -37,7 +39,7 @@ const program = new Command("weir")
   .argument("[command...]")
   .action(async ([unknown]: (string | undefined)[], flags: Flags) => {
     if (unknown !== undefined) throw unknownCommand(unknown);
-    await (await import("./repl.js")).runRepl(flags, VERSION);
+    await (await import("./shell/repl.js")).runRepl(flags, VERSION);
   });
 
 program
@@ -45,8 +47,9 @@ program
   .description("run a script")
   .argument("[file]", 'the script, or "-" for standard input')
   .option("-e, --execute <sql>", "run these statements instead of a file")
-  .action(async (file: string | undefined, { execute }: { execute?: string }) => {
-    await (await import("./run.js")).runScript(file, execute, program.opts<Flags>());
+  .option("--ui", "serve the dashboard, and keep it up after the script until Ctrl-C")
+  .action(async (file: string | undefined, { execute, ui }: { execute?: string; ui?: boolean }) => {
+    await (await import("./run.js")).runScript(file, execute, { ...program.opts<Flags>(), ui });
   });
 
 program

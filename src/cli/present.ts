@@ -3,17 +3,25 @@ import type { ResultSet } from "../client/outcome.js";
 import { CancelledError } from "../common/errors.js";
 import type { Batch } from "../data/batch.js";
 import type { FormatName } from "./flags.js";
+import type { BoxLimits } from "./formats/box.js";
 import { FORMATS } from "./formats/formats.js";
-import { drawExcerpt, formatTable } from "./formats/table.js";
 import type { Progress } from "./progress.js";
 import { canShowStatus, printNote, printResult } from "./terminal.js";
 
+/** How results are printed. The limits apply to tables on a terminal. */
+export type Display = { format: FormatName; escapeFormulas?: boolean } & {
+  -readonly [Key in keyof BoxLimits]: BoxLimits[Key];
+};
+
 /** Prints a result, and returns the number of rows. */
-export async function present(result: ResultSet, format: FormatName, progress: Progress): Promise<number> {
+export async function present(result: ResultSet, display: Display, progress: Progress): Promise<number> {
+  const { format, escapeFormulas = false } = display;
   const { stream } = result;
   const toTerminal = process.stdout.isTTY;
-  if (stream !== undefined && format === "table" && toTerminal && canShowStatus) {
-    return stream.updating ? showLiveTable(result, progress) : print(result, (rows) => formatTable(rows, 1));
+  if (format === "table" && toTerminal && !result.preformatted && (stream === undefined || canShowStatus)) {
+    if (stream?.updating) return showLiveTable(result, display, progress);
+    const { formatBox } = await import("./formats/box.js");
+    return print(result, (rows) => formatBox(rows, stream === undefined ? display : { maxWidth: display.maxWidth }));
   }
   const waitsForEnd = format !== "jsonl" && (format !== "csv" || stream?.updating === true);
   if (waitsForEnd && stream?.bounded === false) {
@@ -23,7 +31,7 @@ export async function present(result: ResultSet, format: FormatName, progress: P
     );
   }
   const shown = waitsForEnd && stream !== undefined ? await withFirstRows(finalTable(result)) : result;
-  return print(shown, (rows) => FORMATS[format](rows, toTerminal));
+  return print(shown, (rows) => FORMATS[format](rows, { toTerminal, escapeFormulas }));
 }
 
 async function print(result: ResultSet, format: (result: ResultSet) => AsyncIterable<string>): Promise<number> {
@@ -60,12 +68,15 @@ async function withFirstRows(result: ResultSet): Promise<ResultSet> {
 }
 
 /** Redraws the table in place as it changes. When the stream ends or is cancelled, the whole table is printed. */
-async function showLiveTable(result: ResultSet, progress: Progress): Promise<number> {
+async function showLiveTable(result: ResultSet, { maxWidth }: Display, progress: Progress): Promise<number> {
+  const { drawExcerpt, formatBox } = await import("./formats/box.js");
   const table = new FoldedTable(result);
   const printWhole = (): Promise<number> => {
     progress.stop();
     const types = result.columns.map(({ type }) => type);
-    return print({ ...result, batches: inBatches(types, table.rows()) }, formatTable);
+    return print({ ...result, stream: undefined, batches: inBatches(types, table.rows()) }, (rows) =>
+      formatBox(rows, { maxWidth }),
+    );
   };
   progress.showAbove((height) => drawExcerpt(result, table.rows(), height));
   try {

@@ -22,7 +22,10 @@ export class Progress {
 
   update(share: number, text: string): void {
     const filled = Math.floor(share * BAR_CELLS);
-    this.line = `[${"#".repeat(filled).padEnd(BAR_CELLS, ".")}] ${text}`;
+    const bar = canShowStatus
+      ? "█".repeat(filled).padEnd(BAR_CELLS, "░")
+      : `[${"#".repeat(filled).padEnd(BAR_CELLS, ".")}]`;
+    this.line = `${bar} ${text}`;
     const steps = Math.floor(share / LOG_STEP);
     if (!this.logged || steps <= this.loggedSteps || (canShowStatus && share < 1)) return;
     this.loggedSteps = steps;

@@ -8,7 +8,7 @@ import { SqlError } from "../common/errors.js";
 import type { FailureReport, JobReport } from "../runtime/cluster/report.js";
 import { asUsage, type Flags, UsageError } from "./flags.js";
 import { Interrupted } from "./interrupts.js";
-import { present } from "./present.js";
+import { type Display, present } from "./present.js";
 import { Progress } from "./progress.js";
 import { describeProgress } from "./stream-progress.js";
 import { counted, elapsedSince, outputError, printNote } from "./terminal.js";
@@ -42,12 +42,17 @@ export async function withRunner(flags: Flags, work: (runner: Runner) => Promise
   }
 }
 
-async function open({ target, slots, define, detached }: Flags): Promise<Target> {
+async function open({ target, slots, define, detached, catalog }: Flags): Promise<Target> {
+  if (catalog !== undefined && target !== undefined) {
+    throw new UsageError(
+      "--catalog is for statements that run in this process, and so cannot be combined with --target.",
+    );
+  }
   if (detached && target === undefined) throw new UsageError("--detached needs a --target for the job to run on.");
   if (slots !== undefined && target !== undefined) {
     throw new UsageError("--slots limits this process, and so cannot be combined with --target.");
   }
-  return openTarget({ target, slots, settings: define }).catch((error: unknown) => {
+  return openTarget({ target, slots, catalog, settings: define }).catch((error: unknown) => {
     throw error instanceof SqlError ? new UsageError(error.message) : error;
   });
 }
@@ -55,11 +60,18 @@ async function open({ target, slots, define, detached }: Flags): Promise<Target>
 /** Runs scripts and prints what they give. */
 export class Runner {
   lastReport: JobReport | null = null;
+  readonly display: Display;
 
   constructor(
-    private readonly session: Target,
+    readonly session: Target,
     private readonly flags: Flags,
-  ) {}
+  ) {
+    this.display = { format: flags.format, escapeFormulas: flags.escapeFormulas };
+  }
+
+  async endJobs(signal: AbortSignal): Promise<void> {
+    await this.session.endJobs?.(signal);
+  }
 
   /** On a cluster, only Ctrl-C stops a stream. When its terminal closes or the client is told to end, it runs on. */
   async run(script: Script, options: RunOptions): Promise<void> {
@@ -81,12 +93,15 @@ export class Runner {
       const startMs = performance.now();
       const progress = new Progress(narrated);
       const observer = this.observer(progress, narrated, onStopping);
+      const earlierReport = this.lastReport;
       let result: Outcome = null;
       try {
         result = await this.whileOutputIsRead(statement, { signal, observer, detached: this.flags.detached });
         const computed = elapsedSince(startMs);
         if (result?.stream === undefined) progress.stop();
-        const rows = result === null ? 0 : await present(result, this.flags.format, progress);
+        // A list that needed no job, such as that of a table's columns, is always shown whole.
+        const display = this.lastReport === earlierReport ? { ...this.display, maxRows: undefined } : this.display;
+        const rows = result === null ? 0 : await present(result, display, progress);
         const elapsed = result?.stream === undefined ? computed : elapsedSince(startMs);
         if (timed) printNote(`${result === null || result.preformatted ? "OK" : counted(rows, "row")} in ${elapsed}`);
       } finally {

@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { messageOf, WeirError } from "../common/errors.js";
 import { escapeControlsInLines } from "../common/printable.js";
+import { painterFor } from "./colors.js";
 
 /** Whoever read standard output has seen enough, as `head` does. */
 export class ClosedPipe extends Error {}
@@ -25,16 +26,33 @@ export function outputError({ code, message }: NodeJS.ErrnoException): Error {
   return new WeirError(`Cannot write the result: ${message}`);
 }
 
+interface Prompt {
+  erase(): void;
+  draw(): void;
+}
+
+let prompt: Prompt | undefined;
+
+/** While the user types, a note from a background job goes above the input. */
+export function keepBelowNotes(shown: Prompt | undefined): void {
+  prompt = shown;
+}
+
 /** Writes lines to standard error. */
-export function printNote(text: string): void {
+export function printNote(text: string, label = ""): void {
   clearStatus();
-  process.stderr.write(`${escapeControlsInLines(text)}\n`);
+  prompt?.erase();
+  process.stderr.write(`${label}${escapeControlsInLines(text)}\n`);
+  prompt?.draw();
 }
 
 /** Only a fault of our own comes with a stack trace. */
 export function printError(error: unknown): void {
   const unexpected = error instanceof Error && !(error instanceof WeirError) && !("syscall" in error);
-  printNote(`Error: ${unexpected ? (error.stack ?? error.message) : messageOf(error)}`);
+  printNote(
+    unexpected ? (error.stack ?? error.message) : messageOf(error),
+    painterFor(process.stderr)("red", "Error: "),
+  );
 }
 
 const CLEAR_LINE = "\r\x1b[K";
@@ -48,11 +66,11 @@ export function statusHeight(): number {
   return (process.stderr.rows || 24) - 1;
 }
 
-/** Shows lines that the next output replaces, if standard error is a terminal. Each is cut to the terminal's width. */
+/** Shows lines that the next output replaces, if standard error is a terminal. The last must be plain text. */
 export function showStatus(lines: readonly string[]): void {
   if (!canShowStatus) return;
-  const shown = lines.slice(-statusHeight()).map((line) => line.slice(0, (process.stderr.columns || 80) - 1));
-  // Wide characters could still wrap a line, which would then not be erased.
+  const shown = [...lines.slice(-statusHeight(), -1), lines.at(-1)!.slice(0, (process.stderr.columns || 80) - 1)];
+  // A line that wraps would not be erased.
   const text = shown.length === 1 ? shown[0] : WRAP_OFF + shown.join("\n") + WRAP_ON;
   process.stderr.write(erasure() + text);
   statusLines = shown.length;

@@ -22,7 +22,7 @@ export async function showTopics(brokers: string, topic: string | undefined, fla
       summary.partitions,
       summary.offsets,
     ]);
-    for await (const piece of FORMATS[flags.format](resultOfRows(LISTING, rows), process.stdout.isTTY))
+    for await (const piece of FORMATS[flags.format](resultOfRows(LISTING, { toTerminal: rows, escapeFormulas: flags.escapeFormulas ?? false }), process.stdout.isTTY))
       await printResult(piece);
     return;
   }

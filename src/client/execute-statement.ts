@@ -2,8 +2,10 @@ import { type Position, SqlError } from "../common/errors.js";
 import { dropTable, inferFileTable } from "../connectors/registry.js";
 import { STRING } from "../data/types.js";
 import type { Literal } from "../expr/expr.js";
+import type { Settings } from "../options/option.js";
+import { conceal, escapeVariables, resolveVariables } from "../options/variables.js";
 import { explain } from "../planner/explain.js";
-import type { Statement } from "../sql/ast.js";
+import type { OnConflict, Statement } from "../sql/ast.js";
 import { bindStatement } from "../sql/binder/statement.js";
 import type { BoundInsert, BoundJob, BoundStatement } from "../sql/bound-statement.js";
 import type { Catalog, CatalogChange } from "../sql/catalog/catalog.js";
@@ -12,12 +14,16 @@ import type { BoundQuery } from "../sql/logical-plan.js";
 import type { ParsedStatement } from "../sql/parser/script.js";
 import { type InsertContext, insertOnce } from "./insert.js";
 import { type JobContext, planQuery, runQuery, runsAsStream, withPlannedInserts } from "./job.js";
+import type { JobList } from "./jobs/job-list.js";
 import { type Outcome, type ResultSet, resultOfRows } from "./outcome.js";
 import type { SessionSettings } from "./settings.js";
+import type { StoredCatalog } from "./stored-catalog/stored-catalog.js";
 
 export interface StatementContext extends InsertContext {
   readonly catalog: Catalog;
+  readonly store?: StoredCatalog;
   readonly settings: SessionSettings;
+  readonly jobs: JobList;
 }
 
 const PREFORMATTED: readonly Statement["kind"][] = ["explain", "show-create"];
@@ -28,16 +34,26 @@ export async function executeStatement(
   context: StatementContext,
 ): Promise<Outcome> {
   const { catalog, planning, observer } = context;
+  const resolve = (options: Settings): Settings => resolveVariables(options, context.settings.variables);
   let position: Position = parsed.statement.position;
   try {
     const bound = await bindStatement(parsed, {
       catalog,
       parameters,
       context: { timeZone: planning.timeZone, startMs: planning.startMs, warn: (text) => observer.onWarning?.(text) },
-      resolveFile: (path, hinted) => inferFileTable(path, planning, hinted),
+      async resolveFile(path, hinted) {
+        const table = await inferFileTable(path, planning, resolve(hinted));
+        return { ...table, options: { ...escapeVariables(table.options), ...hinted } };
+      },
+      // A view keeps its references, and needs their values only when it is read.
+      resolveOptions: ["create-view", "describe"].includes(parsed.statement.kind) ? undefined : resolve,
     });
     if ("position" in bound) position = bound.position;
-    const outcome = await carryOut(bound, context);
+    const outcome = await carryOut(
+      bound,
+      "onConflict" in parsed.statement ? parsed.statement.onConflict : "fail",
+      context,
+    );
     return outcome && { ...outcome, preformatted: PREFORMATTED.includes(parsed.statement.kind) };
   } catch (error) {
     // Options, connectors and the planner know no places, but in a long script the statement's is still a help.
@@ -45,7 +61,7 @@ export async function executeStatement(
   }
 }
 
-async function carryOut(bound: BoundStatement, context: StatementContext): Promise<Outcome> {
+async function carryOut(bound: BoundStatement, onConflict: OnConflict, context: StatementContext): Promise<Outcome> {
   switch (bound.kind) {
     case "query":
       return query(bound.query, context);
@@ -55,14 +71,18 @@ async function carryOut(bound: BoundStatement, context: StatementContext): Promi
         : explainJob(bound.job, context);
     case "rows":
       return resultOfRows(bound.columns, bound.rows);
+    case "show-jobs":
+      return (await import("./jobs/job-statements.js")).showJobs(context.jobs(), context.planning.timeZone);
+    case "stop-job":
+      return (await import("./jobs/job-statements.js")).stopJob(bound, context.jobs(), context);
     case "show-settings":
       return listSettings(context.settings);
     case "insert":
     case "statement-set":
-      await insert(insertsOf(bound), context);
+      await insert(insertsOf(bound), onConflict, context);
       return null;
     case "catalog":
-      await applyChange(bound.change, context);
+      await applyChange(bound.change, onConflict, context);
       return null;
     case "set":
       context.settings.set(bound.key, bound.value);
@@ -87,21 +107,26 @@ async function analyze(bound: BoundQuery, context: JobContext): Promise<ResultSe
 }
 
 function resultOfText(text: string): ResultSet {
-  return resultOfRows([{ name: "result", type: STRING }], [[text]]);
+  return resultOfRows([{ name: "result", type: STRING }], [[conceal(text)]]);
 }
 
 function insertsOf(job: BoundJob): readonly BoundInsert[] {
   return job.kind === "query" ? [] : job.kind === "insert" ? [job] : job.inserts;
 }
 
-async function insert(inserts: readonly BoundInsert[], context: StatementContext): Promise<void> {
+async function insert(
+  inserts: readonly BoundInsert[],
+  onConflict: OnConflict,
+  context: StatementContext,
+): Promise<void> {
   try {
+    for (const { change } of inserts) context.store?.check(change, context.planning.directory);
     await insertOnce(inserts, context);
   } catch (error) {
     await discardNewTables(inserts, context);
     throw error;
   }
-  for (const { change } of inserts) await applyChange(change, context);
+  for (const { change } of inserts) await applyChange(change, onConflict, context);
 }
 
 async function explainJob(job: BoundJob, context: StatementContext): Promise<ResultSet> {
@@ -129,16 +154,19 @@ async function discardNewTables(inserts: readonly BoundInsert[], { planning }: S
   for (const { change, sink } of inserts) if (change.kind === "put") await dropTable(sink, planning);
 }
 
-async function applyChange(change: CatalogChange, { catalog, planning, onEffect }: StatementContext): Promise<void> {
+async function applyChange(change: CatalogChange, onConflict: OnConflict, context: StatementContext): Promise<void> {
+  const { catalog, store, planning, observer, onEffect } = context;
+  const warn = (message: string): void => observer.onWarning?.(message);
+  if (store?.save(change, { directory: planning.directory, onConflict, warn }) === false) return;
   if (change.kind !== "none") onEffect?.("definitions");
   for (const table of catalog.apply(change)) await dropTable(table, planning);
 }
 
-function listSettings({ current }: SessionSettings): ResultSet {
+function listSettings({ written }: SessionSettings): ResultSet {
   const columns = ["key", "value"].map((name) => ({ name, type: STRING }));
   return resultOfRows(
     columns,
-    Object.entries(current)
+    Object.entries(written)
       .map(([key, value]) => [key, maskedValue(key, value)])
       .sort(([a], [b]) => (a < b ? -1 : 1)),
   );

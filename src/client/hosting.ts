@@ -1,4 +1,5 @@
 import type { MemoryPool } from "../data/memory.js";
+import type { Variables } from "../options/variables.js";
 import type { Cluster } from "../runtime/cluster/cluster.js";
 import type { Leadership } from "../runtime/storage/holder.js";
 import type { InsertContext } from "./insert.js";
@@ -14,6 +15,8 @@ export interface SharedCluster {
   readonly memory: MemoryPool;
   /** Set if the job manager was elected, and may take over the checkpoints of a former leader. */
   readonly leadership?: Leadership;
+  /** The environment variables that its sessions may use. */
+  readonly variables: Variables;
   /** How many tasks a job should plan for, unless its options say. */
   cores(): Cores;
 }
@@ -26,6 +29,8 @@ export interface HostOptions extends ExecuteOptions, Pick<InsertContext, "replay
 
 export interface LocalStatement extends PreparedStatement {
   readonly source: ScriptStatement;
+  /** Whether it is an INSERT that should return once its job has started, if it ran now. */
+  runsInBackground(): boolean;
   execute(options: HostOptions): Promise<Outcome>;
   /** No more of the script will run, so its locks go as soon as its running statements have ended. */
   abandonScript(): Promise<void>;

@@ -46,6 +46,8 @@ export interface JobContext {
   readonly closing: AbortSignal;
   /** A later statement of the script is an INSERT, which waits for this one. */
   readonly precedesInsert?: boolean;
+  /** The statement is an INSERT whose caller waits only for `onStarted`, even if it is a batch. */
+  readonly isInBackground?: boolean;
 }
 
 export async function runsAsStream(queries: readonly BoundQuery[], { planning }: JobContext): Promise<boolean> {
@@ -149,13 +151,14 @@ async function requestFor(query: BoundQuery, sink: VertexSink, context: JobConte
 
 async function run(
   { graph, handles }: Pick<PlannedJob, "graph" | "handles">,
-  { cluster, observer, signal }: JobContext,
+  { cluster, observer, signal, isInBackground }: JobContext,
 ): Promise<JobResult> {
   throwIfCancelled(signal);
   const { onPlan, onEnd, onProgress, onFailure, onWarning } = observer;
   onPlan?.(describeRegions(graph));
   const job = cluster.submit(graph, { handles, onProgress, onFailure, onWarning });
   const stopListening = onAbort(signal, () => job.cancel());
+  if (isInBackground) observer.onStarted?.();
   try {
     return await job.result;
   } finally {

@@ -2,12 +2,15 @@ import { SqlError } from "../common/errors.js";
 import { autoscaler } from "../options/autoscaler-options.js";
 import type { Settings } from "../options/option.js";
 import type { RescalingPolicy } from "../runtime/autoscaler/policy.js";
+import type { StoredCatalog } from "./stored-catalog/stored-catalog.js";
 import type { Credentials, Target } from "./target.js";
 
 export interface TargetOptions extends Credentials {
   /** Without it, statements run in this process. */
   readonly target?: string;
   readonly slots?: number;
+  /** The folder that keeps tables, views and functions between runs. Not with a target. */
+  readonly catalog?: string;
   readonly settings?: Settings;
   /** Rescales every stream. It stays in this process. */
   readonly policy?: RescalingPolicy;
@@ -23,7 +26,14 @@ export async function openTarget({ target, slots, token, ca, policy, ...given }:
     ...(policy && { [autoscaler.enabled.key]: "true", [autoscaler.policy.key]: "client" }),
     ...given.settings,
   };
-  if (target === undefined) return new (await import("./session.js")).Session({ slots, settings, policy });
+  if (target === undefined) {
+    return new (await import("./session.js")).Session({
+      slots,
+      settings,
+      policy,
+      store: await openCatalog(given.catalog),
+    });
+  }
   const { engine, url } = parseTarget(target);
   if (slots !== undefined) {
     throw new SqlError("'slots' limits the threads of this process, and so cannot be combined with a target.");
@@ -39,6 +49,10 @@ export async function openTarget({ target, slots, token, ca, policy, ...given }:
   return engine === "flink"
     ? (await import("./flink/flink-target.js")).openFlinkTarget(options)
     : (await import("./remote/remote-target.js")).openRemoteTarget(options, policy);
+}
+
+export async function openCatalog(folder: string | undefined): Promise<StoredCatalog | undefined> {
+  return folder === undefined ? folder : new (await import("./stored-catalog/stored-catalog.js")).StoredCatalog(folder);
 }
 
 export function parseTarget(target: string): TargetAddress {

@@ -1,4 +1,5 @@
 import { DataError, SqlError } from "../common/errors.js";
+import { concealIn } from "../options/variables.js";
 import { maskSecrets } from "../sql/catalog/secrets.js";
 import { renderError } from "../sql/render-error.js";
 
@@ -14,6 +15,7 @@ export interface Script {
 
 /** Adds the place to the message of an error that has one: line, column, the text there and a caret. */
 export function locateError(error: unknown, { text, name }: Script): unknown {
+  concealIn(error);
   if (!(error instanceof SqlError || error instanceof DataError) || error.position === undefined) return error;
   const message = renderError(error, maskSecrets(text), name);
   return new (error instanceof SqlError ? SqlError : DataError)(message, error.position);

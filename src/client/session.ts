@@ -4,6 +4,8 @@ import { CancelledError, SqlError, WeirError } from "../common/errors.js";
 import type { PlanningContext } from "../connectors/connector.js";
 import type { Literal } from "../expr/expr.js";
 import type { Settings } from "../options/option.js";
+import { DML_SYNC } from "../options/session-options.js";
+import { conceal, ownVariables, type Variables } from "../options/variables.js";
 import type { RescalingPolicy } from "../runtime/autoscaler/policy.js";
 import { EmbeddedCluster } from "../runtime/cluster/embedded-cluster.js";
 import { Catalog } from "../sql/catalog/catalog.js";
@@ -11,12 +13,15 @@ import { type ParsedStatement, parseScript } from "../sql/parser/script.js";
 import { executeStatement, type StatementContext } from "./execute-statement.js";
 import type { HostOptions, LocalStatement, SharedCluster } from "./hosting.js";
 import { type JobObserver, throwIfCancelled } from "./job.js";
+import type { BackgroundJobs } from "./jobs/background-jobs.js";
+import type { JobList } from "./jobs/job-list.js";
 import type { Outcome } from "./outcome.js";
 import type { IterableTable } from "./register-iterable.js";
 import type { ScriptStatement } from "./resume/statement-ids.js";
 import { locateError, type Script } from "./script.js";
 import { ScriptRun } from "./script-run.js";
 import { SessionSettings } from "./settings.js";
+import type { StoredCatalog } from "./stored-catalog/stored-catalog.js";
 import type { Target } from "./target.js";
 
 export interface SessionOptions {
@@ -31,13 +36,19 @@ export interface SessionOptions {
   readonly shared?: SharedCluster;
   /** Answers for the streams whose `job.autoscaler.policy` is `client`. */
   readonly policy?: RescalingPolicy;
+  /** What `${env:NAME}` may read, if not what the cluster offers. */
+  readonly variables?: Variables;
+  /** The shared cluster's jobs. Whoever gives them also takes over the statements that run in the background. */
+  readonly jobs?: JobList;
+  readonly store?: StoredCatalog;
 }
 
-type PlaceInScript = Pick<StatementContext, "openLog" | "precedesInsert"> & Pick<Script, "directory">;
+type PlaceInScript = Pick<StatementContext, "openLog" | "precedesInsert" | "isInBackground"> &
+  Pick<Script, "directory">;
 
 /** A catalog, options and a cluster: what the API, the command line and the shell all run statements in. */
 export class Session implements Target {
-  private readonly catalog = new Catalog();
+  private readonly catalog: Catalog;
   private readonly settings: SessionSettings;
   private readonly engine: SharedCluster;
   private readonly embedded: EmbeddedCluster | undefined;
@@ -50,14 +61,17 @@ export class Session implements Target {
   /** The statements of every script that could resume. */
   private readonly statementIds = new Set<string>();
   private readonly closer = new AbortController();
+  private background: BackgroundJobs | undefined;
   private closing: Promise<void> | undefined;
 
   constructor(private readonly options: SessionOptions = {}) {
-    this.settings = new SessionSettings(options.settings ?? {}, options.timeZone);
+    const variables = options.variables ?? options.shared?.variables ?? ownVariables;
+    this.settings = new SessionSettings(options.settings ?? {}, options.timeZone, variables);
+    this.catalog = options.store?.catalog ?? new Catalog();
     if (options.shared === undefined) {
       const cluster = (this.embedded = new EmbeddedCluster({ slots: options.slots }));
       const cores = Math.min(availableParallelism(), options.slots ?? Infinity);
-      this.engine = { cluster, memory: cluster.memory, cores: () => ({ batch: cores, stream: cores }) };
+      this.engine = { cluster, memory: cluster.memory, variables, cores: () => ({ batch: cores, stream: cores }) };
     } else {
       this.engine = options.shared;
     }
@@ -83,24 +97,30 @@ export class Session implements Target {
       await end(false);
       throw locateError(error, script);
     };
-    const lastInsert = statements.findLastIndex(({ parsed }) =>
-      ["insert", "statement-set"].includes(parsed.statement.kind),
-    );
-    return statements.map((statement, index) => ({
-      source: statement,
-      abandonScript: () => end(false),
-      execute: async (options) => {
+    const lastInsert = statements.findLastIndex(isInsert);
+    return statements.map((statement, index) => {
+      const execute = async (options: HostOptions, isInBackground: boolean): Promise<Outcome> => {
         this.scripts.add(run);
         const place = {
           openLog: () => run.openLog(index),
           precedesInsert: index < lastInsert && !options.detached,
+          isInBackground,
           directory: script.directory,
         };
         const result = await run.holdFor(this.start(statement, place, options)).catch(fail);
         if (run.isOver || index === statements.length - 1) await end(index === statements.length - 1);
         return result && { ...result, batches: this.whileWanted(result.batches, options.signal, fail) };
-      },
-    }));
+      };
+      return {
+        source: statement,
+        abandonScript: () => end(false),
+        runsInBackground: () => this.runsInBackground(statement),
+        execute: (options) =>
+          this.embedded !== undefined && this.runsInBackground(statement)
+            ? this.backgroundJobs().then((jobs) => jobs.start((own) => execute(own, true), options))
+            : execute(options, this.runsInBackground(statement)),
+      };
+    });
   }
 
   async registerIterable(table: IterableTable): Promise<void> {
@@ -109,6 +129,10 @@ export class Session implements Target {
       const statements = this.prepare({ text });
       if (statements.length === 1) await statements[0].execute({});
     });
+  }
+
+  async endJobs(signal: AbortSignal): Promise<void> {
+    await this.background?.end(signal);
   }
 
   /** Cancels the running statements, and waits until they have cleaned up. */
@@ -121,6 +145,17 @@ export class Session implements Target {
       await this.embedded?.close();
       this.connectorState.clear();
     })());
+  }
+
+  /** A host with neither way to keep a job waits for it. */
+  private runsInBackground(statement: ScriptStatement): boolean {
+    const canKeepJob = this.embedded !== undefined || this.options.jobs !== undefined;
+    return canKeepJob && isInsert(statement) && !DML_SYNC.read(this.settings.current);
+  }
+
+  private async backgroundJobs(): Promise<BackgroundJobs> {
+    const { BackgroundJobs } = await import("./jobs/background-jobs.js");
+    return (this.background ??= new BackgroundJobs(this.engine.cluster));
   }
 
   private start(statement: ScriptStatement, place: PlaceInScript, options: HostOptions): Promise<Outcome> {
@@ -159,12 +194,15 @@ export class Session implements Target {
   ): Promise<Outcome> {
     throwIfCancelled(signal);
     const { catalog, settings } = this;
+    this.options.store?.refresh();
     const planning = this.planningContext(directory);
     const context = {
       catalog,
       settings,
       cluster,
       cores: this.engine.cores(),
+      store: this.options.store,
+      jobs: this.options.jobs ?? (() => this.background?.list() ?? []),
       leadership: this.engine.leadership,
       policy: this.options.policy,
       replay,
@@ -173,7 +211,7 @@ export class Session implements Target {
       signal,
       closing: this.closer.signal,
       ...place,
-      observer: warningOnce(observer),
+      observer: discreet(observer),
     };
     return await executeStatement(parsed, parameters, context);
   }
@@ -213,19 +251,24 @@ export class Session implements Target {
   }
 }
 
+function isInsert({ parsed }: ScriptStatement): boolean {
+  return ["insert", "statement-set"].includes(parsed.statement.kind);
+}
+
 function checkParameterCount(statements: readonly ParsedStatement[], given: number): void {
   const marks = statements.flatMap(({ parameters }) => parameters);
   if (marks.length === given) return;
   throw new SqlError(`Expected one parameter for each '?' (${marks.length}), but got ${given}.`, marks[given]);
 }
 
-/** The binder, the planner and the tasks may each have the same thing to say. */
-function warningOnce(observer: JobObserver): JobObserver {
+/** Conceals the values of variables, and warns once: the binder, the planner and the tasks may all say the same. */
+function discreet(observer: JobObserver): JobObserver {
   const given = new Set<string>();
   return {
     ...observer,
+    onNotice: (message) => observer.onNotice?.(conceal(message)),
     onWarning(message) {
-      if (!given.has(message)) observer.onWarning?.(message);
+      if (!given.has(message)) observer.onWarning?.(conceal(message));
       given.add(message);
     },
   };

@@ -13,6 +13,11 @@ export interface Target {
     parameters?: readonly Literal[],
   ): readonly PreparedStatement[] | Promise<readonly PreparedStatement[]>;
   registerIterable(table: IterableTable): Promise<void>;
+  /**
+   * Waits for the background jobs that would end with this process, and throws if one failed. The signal stops streams in
+   * good order, and cancels batches.
+   */
+  endJobs?(signal: AbortSignal): Promise<void>;
   /** Cancels the running statements, and waits until they have cleaned up. May be called again. */
   close(): Promise<void>;
 }

@@ -17,7 +17,20 @@ export const rest = {
   ),
 };
 
+const variableNames: OptionKind<readonly string[]> = {
+  expected: "names such as 'KAFKA_PASSWORD' or 'SHOP_*', separated by commas",
+  parse(value) {
+    const names = value.split(/[,;]/).map((name) => name.trim());
+    return names.every((name) => /^[A-Za-z_]\w*\*?$/.test(name)) ? names : undefined;
+  },
+};
+
 export const sessions = {
+  variables: unsetOption(
+    "sql-gateway.session.env.allowed",
+    variableNames,
+    "The job manager's environment variables that sessions may use as `${env:NAME}`, and so can read. Unless set, none.",
+  ),
   max: option("sql-gateway.session.max-num", integer(1), "100", "The most sessions that a job manager keeps open."),
   idleTimeout: option(
     "sql-gateway.session.idle-timeout",

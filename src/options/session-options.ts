@@ -29,10 +29,11 @@ export const LOCAL_TIME_ZONE = option(
   "The zone in which TIMESTAMP_LTZ values are read and shown. `default` is the system's.",
 );
 
-const DML_SYNC = unsetOption(
+export const DML_SYNC = option(
   "table.dml-sync",
   flag,
-  "Accepted for Flink scripts. An INSERT always finishes before the next statement starts.",
+  "true",
+  "Whether an INSERT finishes before the next statement starts. If not, it gives its job's id and runs in the background.",
 );
 
 const RESULT_MODE = unsetOption(

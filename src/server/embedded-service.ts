@@ -16,6 +16,7 @@ import { addRoutes } from "./routes/routes.js";
 import { addSessionRoutes } from "./routes/sessions.js";
 import { withoutOwnOptions } from "./service.js";
 import { SessionPool } from "./sessions/session-pool.js";
+import { allowedVariables } from "./sessions/variables.js";
 
 export interface EmbeddedServiceOptions {
   readonly settings: Settings;
@@ -38,7 +39,12 @@ export class EmbeddedService {
     const { settings, slots, security, log } = options;
     const cluster = new EmbeddedCluster({ slots });
     const cores = Math.min(availableParallelism(), slots ?? Infinity);
-    const shared = (this.shared = { cluster, memory: cluster.memory, cores: () => ({ batch: cores, stream: cores }) });
+    const shared = (this.shared = {
+      cluster,
+      memory: cluster.memory,
+      variables: allowedVariables(settings),
+      cores: () => ({ batch: cores, stream: cores }),
+    });
     const registry = (this.registry = new JobRegistry(cluster, settings, () => undefined));
     const services = { shared, registry, defaults: (this.defaults = withoutOwnOptions(settings)), log };
     const keeper = new JobKeeper(null, { ...services, verifyLeadership: () => undefined });

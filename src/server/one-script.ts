@@ -2,11 +2,12 @@ import { createHash } from "node:crypto";
 import { statementIds } from "../client/resume/statement-ids.js";
 import { Session } from "../client/session.js";
 import type { Target } from "../client/target.js";
+import { ownVariables } from "../options/variables.js";
 import type { JobManagerService } from "./service.js";
 
 /** Runs scripts in the job manager itself. A job's id follows from its statement, so that a rerun keeps it. */
 export function openOwnTarget({ defaults, shared, registry }: JobManagerService): Target {
-  const session = new Session({ settings: defaults, shared });
+  const session = new Session({ settings: defaults, shared, variables: ownVariables });
   return {
     prepare(script, parameters) {
       const statements = session.prepare(script, parameters);

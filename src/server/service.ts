@@ -22,6 +22,7 @@ import { createRestServer, type Log } from "./rest-server.js";
 import { addRoutes } from "./routes/routes.js";
 import { addSessionRoutes } from "./routes/sessions.js";
 import { SessionPool } from "./sessions/session-pool.js";
+import { allowedVariables } from "./sessions/variables.js";
 
 /** These are about the job manager's process, and none of a session's or a job's business. */
 const OWN_KEYS = new Set(
@@ -133,6 +134,7 @@ function share(jobManager: JobManager, settings: Settings, term: number | undefi
   return {
     cluster: jobManager,
     memory: new MemoryPool(),
+    variables: allowedVariables(settings),
     leadership: term === undefined ? undefined : { cluster, term },
     cores() {
       const { totalSlots } = jobManager.resources.demand();

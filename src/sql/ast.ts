@@ -41,6 +41,8 @@ export type Statement =
   | Show
   | ShowCurrent
   | ShowCreate
+  | ShowJobs
+  | StopJob
   | Describe
   | Explain;
 
@@ -192,6 +194,17 @@ export interface ShowCreate extends Node {
 export interface Describe extends Node {
   readonly kind: "describe";
   readonly subject: NamedTable | Query;
+}
+
+export interface ShowJobs extends Node {
+  readonly kind: "show-jobs";
+}
+
+export interface StopJob extends Node {
+  readonly kind: "stop-job";
+  readonly job: string;
+  readonly savepoint: boolean;
+  readonly drain: boolean;
 }
 
 export interface Explain extends Node {

@@ -5,6 +5,7 @@ import type { Value } from "../data/value.js";
 import type { Literal } from "../expr/expr.js";
 import type { FunctionContext } from "../functions/definition.js";
 import type { Settings } from "../options/option.js";
+import type { ShowJobs, StopJob } from "./ast.js";
 import type { Catalog, CatalogChange } from "./catalog/catalog.js";
 import type { BoundQuery } from "./logical-plan.js";
 
@@ -17,10 +18,14 @@ export interface BindOptions {
   readonly context: FunctionContext;
   /** Infers the table that `FROM 'path'` reads. `options` come from an OPTIONS hint. */
   resolveFile(path: string, options: Settings): Promise<ConnectorTable>;
+  /** Turns the options of a table that is read or written into those that its connector gets. */
+  resolveOptions?(options: Settings): Settings;
 }
 
 export type BoundStatement =
   | BoundJob
+  | ShowJobs
+  | StopJob
   | { readonly kind: "explain"; readonly job: BoundJob; readonly analyze: boolean }
   /** Give `change` to `Catalog.apply`. */
   | { readonly kind: "catalog"; readonly change: CatalogChange }

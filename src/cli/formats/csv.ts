@@ -1,21 +1,35 @@
 import type { ResultSet } from "../../client/outcome.js";
 import { portableText } from "../../client/portable-text.js";
 import { escapeControls } from "../../common/printable.js";
+import { escapeFormula } from "../../connectors/formats/csv/formulas.js";
 import { readRows } from "../../data/read.js";
 import { formatValue } from "../../data/text/format.js";
 import type { SqlType } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 
+export interface CsvStyle {
+  readonly toTerminal: boolean;
+  readonly escapeFormulas: boolean;
+}
+
 /** RFC 4180 with a header. NULL is an empty field, and empty text is `""`. Only a terminal gets escapes. */
 export async function* formatCsv(
   { columns, batches, timeZone }: ResultSet,
-  toTerminal: boolean,
+  { toTerminal, escapeFormulas }: CsvStyle,
 ): AsyncGenerator<string> {
   const types = columns.map(({ type }) => type);
-  const field = (text: string): string => quote(toTerminal ? escapeControls(text) : text);
+  const field = (given: string, isText: boolean): string => {
+    const text = escapeFormulas && isText ? escapeFormula(given) : given;
+    return quote(toTerminal ? escapeControls(text) : text);
+  };
   const encode = (value: Value, type: SqlType): string =>
-    value === null ? "" : field(Array.isArray(value) ? formatValue(value, type, timeZone) : portableText(value, type));
-  yield `${columns.map(({ name }) => field(name)).join(",")}\n`;
+    value === null
+      ? ""
+      : field(
+          Array.isArray(value) ? formatValue(value, type, timeZone) : portableText(value, type),
+          typeof value === "string",
+        );
+  yield `${columns.map(({ name }) => field(name, true)).join(",")}\n`;
   for await (const batch of batches) {
     yield readRows(batch, types)
       .map((row) => `${row.map((value, at) => encode(value, types[at])).join(",")}\n`)

@@ -6,36 +6,24 @@ import { isNumeric, type SqlType } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 
 /** Rows are held back until there are this many, to measure the columns. */
-const MEASURED_ROWS = 10_000;
+export const MEASURED_ROWS = 10_000;
 
 /** A longer value is printed whole, but does not widen the other rows. */
 const MAX_COLUMN_WIDTH = 200;
 
-/** Three rules, the header and a count. */
-const FRAME_LINES = 5;
-
-export async function* formatTable(result: ResultSet, measuredRows = MEASURED_ROWS): AsyncGenerator<string> {
+/** A table in ASCII with every value whole, for a file or a pipe. */
+export async function* formatTable(result: ResultSet): AsyncGenerator<string> {
   if (result.preformatted) return yield* formatText(result);
   const types = result.columns.map(({ type }) => type);
   const grid = gridFor(result);
   let held: string[][] = [];
   for await (const batch of result.batches) {
     for (const row of readRows(batch, types)) held.push(cells(row, result));
-    if (held.length < measuredRows) continue;
+    if (held.length < MEASURED_ROWS) continue;
     yield grid.draw(held);
     held = [];
   }
   yield grid.draw(held) + grid.rule();
-}
-
-/** The lines of a table with as many rows as fit into `height`: the first if it is sorted, or else the latest. */
-export function drawExcerpt(result: ResultSet, rows: readonly Value[][], height: number): string[] {
-  const grid = gridFor(result);
-  const room = Math.max(1, height - FRAME_LINES);
-  const isSorted = (result.stream?.order.length ?? 0) > 0;
-  const shown = (isSorted ? rows.slice(0, room) : rows.slice(-room)).map((row) => cells(row, result));
-  const count = shown.length < rows.length ? `Showing ${shown.length} of ${rows.length} rows\n` : "";
-  return (grid.draw(shown) + grid.rule() + count).split("\n").slice(0, -1);
 }
 
 function gridFor({ columns }: ResultSet): Grid {
@@ -46,7 +34,7 @@ function gridFor({ columns }: ResultSet): Grid {
 }
 
 function cells(row: readonly Value[], { columns, timeZone }: ResultSet): string[] {
-  return row.map((value, at) => cell(value, columns[at].type, timeZone));
+  return row.map((value, at) => cellText(value, columns[at].type, timeZone));
 }
 
 async function* formatText({ columns, batches }: ResultSet): AsyncGenerator<string, void> {
@@ -56,7 +44,7 @@ async function* formatText({ columns, batches }: ResultSet): AsyncGenerator<stri
   }
 }
 
-function cell(value: Value, type: SqlType, timeZone: string): string {
+export function cellText(value: Value, type: SqlType, timeZone: string): string {
   if (value instanceof Uint8Array) return `x'${Buffer.from(value).toString("hex")}'`;
   return escapeControls(formatValue(value, type, timeZone));
 }

@@ -2,7 +2,7 @@ import { SqlError } from "../../common/errors.js";
 import { type Option, type Settings } from "../../options/option.js";
 import { PLANNER_OPTIONS } from "../../options/planner-options.js";
 import { checkpointing } from "../../options/runtime-options.js";
-import { LOCAL_TIME_ZONE, RUNTIME_MODE } from "../../options/session-options.js";
+import { DML_SYNC, LOCAL_TIME_ZONE, RUNTIME_MODE } from "../../options/session-options.js";
 import { SessionSettings } from "../settings.js";
 import { absolutePath } from "./rewrite.js";
 import { refuseWeirOnlyOption } from "./weir-only.js";
@@ -25,7 +25,7 @@ const plannerOption = (key: string): Option<unknown> =>
 export function checkForFlink(settings: Settings): Settings {
   for (const key of Object.keys(settings)) refuseWeirOnlyOption(key);
   if (Object.hasOwn(settings, "")) throw new SqlError("An option's key cannot be empty.");
-  for (const option of [RUNTIME_MODE, ...[BROADCAST_THRESHOLD, ...PLANNER_KEYS].map(plannerOption)]) {
+  for (const option of [RUNTIME_MODE, DML_SYNC, ...[BROADCAST_THRESHOLD, ...PLANNER_KEYS].map(plannerOption)]) {
     option.read(settings);
   }
   timeZoneOf(settings);
@@ -55,7 +55,7 @@ export function flinkSettings(given: Settings, { mode, writes, detached }: JobKi
     ...Object.fromEntries(sent),
     [BROADCAST_THRESHOLD]: String(plannerOption(BROADCAST_THRESHOLD).read(given)),
     [RUNTIME_MODE.key]: mode,
-    "table.dml-sync": String(!detached),
+    [DML_SYNC.key]: String(!detached),
   };
 }
 

@@ -4,7 +4,8 @@ import type { Batch } from "../../data/batch.js";
 import { STRING } from "../../data/types.js";
 import type { Literal } from "../../expr/expr.js";
 import type { Settings } from "../../options/option.js";
-import { LOCAL_TIME_ZONE, RUNTIME_MODE } from "../../options/session-options.js";
+import { DML_SYNC, LOCAL_TIME_ZONE, RUNTIME_MODE } from "../../options/session-options.js";
+import { concealIn, ownVariables, resolveVariables } from "../../options/variables.js";
 import type { ResetOption, SetOption } from "../../sql/ast.js";
 import { maskedValue } from "../../sql/catalog/secrets.js";
 import { onAbort, throwIfCancelled } from "../job.js";
@@ -26,7 +27,11 @@ interface FlinkStatement extends SourceStatement, FlinkText {
 }
 
 export async function openFlinkTarget(options: RemoteOptions): Promise<Target> {
-  checkForFlink(options.settings);
+  try {
+    checkForFlink(resolveVariables(options.settings, ownVariables));
+  } catch (error) {
+    throw concealIn(error);
+  }
   // The gateway writes instants as local times of its session's zone, which is ambiguous when clocks go back. So the
   // session stays in UTC, and each statement brings the user's zone along.
   return new FlinkTarget(options, await GatewaySession.open(options, { [LOCAL_TIME_ZONE.key]: "UTC" }));
@@ -131,14 +136,16 @@ class FlinkTarget implements Target {
     const syntax = statement.parsed?.statement;
     if (syntax?.kind === "set" || syntax?.kind === "reset") return { result: this.configure(syntax) };
 
-    const { settings, session } = this;
+    const { session } = this;
+    const settings = resolveVariables(this.settings, ownVariables);
     const [role, timeZone] = [roleOf(statement), timeZoneOf(settings)];
     const insight = await this.catalog.inspect(statement, statement.parameters, timeZone);
     const chosen = RUNTIME_MODE.read(settings);
     const mode = chosen === "automatic" ? (insight.needsStream ? "streaming" : "batch") : chosen;
     const isStream = mode === "streaming";
     const isOnlyDefinition = role === "other" && syntax !== undefined && syntax.kind !== "explain";
-    const job = { mode, writes: role !== "query", detached: detached && isStream };
+    const isInBackground = role === "insert" && syntax?.kind !== "create-table" && !DML_SYNC.read(settings);
+    const job = { mode, writes: role !== "query", detached: isInBackground || (detached && isStream) };
     if (!isOnlyDefinition) await this.send(flinkSettings(settings, job), signal);
 
     const submission = {
@@ -171,7 +178,8 @@ class FlinkTarget implements Target {
     }
     const { key, value, position } = statement.property;
     try {
-      this.settings = { ...this.settings, ...checkForFlink({ [key]: value }) };
+      checkForFlink(resolveVariables({ [key]: value }, ownVariables));
+      this.settings = { ...this.settings, [key]: value };
     } catch (error) {
       throw error instanceof SqlError ? new SqlError(error.message, position) : error;
     }

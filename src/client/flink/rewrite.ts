@@ -4,6 +4,7 @@ import { typeName } from "../../data/types.js";
 import type { Literal } from "../../expr/expr.js";
 import { valueOf } from "../../expr/literal.js";
 import type { Settings } from "../../options/option.js";
+import { hasReference, ownVariables, resolveVariables } from "../../options/variables.js";
 import type { CreateTable } from "../../sql/ast.js";
 import { settingsOf } from "../../sql/binder/hints.js";
 import { indexOfToken, type SourceStatement, tableOptionsOf } from "./statements.js";
@@ -28,7 +29,7 @@ export function absolutePath(path: string): string {
   return /^([a-z][a-z0-9+.-]+:)?\//i.test(path) ? path : resolve(path);
 }
 
-/** The statement as written, with values for its parameters, absolute paths, and Weir's defaults for tables. */
+/** The statement as written, with values for its parameters and variables, absolute paths, and Weir's defaults for tables. */
 export function flinkText(script: string, source: SourceStatement, parameters: readonly Literal[]): FlinkText {
   const { tokens, parsed } = source;
   const doubleQuoted = tokens.find(({ kind, start }) => kind === "quoted" && script[start] === '"');
@@ -36,7 +37,7 @@ export function flinkText(script: string, source: SourceStatement, parameters: r
   const marks = (parsed?.parameters ?? []).map((position) => tokens[indexOfToken(source, position)]);
   const edits = [
     ...marks.map((mark, at) => ({ ...mark, text: literalText(parameters[at]) })),
-    ...pathEdits(source),
+    ...optionEdits(source),
     ...(parsed?.statement.kind === "create-table" ? defaultsEdit(source, parsed.statement) : []),
   ].sort((a, b) => a.start - b.start);
   let [text, copied] = ["", tokens[0].start];
@@ -58,18 +59,31 @@ function literalText(literal: Literal): string {
   return type.kind === "INT" && (value as number) >= 0 ? ` ${text} ` : ` CAST(${quoted(text)} AS ${typeName(type)}) `;
 }
 
-function pathEdits(source: SourceStatement): Edit[] {
-  return tableOptionsOf(source)
-    .filter(({ key, value }) => key === "path" && absolutePath(value) !== value)
-    .map(({ value, position }) => {
-      const rest = source.tokens.slice(indexOfToken(source, position) + 2);
-      const last = rest[rest.findIndex(({ kind }) => kind === "symbol") - 1];
-      return { start: rest[0].start, end: last.end, text: quoted(absolutePath(value)) };
-    });
+function optionEdits(source: SourceStatement): Edit[] {
+  // Weir finds the options only of a statement that it can parse. Elsewhere, they are the strings after `'key' =`.
+  const options =
+    source.parsed === null
+      ? source.tokens.flatMap(({ kind, text, position }, at, all) =>
+          kind === "string" &&
+          all[at + 1]?.key === "=" &&
+          all[at + 2]?.kind === "string" &&
+          hasReference(all[at + 2].text)
+            ? [{ key: text, value: all[at + 2].text, position }]
+            : [],
+        )
+      : tableOptionsOf(source);
+  return options.flatMap(({ key, value, position }) => {
+    const resolved = resolveVariables({ [key]: value }, ownVariables)[key];
+    const sent = key === "path" ? absolutePath(resolved) : resolved;
+    if (sent === value) return [];
+    const rest = source.tokens.slice(indexOfToken(source, position) + 2);
+    const last = rest[rest.findIndex(({ kind }) => kind !== "string") - 1] ?? rest[0];
+    return [{ start: rest[0].start, end: last.end, text: quoted(sent) }];
+  });
 }
 
 function defaultsEdit(source: SourceStatement, table: CreateTable): Edit[] {
-  const given = settingsOf(table.options);
+  const given = resolveVariables(settingsOf(table.options), ownVariables);
   const defaults = { ...formatDefaults(given), ...kafkaDefaults(table, given) };
   const missing = Object.entries(defaults).filter(([key]) => !Object.hasOwn(given, key));
   if (missing.length === 0) return [];

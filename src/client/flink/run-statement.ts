@@ -1,6 +1,7 @@
 import { CancelledError } from "../../common/errors.js";
 import type { Batch } from "../../data/batch.js";
 import type { Settings } from "../../options/option.js";
+import { conceal } from "../../options/variables.js";
 import type { BoundQuery } from "../../sql/logical-plan.js";
 import { type JobObserver, onAbort } from "../job.js";
 import type { Outcome, ResultSet } from "../outcome.js";
@@ -34,8 +35,10 @@ export async function runOther({ session, text, config, timeZone, signal }: Subm
   const { columns, rows, hasContent } = await session.run(text, signal, config);
   if (!hasContent) return null;
   const fields = fieldsOf(columns);
-  const batches = rows.length === 0 ? [] : [batchOfRows(fields, rows, false)];
-  return { columns: fields, timeZone, preformatted: /^(EXPLAIN|SHOW\s+CREATE)\b/i.test(text), batches, release() {} };
+  const preformatted = /^(EXPLAIN|SHOW\s+CREATE)\b/i.test(text);
+  const shown = preformatted ? rows.map((row) => ({ ...row, fields: [conceal(row.fields[0] as string)] })) : rows;
+  const batches = rows.length === 0 ? [] : [batchOfRows(fields, shown, false)];
+  return { columns: fields, timeZone, preformatted, batches, release() {} };
 }
 
 /** Returns once the job has started. `ended` resolves when its rows have been read or given up. */

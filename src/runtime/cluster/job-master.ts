@@ -2,6 +2,7 @@ import { required } from "../../common/assert.js";
 import { CancelledError, JobError } from "../../common/errors.js";
 import { cancellationTimeout, type ChaosKind } from "../../options/runtime-options.js";
 import { DEFAULT_SLOT_WAIT_MS, slotRequestTimeout } from "../../options/scaling-options.js";
+import { conceal } from "../../options/variables.js";
 import type { AnyJobGraph } from "../../planner/job-graph.js";
 import type { ResultFile } from "../exchange/result-file.js";
 import type { Attempt, AttemptId, JobOutcome, SchedulerCommand, SchedulerEvent, SlotId } from "../scheduler/events.js";
@@ -171,7 +172,11 @@ export class JobMaster implements RunningJob, SlotHolder {
       this.rehearse();
       return { kind: "attempt-finished", attempt: id };
     }
-    const error = (this.lastError = end.error);
+    const error = (this.lastError = {
+      ...end.error,
+      message: conceal(end.error.message),
+      stack: end.error.stack && conceal(end.error.stack),
+    });
     this.history.attemptEnded(id, "FAILED", metrics);
     const lostResults = error.kind === "result" ? this.outputs.lostWith(error.path) : this.outputs.newlyLost();
     const failure = { retryable: isRetryable(error), injected: this.isInjected(error), lostResults };

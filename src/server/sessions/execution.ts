@@ -4,6 +4,7 @@ import { describeError, type StatementEvent } from "../../client/remote/protocol
 import { CancelledError, JobError, WeirError } from "../../common/errors.js";
 import { batchOf } from "../../data/builders.js";
 import { STRING } from "../../data/types.js";
+import { isStreamGraph } from "../../planner/job-graph.js";
 import type { RegisteredJob } from "../jobs/registered-job.js";
 import type { Log } from "../rest-server.js";
 import type { Answer } from "./answer.js";
@@ -49,6 +50,8 @@ export class Execution {
   /** The client has gone. Resolves when nothing is left of the statement but a job that runs on. */
   async leave(): Promise<void> {
     const { job } = this;
+    // A batch in the background ends by itself, and its client has been told that it runs.
+    if (this.hasDetached && job !== undefined && !isStreamGraph(job.facts().graph)) return;
     if (job?.outlivesClient && !job.isEnding) {
       const notice = `Job ${job.id} runs on. End it with \`weir stop\` or \`weir cancel\`.`;
       this.answer.send({ kind: "notice", message: notice });

@@ -14,6 +14,7 @@ import type { JobOrigin, JobRegistry } from "../jobs/job-registry.js";
 import type { Log } from "../rest-server.js";
 import type { Answer } from "./answer.js";
 import { type Execute, Execution } from "./execution.js";
+import { jobListOf } from "./job-list.js";
 
 /** Scripts that are neither running nor over. Past this, the oldest is dropped. */
 const MAX_WAITING_SCRIPTS = 1000;
@@ -57,7 +58,12 @@ export class HostedSession {
     private readonly services: SessionServices,
   ) {
     const settings = { ...services.defaults, ...request.options };
-    this.session = new Session({ settings, timeZone: request.timeZone, shared: services.shared });
+    this.session = new Session({
+      settings,
+      timeZone: request.timeZone,
+      shared: services.shared,
+      jobs: jobListOf(services.registry),
+    });
   }
 
   prepare(request: ScriptRequest): { script: number; statements: number } {
@@ -84,6 +90,7 @@ export class HostedSession {
       if (hasSucceeded && index + 1 < script.statements.length) script.next = index + 1;
       else this.scripts.delete(scriptId);
     };
+    detached ||= script.statements[index].runsInBackground();
     const execute = this.executor(script, index, detached);
     const answer = openAnswer();
     const execution = new Execution(execute, answer, detached, onOutcome, this.services.log);

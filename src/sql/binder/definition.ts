@@ -19,6 +19,7 @@ import { fitToSink } from "./insert.js";
 import { applyLike } from "./like.js";
 import { bindQuery, renamed } from "./query.js";
 import { bindSchema, type Definition, isColumn } from "./schema.js";
+import { withHints } from "./table.js";
 
 const NO_CHANGE: CatalogChange = { kind: "none" };
 
@@ -63,7 +64,7 @@ export function bindCreateTableAs(node: CreateTable, query: Query, environment: 
   const replacing = new Set<unknown>(fromQuery);
   const elements = [...node.elements.filter((element) => !replacing.has(element)), ...fromQuery];
   const entry = tableOf(node, { ...node, elements }, environment);
-  const sink = connectorTableOf(entry, "write");
+  const sink = withHints(connectorTableOf(entry, "write"), [], environment);
   return {
     kind: "insert",
     query: fitToSink(plan, values, sink.columns, environment.binding, position),

@@ -79,6 +79,8 @@ function bind(node: Statement, environment: Environment): BoundStatement {
     case "set":
       return node.property === null ? { kind: "show-settings" } : { kind: "set", ...node.property };
     case "reset":
+    case "show-jobs":
+    case "stop-job":
       return node;
     case "show":
     case "show-current":

@@ -50,7 +50,8 @@ export function bindFileTable(node: FileTable, environment: Environment): Relati
 
 export function withHints(table: ConnectorTable, hints: readonly Hint[], environment: Environment): ConnectorTable {
   warnOfHints(hints, environment, "OPTIONS");
-  return { ...table, options: { ...table.options, ...hintedOptions(hints) } };
+  const options = { ...table.options, ...hintedOptions(hints) };
+  return { ...table, options: environment.binding.options.resolveOptions?.(options) ?? options };
 }
 
 /** A computed column or a watermark, which sees `columns` and nothing else. */

@@ -8,8 +8,9 @@ import { plainQuery, selectAll } from "./nodes.js";
 import { parseHints } from "./properties.js";
 import { atParenthesizedQuery, parseQuery } from "./query.js";
 
-const UNSUPPORTED =
-  "ADD ALTER ANALYZE BEGIN CALL COMPILE DELETE LOAD MERGE REMOVE STOP TRUNCATE UNLOAD UPDATE UPSERT".split(" ");
+const UNSUPPORTED = "ADD ALTER ANALYZE BEGIN CALL COMPILE DELETE LOAD MERGE REMOVE TRUNCATE UNLOAD UPDATE UPSERT".split(
+  " ",
+);
 
 export function parseStatement(cursor: Cursor): Statement {
   const { key, position } = cursor.peek();
@@ -23,6 +24,7 @@ export function parseStatement(cursor: Cursor): Statement {
   if (cursor.at("CREATE") || cursor.at("REPLACE")) return parseCreate(cursor);
   if (cursor.at("DROP")) return parseDrop(cursor);
   if (cursor.at("SET")) return parseSet(cursor);
+  if (cursor.at("STOP")) return parseStopJob(cursor);
   if (cursor.at("SHOW")) return parseShow(cursor);
   if (cursor.at("DESCRIBE") || cursor.at("DESC")) return parseDescribe(cursor);
   if (cursor.at("EXPLAIN")) return parseExplain(cursor);
@@ -93,6 +95,7 @@ function parseOptionText(cursor: Cursor): string {
 
 function parseShow(cursor: Cursor): Statement {
   const { position } = cursor.next();
+  if (cursor.accept("JOBS")) return { kind: "show-jobs", position };
   if (cursor.accept("CURRENT")) {
     const object = cursor.expectOneOf("CATALOG", "DATABASE") === "CATALOG" ? "catalog" : "database";
     return { kind: "show-current", object, position };
@@ -101,7 +104,7 @@ function parseShow(cursor: Cursor): Statement {
     const object = cursor.expectOneOf("TABLE", "VIEW") === "TABLE" ? "table" : "view";
     return { kind: "show-create", object, name: cursor.path(`a ${object}`), position };
   }
-  const other = cursor.acceptOneOf("JARS", "JOBS", "MODELS", "MODULES", "FULL MODULES", "PARTITIONS", "PROCEDURES");
+  const other = cursor.acceptOneOf("JARS", "MODELS", "MODULES", "FULL MODULES", "PARTITIONS", "PROCEDURES");
   if (other !== undefined) cursor.unsupported(`SHOW ${other}`, position);
   const objects = cursor.expectOneOf(
     "CATALOGS",
@@ -115,6 +118,15 @@ function parseShow(cursor: Cursor): Statement {
   const from = objects !== "CATALOGS" && cursor.acceptOneOf("FROM", "IN") ? cursor.path() : null;
   if (objects === "COLUMNS" && from === null) cursor.fail("FROM");
   return { kind: "show", objects, from, filter: parseNameFilter(cursor), position };
+}
+
+function parseStopJob(cursor: Cursor): Statement {
+  const { position } = cursor.next();
+  cursor.expect("JOB");
+  const job = cursor.string("a job's id in single quotes");
+  const savepoint = cursor.accept("WITH");
+  if (savepoint) cursor.expect("SAVEPOINT");
+  return { kind: "stop-job", job, savepoint, drain: savepoint && cursor.accept("WITH", "DRAIN"), position };
 }
 
 function parseNameFilter(cursor: Cursor): NameFilter | null {
