@@ -22,8 +22,8 @@ export async function showTopics(brokers: string, topic: string | undefined, fla
       summary.partitions,
       summary.offsets,
     ]);
-    for await (const piece of FORMATS[flags.format](resultOfRows(LISTING, { toTerminal: rows, escapeFormulas: flags.escapeFormulas ?? false }), process.stdout.isTTY))
-      await printResult(piece);
+    const style = { toTerminal: process.stdout.isTTY, escapeFormulas: flags.escapeFormulas ?? false };
+    for await (const piece of FORMATS[flags.format](resultOfRows(LISTING, rows), style)) await printResult(piece);
     return;
   }
   const { fields, options } = await inferTopicTable(topic, given, process.cwd());

@@ -35,14 +35,15 @@ export async function executeStatement(
 ): Promise<Outcome> {
   const { catalog, planning, observer } = context;
   const resolve = (options: Settings): Settings => resolveVariables(options, context.settings.variables);
+  const warn = (text: string): void => observer.onWarning?.(text);
   let position: Position = parsed.statement.position;
   try {
     const bound = await bindStatement(parsed, {
       catalog,
       parameters,
-      context: { timeZone: planning.timeZone, startMs: planning.startMs, warn: (text) => observer.onWarning?.(text) },
+      context: { timeZone: planning.timeZone, startMs: planning.startMs, warn },
       async resolveFile(path, hinted) {
-        const table = await inferFileTable(path, planning, resolve(hinted));
+        const table = await inferFileTable(path, planning, resolve(hinted), warn);
         return { ...table, options: { ...escapeVariables(table.options), ...hinted } };
       },
       // A view keeps its references, and needs their values only when it is read.
