@@ -1,6 +1,8 @@
+import type { Column } from "../../data/batch.js";
 import { keyGroupOf } from "../../data/key-groups.js";
 import type { Lease } from "../../data/memory.js";
 import type { SqlType } from "../../data/types.js";
+import { BatchKeys } from "./batch-keys.js";
 import type { ByteReader, Encoded } from "./bytes.js";
 import { GroupWriters } from "./group-writers.js";
 import { KeyIndex } from "./key-index.js";
@@ -16,6 +18,8 @@ export interface SavedTable {
 /** An entry for each key. Keys are encoded by `codec`, and NULL is a value like any other. */
 export class KeyTable extends Table {
   readonly codec: RowCodec;
+  /** Changes with every removal. It wraps around, to stay a small integer. */
+  removals = 0;
   private readonly index: KeyIndex;
   private readonly groups: Links = this.links();
   /** Whether a snapshot holds the entry. Only then must the next one say that it was removed. */
@@ -25,7 +29,7 @@ export class KeyTable extends Table {
   constructor(
     memory: Lease,
     private readonly keyGroups: number,
-    types: readonly SqlType[],
+    readonly types: readonly SqlType[],
     private readonly partitionKeys: number,
   ) {
     super(memory);
@@ -54,6 +58,11 @@ export class KeyTable extends Table {
     return entry;
   }
 
+  /** For adding the keys of a batch's rows, which are in `columns`. */
+  ofBatch(columns: readonly Column[], length: number): BatchKeys {
+    return new BatchKeys(this, columns, length);
+  }
+
   key(entry: number): Encoded {
     return this.index.keys.get(entry);
   }
@@ -66,6 +75,7 @@ export class KeyTable extends Table {
   override remove(entry: number): void {
     if (this.isSaved.of[entry] !== 0) this.index.save(entry, this.removedKeys.of(this.groups.of[entry]));
     this.isSaved.of[entry] = 0;
+    this.removals = (this.removals + 1) & (2 ** 30 - 1);
     this.index.remove(entry);
     super.remove(entry);
   }

@@ -38,11 +38,11 @@ export class GroupAggregation extends KeyedOperator<Stateful & GroupAggregate> {
   /** Gives the groups that the batch has rows for. */
   private accumulate(batch: Batch): number[] {
     const { groups, aggregates, isChanged } = this;
-    const keyColumns = this.keyColumnsOf(batch);
+    const keys = groups.ofBatch(this.keyColumnsOf(batch), batch.length);
     const changed: number[] = [];
     const entries = new Int32Array(batch.length);
     for (let row = 0; row < batch.length; row++) {
-      const group = (entries[row] = groups.add(groups.codec.encode(keyColumns, row)));
+      const group = (entries[row] = keys.entryOf(row));
       if (isChanged.add(group, 1) === 1) changed.push(group);
     }
     aggregates.addBatch(batch, entries);

@@ -22,10 +22,9 @@ export abstract class RowPerKeyOperator<Spec extends Stateful> extends KeyedOper
 
   /** Gives a function from a row to its key's entry, which it makes if need be. */
   protected entriesOf(batch: Batch): (row: number) => number {
-    const { keys } = this;
-    const keyColumns = this.keyColumnsOf(batch);
+    const keys = this.keys.ofBatch(this.keyColumnsOf(batch), batch.length);
     this.expiry.expire((this.batchMs = this.context.nowMs()));
-    return (row) => keys.add(keys.codec.encode(keyColumns, row));
+    return (row) => keys.entryOf(row);
   }
 
   protected keepAlive(key: number): void {

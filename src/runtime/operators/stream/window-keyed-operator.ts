@@ -22,13 +22,13 @@ export abstract class WindowKeyedOperator<
     const { windows, timers } = this;
     const { end, domain } = this.attached[input];
     const ends = millisecondsOf(this.spec.inputs[input], end, batch);
-    const keyColumns = this.keyPickers[input](batch);
+    const keys = windows.ofBatch(this.keyPickers[input](batch), batch.length);
     const closed = domain === "event" ? this.passed() : -Infinity;
     let late = 0;
     for (let row = 0; row < batch.length; row++) {
       if (ends[row] <= closed) late++;
       else {
-        const window = windows.add(windows.codec.encode(keyColumns, row));
+        const window = keys.entryOf(row);
         timers.setIfSooner(window, ends[row]);
         keep(window, row);
       }

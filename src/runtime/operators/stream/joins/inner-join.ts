@@ -17,13 +17,14 @@ export class InnerJoining extends RegularJoining {
     const { rows: others, copies: otherCopies } = this.sides[1 - side];
     const pairs = this.pairs[side];
     const keyColumns = keyColumnsOf(batch);
+    const batchKeys = keys.ofBatch(keyColumns, batch.length);
     const kinds = rowKindsOf(this.spec.inputs[side], batch);
     const nowMs = this.context.nowMs();
     this.expire(nowMs);
     for (let index = 0; index < batch.length; index++) {
       if (rules.isUnmatchable(keyColumns, index)) continue;
       const row = rows.codec.encode(batch.columns, index);
-      const key = keys.add(keys.codec.encode(keyColumns, index));
+      const key = batchKeys.entryOf(index);
       const adds = !isRetraction(kinds[index]);
       const item = adds ? rows.add(key, row) : rows.find(key, row);
       if (item !== NONE && others.count(key) > 0) {

@@ -32,13 +32,13 @@ export class StreamRanking extends PacedOperator<Stateful & StreamRank> {
 
   *process(batch: Batch): Iterable<Batch> {
     const { keys, ranked } = this;
-    const keyColumns = this.keyColumnsOf(batch);
+    const batchKeys = keys.ofBatch(this.keyColumnsOf(batch), batch.length);
     const sortColumns = ranked.sortColumnsOf(batch);
     const kinds = rowKindsOf(this.input, batch);
     const nowMs = this.context.nowMs();
     this.expiry.expire(nowMs);
     for (let row = 0; row < batch.length; row++) {
-      const key = keys.add(keys.codec.encode(keyColumns, row));
+      const key = batchKeys.entryOf(row);
       this.expiry.touch(key, nowMs);
       if (isRetraction(kinds[row])) yield* this.retract(key, batch, sortColumns, row);
       else if (this.finder || ranked.mayRank(key, sortColumns, row)) {

@@ -25,7 +25,7 @@ export class AttachedAggregation extends WindowedOperator<Spec> {
     const ends = millisecondsOf(this.input, windows.end, batch);
     // In processing time no row is late: the results of an earlier window come only once the clock has passed its end.
     const closed = windows.domain === "event" ? this.clock.closedUpTo() : -Infinity;
-    const columns = groups.columnsOf(batch);
+    const keys = groups.keysOf(batch);
     let late = 0;
     const entries = new Int32Array(batch.length).fill(NONE);
     for (let row = 0; row < batch.length; row++) {
@@ -33,7 +33,7 @@ export class AttachedAggregation extends WindowedOperator<Spec> {
         late++;
         continue;
       }
-      entries[row] = groups.entryOf(columns, row);
+      entries[row] = keys.entryOf(row);
       timers.setIfSooner(entries[row], ends[row]);
     }
     aggregates.addBatch(batch, entries);

@@ -1,6 +1,7 @@
 import type { Batch, Column } from "../../../../data/batch.js";
 import type { ColumnRef } from "../../../../expr/expr.js";
 import type { StreamInput } from "../../../../planner/stream-operators.js";
+import type { BatchKeys } from "../../../state/batch-keys.js";
 import type { KeyTable } from "../../../state/key-table.js";
 import type { KeyedState } from "../../../state/keyed-state.js";
 import type { ChangelogBuilder } from "../changelog-builder.js";
@@ -9,7 +10,7 @@ import { columnPicker, typesOf } from "../stream-input.js";
 /** A key table for columns among which the input's keys may be anywhere, though its entries have those first. */
 export class GroupTable {
   readonly table: KeyTable;
-  readonly columnsOf: (batch: Batch) => Column[];
+  private readonly columnsOf: (batch: Batch) => Column[];
   private readonly stored: readonly ColumnRef[];
 
   constructor(state: KeyedState, input: StreamInput, columns: readonly ColumnRef[]) {
@@ -18,8 +19,8 @@ export class GroupTable {
     this.columnsOf = columnPicker(input, this.stored);
   }
 
-  entryOf(columns: readonly Column[], row: number): number {
-    return this.table.add(this.table.codec.encode(columns, row));
+  keysOf(batch: Batch): BatchKeys {
+    return this.table.ofBatch(this.columnsOf(batch), batch.length);
   }
 
   /** Gives a function that writes an entry's values of some of the columns. */

@@ -16,7 +16,12 @@ export class SessionAggregation extends SessionOperator<SessionSpec & WindowAggr
     const { groups, aggregates } = this;
     const columns = this.groupColumnsOf(batch);
     aggregates.open(batch);
-    return (row, session) => aggregates.add(groups.add(session, groups.codec.encode(columns, row)), row);
+    // Then a session has one group, which needs no looking up.
+    const isGroupedByKeys = this.spec.groupBy.every(({ id }) => this.input.keys.some((key) => key.id === id));
+    return (row, session) => {
+      const only = isGroupedByKeys ? groups.first(session) : NONE;
+      aggregates.add(only !== NONE ? only : groups.add(session, groups.codec.encode(columns, row)), row);
+    };
   }
 
   protected merge(session: number, later: number): void {

@@ -46,12 +46,12 @@ export abstract class SessionOperator<Spec extends SessionSpec> extends Windowed
   /** Returns how many rows were late: their own session would have closed, and they touch none that is open. */
   private accumulate(batch: Batch, times: ArrayLike<number>, closed: number): number {
     const { keys, sessions } = this;
-    const keyColumns = this.keyColumnsOf(batch);
+    const batchKeys = keys.ofBatch(this.keyColumnsOf(batch), batch.length);
     const add = this.open(batch);
     let late = 0;
     for (let row = 0; row < batch.length; row++) {
       const time = this.clock.windowTime(times[row]);
-      const key = keys.add(keys.codec.encode(keyColumns, row));
+      const key = batchKeys.entryOf(row);
       const session = this.place(key, time, closed);
       if (session !== NONE) {
         add(row, session, time);

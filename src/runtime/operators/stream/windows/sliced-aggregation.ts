@@ -31,25 +31,41 @@ export class SlicedAggregation extends WindowedOperator<Spec> {
   private accumulate(batch: Batch, times: ArrayLike<number>, closed: number): number {
     const { groups, slices, aggregates, timers, clock } = this;
     const { slicing } = this.spec;
-    const columns = groups.columnsOf(batch);
+    const keys = groups.keysOf(batch);
     let late = 0;
     const entries = new Int32Array(batch.length).fill(NONE);
-    for (let row = 0; row < batch.length; row++) {
+    for (let row = 0; row < batch.length;) {
       const time = clock.windowTime(times[row]);
+      const runEnd = this.endOfRun(times, row, slicing.sliceStart(time));
       const end = slicing.endAfter(Math.max(time, closed));
       const start = slicing.startOf(end);
       if (start > time) {
         // A HOP that slides further than its size leaves times that are in no window at all.
-        if (slicing.startOf(slicing.endAfter(time)) <= time) late++;
+        if (slicing.startOf(slicing.endAfter(time)) <= time) late += runEnd - row;
+        row = runEnd;
         continue;
       }
       const isFolded = slicing.cumulates && slicing.endAfter(time) < end;
-      const group = groups.entryOf(columns, row);
-      entries[row] = slices.add(group, isFolded ? start : slicing.sliceStart(time));
-      timers.setIfSooner(group, end);
+      const slice = isFolded ? start : slicing.sliceStart(time);
+      for (; row < runEnd; row++) {
+        const group = keys.entryOf(row);
+        const latest = slices.last(group);
+        entries[row] = latest !== NONE && slices.time(latest) === slice ? latest : slices.add(group, slice);
+        timers.setIfSooner(group, end);
+      }
     }
     aggregates.addBatch(batch, entries);
     return late;
+  }
+
+  /** The first row after this one that is in another slice. Those in between have the same windows. */
+  private endOfRun(times: ArrayLike<number>, row: number, sliceStart: number): number {
+    const sliceEnd = this.spec.slicing.sliceEnd(sliceStart);
+    for (let next = row + 1; next < times.length; next++) {
+      const time = this.clock.windowTime(times[next]);
+      if (time < sliceStart || time >= sliceEnd) return next;
+    }
+    return times.length;
   }
 
   protected close(group: number, end: number): void {

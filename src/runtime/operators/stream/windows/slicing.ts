@@ -24,6 +24,10 @@ export class Slicing {
     return Math.max(floorTo(time, this.stepMs, this.startOffsetMs), floorTo(time, this.stepMs, this.endOffsetMs));
   }
 
+  sliceEnd(time: number): number {
+    return Math.min(floorTo(time, this.stepMs, this.startOffsetMs) + this.stepMs, this.endAfter(time));
+  }
+
   /** The first end of a window that is after the time. */
   endAfter(time: number): number {
     return floorTo(time, this.stepMs, this.endOffsetMs) + this.stepMs;
