@@ -1,8 +1,8 @@
 -- An OPTIONS hint on a path takes part in inferring its columns.
 SELECT * FROM 'fixtures/two-ways.csv' /*+ OPTIONS('csv.field-delimiter' = ';') */;
 ---- types
-BIGINT | STRING
-1 | 2,3
+BIGINT | DOUBLE
+1 | 2.3
 
 SELECT * FROM 'fixtures/two-ways.txt' /*+ OPTIONS('format' = 'csv', 'csv.field-delimiter' = ',') */;
 ---- types

@@ -57,6 +57,9 @@ describe("gives the result of the clean file", () => {
     ["thousands spaces", respelled(ISO, ["1\u202f234,5", "-7,25"], SEMICOLONS)],
     ["thousands commas", respelled(ISO, ['"1,234.5"', "-7.25"])],
     ["thousands apostrophes", respelled(ISO, ["1'234.5", "-7.25"], SEMICOLONS)],
+    ["negatives in brackets", respelled(ISO, ["1234.5", "(7.25)"])],
+    ["a minus at the end", respelled(ISO, ["1234,5", "7,25-"], SEMICOLONS)],
+    ["quotes around all, even the empty end", CLEAN.replace(/[^,\n]+/g, '"$&"').replaceAll("\n", ',""\n')],
     ["a title", `Sales "2025\n${CLEAN}`],
     ["a title as a spreadsheet saves it", `Sales,,,,\n,,,,\n${CLEAN}`],
     ["export details", `Report;Sales\nExported;2025-01-01\n\n${SEMICOLONS}`],
@@ -129,6 +132,8 @@ describe("values", () => {
     [["12,34,567"], ",", "BIGINT", "1234567"],
     [["1.234", "2.500"], ",", "DOUBLE", "1.234 2.5"],
     [["1.234", "2,5"], ";", "DOUBLE", "1234.0 2.5"],
+    [["1.5", "nan", "-inf"], ",", "DOUBLE", "1.5 NaN -Infinity"],
+    [["1", "(2)"], ",", "STRING", "1 (2)"],
     [["0,123"], ";", "DOUBLE", "0.123"],
     [["1 200", "3"], ";", "BIGINT", "1200 3"],
     [["123 456 789", "987 654 321"], ";", "STRING", "123 456 789 987 654 321"],
@@ -169,6 +174,10 @@ describe("values", () => {
     ["price\n1,5\n2,5\n", "price DOUBLE", 2],
     ["Name, first;price\nA;2,5\nB;3,5\n", "Name, first STRING, price DOUBLE", 2],
     ["Staff\nname,city\nAnn,Oslo\n", "name STRING, city STRING", 1],
+    ["1,Ann,n/a\n2,Bob,3\n", "column0 BIGINT, column1 STRING, column2 STRING", 2],
+    ["2024-01,2024-02\n1,2\n", "2024-01 BIGINT, 2024-02 BIGINT", 1],
+    ["tags\na;b\nc;d\ne\n", "tags STRING", 3],
+    ['a, b\n1, "x,y"\n', "a BIGINT, b STRING", 1],
     ["a,b\n", "a STRING, b STRING", 0],
   ])("the table in %j", async (content, expected, count) => {
     const { columns, rows } = await read(content);
@@ -184,6 +193,7 @@ describe("the option that a message names settles it", () => {
     [column(["5", "1,234"]), "line 3: '1,234' in column `v` can be 1234 or 1.234", "1|1234"],
     [column(["1.234"], ";"), "can be 1.234 or 1234", "1|1.234"],
     ["id,v\n1,2\nTotal,2\n", "ends with 'Total,2', which looks like a row of totals", "1|2"],
+    ["id,v\n1,2\n3,4\n5\n", "line 4, column 2: expected 2 fields", "5|NULL"],
     [`${many("2")}Total,20002\n`, "looks like a row of totals", "1|2"],
     [`${many("2")}2,2.5\n`, "line 10003, column 3: cannot read '2.5' as BIGINT", "2|2.5"],
     [`${many("2")}2,007\n`, "cannot read '007' as BIGINT", "2|007"],
@@ -207,6 +217,10 @@ describe("the option that a message names settles it", () => {
     await expect(read(`${many("2")}2,"1,234"\n`)).rejects.toThrow("cannot read '1,234' as BIGINT");
     await expect(read(`${many("2025-01-01")}2,03/04/2025\n`)).rejects.toThrow("cannot read '03/04/2025' as DATE");
     await expect(read(`id;v\n${"1;2,5\n".repeat(10_001)}2;2.5\n`)).rejects.toThrow("cannot read '2.5' as DOUBLE");
+  });
+
+  test("a late value in a column without a name is not dropped", async () => {
+    await expect(read(`a,b,,\n${"1,2,,\n".repeat(200)}1,2,,x\n`)).rejects.toThrow(/line 202, .* has more/);
   });
 
   test("another encoding is not taken for Windows-1252", async () => {

@@ -15,7 +15,7 @@ export interface Cell {
 
 /** Values that no convention changes: most of a clean file. */
 const PLAIN = /^(?:-?\d+|\d{4}-\d\d-\d\d(?:[ T][\d:.]+Z?)?)$/;
-const NUMBER_LIKE = /^[-−]?[.,]?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?$/;
+const NUMBER_LIKE = /^(?:[-−(]?[.,]?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?[-)]?|nan|-?inf)$/;
 const CODE = /^(?:0|\+)\d/;
 /** Beyond this many, words are what the column is for. */
 const MAX_STRAYS = 50;

@@ -41,7 +41,8 @@ export function findSeparator(
   if (point !== undefined) return ".";
   const open = either(",") ?? (delimiter === ";" ? either(".") : undefined);
   if (open !== undefined) throw ambiguousNumber(open);
-  return numeric.some(({ guess }) => guess.fitting(SEPARATORS).includes(".")) ? "." : undefined;
+  if (!numeric.some(({ guess }) => guess.fitting(SEPARATORS).includes("."))) return undefined;
+  return delimiter === ";" ? "," : ".";
 }
 
 export function findOrder(

@@ -12,7 +12,7 @@ import { type Layout, layoutByHeader, layoutByPosition } from "./csv-header.js";
 import { CHARSET, type CsvDialect, dialectOf } from "./csv-options.js";
 import { afterLines, visitRecords } from "./csv-records.js";
 import { afterLineBreak, CsvTokenizer, labelOf, nextLine } from "./csv-tokenizer.js";
-import { adviceForDeclared, adviceForInferred, valueParser } from "./csv-values.js";
+import { ADVICE_ON_WIDTH, adviceForDeclared, adviceForInferred, valueParser } from "./csv-values.js";
 import { recordStartFrom } from "./record-start.js";
 
 export class CsvDecoder implements RecordDecoder {
@@ -114,10 +114,13 @@ export class CsvDecoder implements RecordDecoder {
 
     // One delimiter may follow the last field, as in dbgen's files.
     if (bytes[at] === delimiter) at++;
-    if (bytes[at] !== LF && bytes[at] !== CR) throw this.wrongCount("more", at);
+    const ended = bytes[at] === LF || bytes[at] === CR;
+    // A spreadsheet writes one for each empty column that was ever touched.
+    const next = ended ? afterLineBreak(bytes, at) : this.schema.inferred ? tokenizer.skipEmpty(bytes, at) : at;
+    if (next === at) throw this.wrongCount("more", at);
     if (count < slots.length && !this.dialect.ignoreErrors) throw this.wrongCount(`only ${count}`, at);
     spans.rows++;
-    return afterLineBreak(bytes, at);
+    return next;
   }
 
   private recordOrSkip(bytes: Buffer, start: number): number {
@@ -137,7 +140,8 @@ export class CsvDecoder implements RecordDecoder {
   private wrongCount(found: string, at: number): TextError {
     const expected = this.slots.length === 1 ? "1 field" : `${this.slots.length} fields`;
     const delimiter = JSON.stringify(String.fromCharCode(this.dialect.delimiter));
-    return new TextError(`expected ${expected} separated by ${delimiter}, but the record has ${found}.`, at);
+    const advice = this.schema.inferred ? ` ${ADVICE_ON_WIDTH}` : "";
+    return new TextError(`expected ${expected} separated by ${delimiter}, but the record has ${found}.${advice}`, at);
   }
 
   private fieldParser(field: Field, rules: FieldRules): FieldParser {

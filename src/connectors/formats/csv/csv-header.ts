@@ -39,12 +39,12 @@ export function layoutByHeader(header: readonly string[], schema: FileSchema, pa
   );
   const missing = schema.fields[positions.indexOf(-1)];
   if (missing === undefined && new Set(positions).size === positions.length) {
-    const used = new Set(positions);
-    const extra = header.find((cell, position) => !used.has(position) && cell.trim() !== "");
-    // A delimiter at the end of the header is one that any record may have.
-    const trailing = !used.has(header.length - 1) && header.at(-1) === "";
     if (!schema.inferred) return { positions, width: header.length };
-    if (extra === undefined) return { positions, width: header.length - Number(trailing) };
+    // Delimiters at the end of the header make no columns.
+    const width = positions.length;
+    const used = new Set(positions);
+    const extra = names.find((_, at) => !used.has(at) && (at < width || header[at].trim() !== ""));
+    if (extra === undefined) return { positions, width };
     throw new DataError(
       `${path}: the header has a column ${shown(extra)} that the first file lacks. Declare the table.`,
     );

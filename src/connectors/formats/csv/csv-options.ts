@@ -30,7 +30,12 @@ export const ESCAPE = unsetOption(
   "Takes the special meaning from the next character.",
 );
 const COMMENTS = option("csv.allow-comments", flag, "false", "Skips blank lines and those that start with #.");
-const IGNORE_ERRORS = option("csv.ignore-parse-errors", flag, "false", "Nulls bad fields and skips bad records.");
+export const IGNORE_ERRORS = option(
+  "csv.ignore-parse-errors",
+  flag,
+  "false",
+  "Nulls bad fields and skips bad records.",
+);
 const ITEM_DELIMITER = option("csv.array-element-delimiter", text, ";", "Separates the parts of an ARRAY or a ROW.");
 export const NULL_LITERAL = unsetOption("csv.null-literal", text, "The text that stands for NULL.");
 export const HEADER = option("csv.header", flag, "false", "Each file starts with a record of column names.");

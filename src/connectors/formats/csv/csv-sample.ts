@@ -42,11 +42,13 @@ export async function sampleColumns(
         }
         last = fields;
         // The scan reports a record of another width, with its place.
-        const fits = fields.length === layout.width || (fields.length === layout.width + 1 && fields.at(-1) === "");
+        const fits =
+          (fields.length >= layout.width || dialect.ignoreErrors) &&
+          fields.slice(layout.width).every((cell) => cell.trim() === "");
         if (fits && !(dialect.totalsLabel && labelOf(fields) === dialect.totalsLabel)) {
           const place = (): string => `${file.path}, line ${line}`;
           layout.positions.forEach((position, index) => {
-            if (fields[position] !== dialect.nullLiteral) columns[index].guess.add(fields[position], place);
+            if (fields[position] !== dialect.nullLiteral) columns[index].guess.add(fields[position] ?? "", place);
           });
         }
         bytesLeft = budget - size;

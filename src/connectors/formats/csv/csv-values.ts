@@ -6,7 +6,7 @@ import { plainMoment, plainNumber } from "../text/local-spellings.js";
 import { scalarParser, type ScalarParser } from "../text/scalars.js";
 import { shown } from "../text/text-error.js";
 import { type CsvDialect, DATE_ORDER, DECIMAL_SEPARATOR, NULL_LITERAL } from "./csv-options.js";
-import { SAMPLE_SIZE, TEXT_COLUMNS } from "./csv-options.js";
+import { DELIMITER, IGNORE_ERRORS, SAMPLE_SIZE, SKIP_LINES, TEXT_COLUMNS } from "./csv-options.js";
 
 export function valueParser(type: SqlType, dialect: CsvDialect, rules: FieldRules): ScalarParser {
   if (type.kind !== "ARRAY" && type.kind !== "ROW") {
@@ -43,6 +43,10 @@ function respelling(parse: ScalarParser, type: SqlType, dialect: CsvDialect, inf
 function isMoment(type: SqlType): boolean {
   return type.kind === "DATE" || type.kind === "TIME" || isTimestamp(type);
 }
+
+export const ADVICE_ON_WIDTH =
+  `If the table was misjudged, set '${DELIMITER.key}' or '${SKIP_LINES.key}'. To fill short records with NULL and ` +
+  `skip long ones, add ${hint(IGNORE_ERRORS, "true")} after the file's name.`;
 
 export function adviceForInferred(_: string, { name }: Field): string {
   return (

@@ -1,6 +1,7 @@
 import { DataError } from "../../../common/errors.js";
 import type { Settings } from "../../../options/option.js";
 import type { TextSource } from "../text/text-source.js";
+import { isTyped } from "./column-guess.js";
 import { DELIMITER, dialectOf, ESCAPE, QUOTE, SKIP_LINES, TRIM } from "./csv-options.js";
 import { type CsvRecord, visitRecords } from "./csv-records.js";
 
@@ -63,12 +64,11 @@ function scoreOf(head: readonly CsvRecord[], delimiter: string, preferred: boole
   const width = usualWidth(split);
   const alike = split.filter(({ fields }) => fields.length === width);
   const doubtful = delimiter === "," && head.length > 1 && head.slice(1).every(splitsOnlyNumbers);
-  // Below a lone name, 1,5 is one value. So is a text that happens to hold a delimiter.
-  if (
-    head[0].fields.length === 1 &&
-    ((doubtful && width === 2 && split[0].fields.every(isDigits)) || alike.length < 2)
-  ) {
-    return 0;
+  if (head[0].fields.length === 1) {
+    // Below a lone name, 1,5 is one value. So is a list of words such as a;b.
+    const number = doubtful && width === 2 && split[0].fields.every(isDigits);
+    const words = !preferred && split[0].line === head[0].line + 1 && !split.some(({ fields }) => fields.some(isTyped));
+    if (number || words || alike.length < 2) return 0;
   }
   const tieBreak = doubtful ? 0 : preferred ? 1 : 1 - 1 / width;
   return alike.length / head.length + tieBreak / (2 * HEAD_RECORDS);
@@ -85,8 +85,16 @@ function splitsOnlyNumbers({ fields }: CsvRecord): boolean {
 
 /** A space follows each delimiter, at least below the header. */
 function isPadded(head: readonly CsvRecord[]): boolean {
-  const later = head.slice(head.length > 1 ? 1 : 0).flatMap(({ fields }) => fields.slice(1).filter(Boolean));
-  // Until spaces are trimmed, a delimiter in a quoted field splits it, and leaves a part that lacks its space.
-  const bare = later.filter((cell) => !cell.startsWith(" "));
-  return later.length > 0 && bare.length <= (later.some((cell) => /^ +"/.test(cell)) ? later.length / 4 : 0);
+  const later = head.slice(head.length > 1 ? 1 : 0).flatMap(({ fields }) => {
+    // Until spaces are trimmed, a delimiter splits a quoted field, whose later parts need no space.
+    let quoted = false;
+    return fields.slice(1).filter((cell) => {
+      const inside = quoted;
+      if ((inside || /^ +"/.test(cell)) && cell.split('"').length % 2 === 0) quoted = !quoted;
+      return !inside && cell !== "";
+    });
+  });
+  // Some writers pad only the fields that they do not quote.
+  const bare = later.filter((cell) => !cell.startsWith(" ") && !/[,;|\t"\n]/.test(cell));
+  return later.some((cell) => cell.startsWith(" ")) && bare.length === 0;
 }

@@ -4,6 +4,8 @@ import type { CsvRecord } from "./csv-records.js";
 import { usualWidth } from "./find-dialect.js";
 
 const MAX_TITLE_RECORDS = 30;
+/** Nothing, a code, or a mark for a missing value. */
+const NOT_A_NAME = /^(?:|[0+]\d+|[-?]|#?N\/A|n\/a|NA|NULL|null|\\N)$/;
 const TOTAL = /^(?:(?:grand )?totals?|totale|totaal|total général|sum|summe|summa|gesamt(?:summe)?):?$/i;
 
 /** How many records stand above the table. */
@@ -37,7 +39,7 @@ export function countTitles(head: readonly CsvRecord[]): number {
 export function hasHeader([{ fields }, ...below]: readonly CsvRecord[]): boolean {
   const typed = fields.flatMap((_, index) => (mostlyTyped(below, index) ? [index] : []));
   if (typed.length === 0) return fields.every((cell) => cell.trim() === "" || isName(cell));
-  if (typed.some((index) => isName(fields[index]))) return true;
+  if (typed.some((index) => !isTyped(fields[index]) && !NOT_A_NAME.test(fields[index].trim()))) return true;
   // Years head the columns of a pivot table.
   const isYear = (cell = ""): boolean => /^(19|20)\d\d$/.test(cell.trim());
   const headsOthers = (index: number): boolean =>

@@ -5,6 +5,10 @@ export type DateOrder = "DMY" | "MDY" | "YMD";
 
 const NUMBERS: Record<DecimalSeparator, RegExp> = { ".": numberPattern("\\.", ","), ",": numberPattern(",", "\\.") };
 
+/** `(7.25)` and `7.25-`. Without a point or comma, these are more often footnotes and codes. */
+const BOOKED_NEGATIVE = /^(?=.*[.,])(?:\((\d.*)\)|(\d.*)-)$/;
+const PYTHON_NUMBERS = new Map(Object.entries({ nan: "NaN", inf: "Infinity", "-inf": "-Infinity" }));
+
 /** Thousands come in threes, or in twos before the last three as in India. */
 function numberPattern(decimal: string, thousands: string): RegExp {
   const grouped = `[1-9]\\d{0,2}(?<mark>[${thousands}'’ \\u00a0\\u202f\\u2009])\\d{3}(?:\\k<mark>\\d{3})*`;
@@ -14,8 +18,8 @@ function numberPattern(decimal: string, thousands: string): RegExp {
 
 /** Gives `undefined` for a number that needs the other separator. */
 export function plainNumber(text: string, separator: DecimalSeparator): string | undefined {
-  const match = NUMBERS[separator].exec(text);
-  if (match === null) return /[.,]/.test(text) ? undefined : text;
+  const match = NUMBERS[separator].exec(text.replace(BOOKED_NEGATIVE, "-$1$2"));
+  if (match === null) return /[.,]/.test(text) ? undefined : (PYTHON_NUMBERS.get(text) ?? text);
   const [, sign, whole, , fraction, exponent = ""] = match;
   return `${sign && "-"}${whole.replace(/\D/g, "")}${fraction === undefined ? "" : `.${fraction}`}${exponent}`;
 }
@@ -35,6 +39,7 @@ const DATES = [
 type DateParts = Partial<Record<"year" | "month" | "day" | "name" | "a" | "b" | "c" | "time", string>>;
 
 function partsOf(text: string): DateParts | undefined {
+  if (!/^\w+\W+\w+\W+\d/.test(text)) return undefined;
   for (const pattern of DATES) {
     const match = pattern.exec(text);
     if (match !== null) return match.groups;
