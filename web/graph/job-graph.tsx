@@ -8,7 +8,7 @@ import { type Box, layOut, shapeOf } from "./layout.js";
 
 const MAX_HEIGHT = 560;
 /** A graph that would be smaller is scrolled instead, until the user asks to see all of it. */
-const LEGIBLE_SCALE = 0.6;
+const LEGIBLE_SCALE = 0.55;
 const ZOOM_STEP = 1.25;
 
 const LEGEND = [
@@ -66,7 +66,7 @@ export function JobGraph({ job, selected, onSelect }: Props): VNode {
                   <g class={`edge ${exchange}`}>
                     <title>{`${distribution}, ${exchange}`}</title>
                     <path d={path} marker-end="url(#arrow)" />
-                    <text x={label.x} y={label.y - 7}>
+                    <text x={label.x} y={label.y}>
                       {distribution}
                     </text>
                   </g>

@@ -1,7 +1,7 @@
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from "@dagrejs/dagre";
 import type { JobModel } from "../api/model.js";
 
-const VERTEX = { width: 232, height: 136 };
+const VERTEX = { width: 212, height: 114 };
 const EDGE_LABEL = { width: 60, height: 16, labelpos: "c" } as const;
 /** Around a region's vertices. Its name is at the top. */
 const PADDING = { side: 12, top: 28 };
@@ -29,7 +29,7 @@ export function shapeOf({ vertices, edges, regions }: JobModel): string {
 
 export function layOut({ vertices, edges, regions }: JobModel): GraphLayout {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ compound: true, multigraph: true });
-  graph.setGraph({ rankdir: "LR", nodesep: 24, edgesep: 28, ranksep: 20 });
+  graph.setGraph({ rankdir: "LR", nodesep: 24, edgesep: 28, ranksep: 24, marginx: 4, marginy: 6 });
   for (const { id } of vertices) graph.setNode(`v${id}`, { ...VERTEX });
   regions.forEach((group, index) => {
     graph.setNode(`r${index}`, { width: 0, height: 0 });
@@ -54,10 +54,14 @@ export function layOut({ vertices, edges, regions }: JobModel): GraphLayout {
       // An edge leaves by the right side and arrives by the left, wherever Dagre has it meet the box.
       const start = { x: source.left + source.width, y: onSide(source, points[0].y) };
       const end = { x: target.left, y: onSide(target, points.at(-1)!.y) };
-      const between = points.filter((point) => point.x >= x && point.x < end.x - 60);
-      const label = { x, y };
-      const before = points.filter((point) => point.x > start.x + 60 && point.x < x);
-      return { path: curveThrough([start, ...before, label, ...between.filter((point) => point.x > x), end]), label };
+      // A long edge keeps to the points that lead it around other vertices.
+      const before = points.filter((point) => point.x > start.x + EDGE_LABEL.width && point.x < x);
+      const after = points.filter((point) => point.x > x && point.x < end.x - EDGE_LABEL.width);
+      const rises = Math.min(start.y, end.y) < y - 4;
+      return {
+        path: curveThrough([start, ...before, { x, y }, ...after, end]),
+        label: { x, y: y + (rises ? 15 : -7) },
+      };
     }),
   };
 }

@@ -17,7 +17,7 @@ const DECISIONS: readonly Column<DecisionModel>[] = [
   ["Time", ({ atMs }) => time(atMs)],
   ["Outcome", ({ outcome }) => <Badge state={outcome} />],
   ["Parallelism", ({ changes }) => <Changes changes={changes} />],
-  ["Reason", ({ reason }) => reason, "text"],
+  ["Reason", ({ reason }) => reason.replace(/\. (?=Vertex \d)/g, ".\n"), "text"],
 ];
 
 export function ScalingTab({ stream: { scheduler, rescales, decisions } }: { stream: StreamModel }): VNode {

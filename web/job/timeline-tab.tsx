@@ -46,7 +46,7 @@ export function TimelineTab({ job }: { job: JobModel }): VNode | null {
             ["Time", ({ atMs }) => time(originMs + atMs)],
             ["Where", ({ vertex, subtask }) => `Vertex ${vertex}, task ${subtask + 1}`],
             ["Restarted", (failure) => <Restarts failure={failure} />],
-            ["Cause", ({ cause, injected }) => (injected ? `${cause} (rehearsed)` : cause), "text"],
+            ["Cause", ({ cause }) => cause, "text"],
           ]}
         />
       </Card>

@@ -90,7 +90,7 @@ function optionsOf<Point>(kind: ChartKind<Point>, width: number, onHover: (at: n
     width,
     height: HEIGHT,
     ms: 1,
-    padding: [8, 8, 0, 0],
+    padding: [8, 26, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false, y: false }, sync: { key: "job" } },
     hooks: { setCursor: [({ cursor }) => onHover(cursor.idx ?? null)] },

@@ -1,7 +1,7 @@
 import { VERSION } from "../../common/version.js";
 import { JobView } from "../jobs/job-view.js";
 import type { RouteContext } from "../routes/context.js";
-import { jobSummary } from "./job-model.js";
+import { jobSummary, shownName } from "./job-model.js";
 import type { ClusterModel, SlotTask } from "./model.js";
 
 export function clusterModel({ jobManager, registry }: RouteContext): ClusterModel {
@@ -27,10 +27,10 @@ function tasksBySlot(views: readonly JobView[]): Map<number, SlotTask[]> {
   const bySlot = new Map<number, SlotTask[]>();
   for (const view of views) {
     for (const vertex of view.vertices) {
-      const { id, name, parallelism } = vertex;
+      const { id, parallelism } = vertex;
       for (const { subtask, attempt } of view.tasksOf(vertex)) {
         if (attempt?.outcome !== "RUNNING") continue;
-        const task = { job: view.job.id, vertex: id, name, subtask, parallelism };
+        const task = { job: view.job.id, vertex: id, name: shownName(vertex), subtask, parallelism };
         bySlot.set(attempt.slot, [...(bySlot.get(attempt.slot) ?? []), task]);
       }
     }

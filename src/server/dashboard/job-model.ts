@@ -55,16 +55,21 @@ export function timelineModel(view: JobView, placeOf: PlaceOf): TimelineModel {
   });
   const skipped = Math.max(0, failureDetails.length - MAX_FAILURES);
   const failures = failureDetails.slice(skipped).map((failure, index) => {
-    const { vertex, subtask, attempt, atMs, cause, injected } = failure;
+    const { vertex, subtask, attempt, atMs, cause } = failure;
     const endedJob = failure.restartDelayMs === null;
     const restarted = tally(failure.restarted.map(({ rule }) => rule));
-    return { number: skipped + index + 1, vertex, subtask, attempt, atMs, cause, injected, endedJob, restarted };
+    return { number: skipped + index + 1, vertex, subtask, attempt, atMs, cause, endedJob, restarted };
   });
   return { originMs: view.timeOf(0), durationMs, attempts, omittedAttempts: taskAttempts - attempts.length, failures };
 }
 
+/** A line may break in the middle of the planner's arrow. */
+export function shownName({ name }: AnyVertex): string {
+  return name.replaceAll(" -> ", " → ");
+}
+
 function vertexModel(view: JobView, vertex: AnyVertex, placeOf: PlaceOf): VertexModel {
-  const { id, name, slotSharingGroup, parallelism } = vertex;
+  const { id, slotSharingGroup, parallelism } = vertex;
   const tasks = view.tasksOf(vertex).map((task) => ({
     state: task.state,
     attempt: task.attempt?.attempt ?? null,
@@ -75,7 +80,7 @@ function vertexModel(view: JobView, vertex: AnyVertex, placeOf: PlaceOf): Vertex
   const wanted = view.facts.stream?.requirements.get(id);
   const max = isStreamVertex(vertex) ? vertex.maxParallelism : parallelism;
   const bounds = wanted === undefined ? null : { lower: wanted.lowerBound, upper: wanted.upperBound, max };
-  return { id, name, slotSharingGroup, tasks, bounds, ...combined(tasks) };
+  return { id, name: shownName(vertex), slotSharingGroup, tasks, bounds, ...combined(tasks) };
 }
 
 function regionGroups(regions: readonly RegionReport[]): RegionGroup[] {

@@ -175,7 +175,6 @@ export interface FailureModel {
   readonly subtask: number;
   readonly atMs: number;
   readonly cause: string;
-  readonly injected: boolean;
   readonly endedJob: boolean;
   /** How many tasks each rule restarted. */
   readonly restarted: Readonly<Record<string, number>>;
