@@ -32,7 +32,8 @@ export async function openPage(browser: Browser, url: string): Promise<Page> {
   page.on("request", (request) => {
     if (new URL(request.url()).origin !== new URL(url).origin) faults.push(`Asked for ${request.url()}`);
   });
-  onTestFinished(async () => {
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === "fail") console.error(`The page said:\n${await page.locator("body").innerText()}`);
     await page.close();
     expect(faults).toEqual([]);
   });

@@ -53,8 +53,9 @@ export function timelineModel(view: JobView, placeOf: PlaceOf): TimelineModel {
     const failure = each.failure === undefined ? null : each.failure + 1;
     return { vertex, subtask, attempt, place: placeOf(each), startMs, endMs, outcome, reason, failure };
   });
-  const skipped = Math.max(0, failureDetails.length - MAX_FAILURES);
-  const failures = failureDetails.slice(skipped).map((failure, index) => {
+  const latest = failureDetails.slice(-MAX_FAILURES);
+  const skipped = view.facts.report.failures - latest.length;
+  const failures = latest.map((failure, index) => {
     const { vertex, subtask, attempt, atMs, cause } = failure;
     const endedJob = failure.restartDelayMs === null;
     const restarted = tally(failure.restarted.map(({ rule }) => rule));
