@@ -139,7 +139,7 @@ describe.skipIf(!hasBrowser)("the dashboard", () => {
     expect(JSON.stringify(await cluster.rest(`/dashboard/data/jobs/${id}`))).not.toContain("hunter2");
 
     await link(page, "Task managers").click();
-    await textOf(card(page, "tm-0")).toMatch(/2 of 2.*WindowAggregate\s+2\/2/s);
+    await textOf(card(page, "tm-0")).toMatch(/2 of 2.*WindowAggregate → Project\s+2\/2/s);
     await link(page, name).first().click();
     await button(page, "Cancel…").click();
     await button(page, "Cancel job").click();
@@ -178,7 +178,8 @@ describe.skipIf(!hasBrowser)("the dashboard", () => {
     expect((await cellsOf(result)).map(([key]) => key).sort()).toEqual(["1", "2", "3"]);
     await button(page, "Changes").click();
     await rowsOf(result).toContainEqual(expect.arrayContaining(["-U"]));
-    expect((await cluster.rest("/overview"))["jobs-running"]).toBe(0);
+    await link(page, "Open the job").click();
+    await textOf(page.locator(".job-head .badge")).toBe("Canceled");
   });
 
   test("`weir run --ui` shows a batch's regions and what a failure restarted, until Ctrl-C", async () => {
