@@ -1,5 +1,4 @@
-// The Nexmark queries as Flink's users know them. Flink 2.1 runs neither q6 (OVER on an updating table) nor q13 (a lookup
-// in a file).
+// The Nexmark queries as Flink's users know them. Flink 2.1 cannot plan q6, which has OVER on an updating table.
 import type { EventTable } from "./events.js";
 
 export interface NexmarkQuery {
@@ -117,6 +116,12 @@ export const QUERIES: readonly NexmarkQuery[] = [
      FROM TABLE(TUMBLE(TABLE timed, DESCRIPTOR(arrived), INTERVAL '10' SECOND))
      GROUP BY bidder, window_start, window_end`,
     { totalOf: "bid_count" },
+  ),
+  query(
+    "q13",
+    "side input",
+    `SELECT B.auction, B.bidder, B.price, B.dateTime, S.label FROM (SELECT *, PROCTIME() AS arrived FROM bid) AS B
+     JOIN side_input FOR SYSTEM_TIME AS OF B.arrived AS S ON MOD(B.auction, 10000) = S.id`,
   ),
   query(
     "q14",

@@ -6,7 +6,7 @@ import { connect, type Connection } from "../../src/index.js";
 import type { Settings } from "../../src/options/option.js";
 import { countOf } from "./events.js";
 import type { NexmarkQuery } from "./queries.js";
-import { quoted, tableDefinitions } from "./tables.js";
+import { quoted, sideInputDefinition, tableDefinitions } from "./tables.js";
 
 export interface Workload {
   /** Holds the tables' files. */
@@ -36,7 +36,7 @@ export async function columnsOf(folder: string, { sql }: NexmarkQuery): Promise<
   const db = await connect();
   try {
     const columns = [];
-    for await (const { row } of db.stream(`${tableDefinitions(folder)} DESCRIBE ${sql}`)) {
+    for await (const { row } of db.stream(`${tableDefinitions(folder)}${sideInputDefinition(folder, false)} DESCRIBE ${sql}`)) {
       columns.push({ name: `\`${row.name as string}\``, type: (row.type as string).replace(/ \*\w+\*$/, "") });
     }
     return columns;
@@ -102,7 +102,7 @@ async function withConnection<T>(
   try {
     const db = await connect({ target, options: { ...shared, ...options }, onNotice() {}, onWarning() {} });
     try {
-      await db.execute(tableDefinitions(folder));
+      await db.execute(tableDefinitions(folder) + sideInputDefinition(folder, target !== undefined));
       return await use(db, scratch);
     } finally {
       await db.close();
