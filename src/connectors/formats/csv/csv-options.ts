@@ -49,7 +49,7 @@ export const TOTALS_LABEL = unsetOption("csv.totals-label", text, "Skips records
 export const TRIM = option("csv.trim-spaces", flag, "false", "Spaces around a field are not part of it.");
 export const DECIMAL_SEPARATOR = unsetOption(
   "csv.decimal-separator",
-  { expected: "'.' or ','", parse: oneOf(".", ",").parse },
+  { ...oneOf(".", ","), expected: "'.' or ','" },
   "Stands before the fraction of a number. If it is set, thousands may be separated too.",
 );
 export const DATE_ORDER = unsetOption("csv.date-order", oneOf("DMY", "MDY", "YMD"), "How to read 03/04/2025.");

@@ -11,28 +11,28 @@ const TOTAL = /^(?:(?:grand )?totals?|totale|totaal|total général|sum|summe|su
 /** How many records stand above the table. */
 export function countTitles(head: readonly CsvRecord[]): number {
   const width = usualWidth(head.slice(head.length >> 1));
-  const starts = (record: CsvRecord, at: number): boolean => {
-    const [above, below] = [head.slice(0, at), head.slice(at + 1)];
-    if (at === 0 || Math.abs(record.fields.length - width) > 1 || below.length === 0) return false;
-    const names = filled(record);
-    if (names.length < 2 || above.some(({ fields }) => fields.every((cell) => cell === "" || isTyped(cell))))
-      return false;
-    const lone = above.every((title) => filled(title).length === 1);
-    if (lone && above.every(({ fields }) => fields.length < Math.min(width, record.fields.length))) return true;
-    if (!names.every(isName)) return false;
-    const apart = record.line > head[at - 1].line + 1;
-    if (!record.fields.some((cell, index) => isName(cell) && mostlyTyped(below, index))) {
-      return lone && (apart || names.length > 2) && names.length === width;
-    }
-    const isTitle = (title: CsvRecord): boolean =>
-      title.fields.length < width - 1 || filled(title).length <= (apart ? names.length : names.length / 2);
-    // A row of units, or one that lacks its numbers, follows a header that is as full.
-    return (
-      above.every(isTitle) &&
-      !(apart && at === 1 && filled(above[0]).length === width && !above[0].fields.some(isTyped))
-    );
-  };
-  return Math.max(0, head.slice(0, MAX_TITLE_RECORDS).findIndex(starts));
+  const start = head.slice(0, MAX_TITLE_RECORDS).findIndex((_, at) => at > 0 && startsTable(head, at, width));
+  return Math.max(0, start);
+}
+
+function startsTable(head: readonly CsvRecord[], at: number, width: number): boolean {
+  const [above, record, below] = [head.slice(0, at), head[at], head.slice(at + 1)];
+  const names = filled(record);
+  if (Math.abs(record.fields.length - width) > 1 || names.length < 2 || below.length === 0) return false;
+  // A title has words.
+  if (above.some((title) => filled(title).every(isTyped))) return false;
+  const lone = above.every((title) => filled(title).length === 1);
+  if (lone && above.every(({ fields }) => fields.length < Math.min(width, record.fields.length))) return true;
+
+  // Lines that are as wide as the table could be part of it, so only a header ends them.
+  if (!names.every(isName)) return false;
+  const apart = record.line > head[at - 1].line + 1;
+  const headsValues = record.fields.some((cell, index) => isName(cell) && mostlyTyped(below, index));
+  if (!headsValues) return lone && (apart || names.length > 2) && names.length === width;
+  // A row of units, or one that lacks its numbers, follows a header that is as full.
+  if (at === 1 && filled(above[0]).length === width && !above[0].fields.some(isTyped)) return false;
+  const mostFilled = apart ? names.length : names.length / 2;
+  return above.every((title) => title.fields.length < width - 1 || filled(title).length <= mostFilled);
 }
 
 /** A header has a name above a column of values. Where no column tells, a first row of names counts too. */
