@@ -92,10 +92,10 @@ function Vertex({ vertex, box, selected, onSelect }: Omit<Props, "job"> & { vert
       : `${rate(inPerSecond)} in · ${rate(outPerSecond)} out`;
   return (
     <button
-      class="vertex"
+      class={(backPressured ?? 0) > (busy ?? 0) ? "vertex pressure" : "vertex busy"}
       title={name}
       aria-pressed={id === selected}
-      style={{ ...placed(box), "--busy-share": busy ?? 0, "--pressure-share": backPressured ?? 0 }}
+      style={{ ...placed(box), "--share": Math.max(busy ?? 0, backPressured ?? 0) }}
       onClick={() => onSelect(id)}
     >
       <span class="name">

@@ -11,7 +11,7 @@ const CHARTS: readonly ChartKind<Sample>[] = [
     title: "Throughput",
     lines: [
       { label: "In", colour: "--accent", value: ({ inPerSecond }) => inPerSecond },
-      { label: "Out", colour: "--good", value: ({ outPerSecond }) => outPerSecond },
+      { label: "Out", colour: "--good", isDashed: true, value: ({ outPerSecond }) => outPerSecond },
     ],
     format: rate,
     axis: "amount",

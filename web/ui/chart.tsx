@@ -15,6 +15,8 @@ export interface Line<Point> {
   readonly label: string;
   /** The name of a CSS variable. */
   readonly colour: string;
+  /** For a line that would often hide another. */
+  readonly isDashed?: boolean;
   readonly value: (point: Point) => number | null;
 }
 
@@ -109,6 +111,14 @@ function optionsOf<Point>(kind: ChartKind<Point>, width: number, onHover: (at: n
         ...(kind.axis === "time" && { incrs: CLOCK_STEPS_MS }),
       },
     ],
-    series: [{}, ...kind.lines.map((line) => ({ stroke: colour(line.colour), width: 1.6, points: { show: false } }))],
+    series: [
+      {},
+      ...kind.lines.map((line) => ({
+        stroke: colour(line.colour),
+        dash: line.isDashed ? [5, 4] : undefined,
+        width: 1.6,
+        points: { show: false },
+      })),
+    ],
   };
 }

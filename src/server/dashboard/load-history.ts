@@ -65,19 +65,18 @@ function momentOf(stream: RunningStream): Moment {
   const { edges } = stream.currentGraph();
   const vertices = stream.metrics().map(({ id, subtasks }) => ({
     id,
-    tasks: subtasks.length,
     ...combined(subtasks.map((activity) => loadOf({ activity }, true))),
   }));
   const sources = combined(vertices.filter(({ id }) => !edges.some(({ to }) => to === id)));
   const sinks = combined(vertices.filter(({ id }) => !edges.some(({ from }) => from === id)));
-  const job = { ...combined(vertices), inPerSecond: sources.inPerSecond, outPerSecond: sinks.outPerSecond };
-  const sampleOf = (load: Load, tasks: number): Sample => {
-    const { busy, backPressured, inPerSecond, outPerSecond, lag, watermark } = load;
-    return { atMs, tasks, busy, backPressured, inPerSecond, outPerSecond, lag, watermark };
-  };
-  const tasks = vertices.reduce((total, vertex) => total + vertex.tasks, 0);
+  const { busy, backPressured } = combined(vertices);
+  const job = { ...sources, busy, backPressured, outPerSecond: sinks.outPerSecond };
   return {
-    job: sampleOf(job, tasks),
-    vertices: new Map(vertices.map((vertex) => [vertex.id, sampleOf(vertex, vertex.tasks)])),
+    job: sampleOf(job, atMs),
+    vertices: new Map(vertices.map((vertex) => [vertex.id, sampleOf(vertex, atMs)])),
   };
+}
+
+function sampleOf({ busy, backPressured, inPerSecond, outPerSecond, lag, watermark }: Load, atMs: number): Sample {
+  return { atMs, busy, backPressured, inPerSecond, outPerSecond, lag, watermark };
 }

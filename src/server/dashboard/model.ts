@@ -182,7 +182,6 @@ export interface FailureModel {
 
 export interface Sample extends Omit<Load, "recordsIn" | "recordsOut"> {
   readonly atMs: number;
-  readonly tasks: number;
 }
 
 export interface HistoryModel {
