@@ -9,6 +9,7 @@ const product = { index: "src/index.ts", cli: "src/cli/main.ts" };
 const threads = {
   "slot-thread": "src/runtime/tasks/slot-thread.ts",
   "generator-thread": "tpch/generator/generator-thread.ts",
+  "function-thread": "src/client/functions/function-thread.ts",
   "policy-thread": "src/runtime/autoscaler/policy-thread.ts",
 };
 

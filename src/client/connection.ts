@@ -4,11 +4,13 @@ import { didYouMean } from "../common/nearest.js";
 import { escapeControlsInLines } from "../common/printable.js";
 import type { Batch } from "../data/batch.js";
 import { ROW_KIND_NAMES } from "../data/row-kind.js";
+import type { Row } from "../data/row.js";
+import { toRowValue } from "../data/to-row-value.js";
 import { rowOf } from "../data/types.js";
 import type { Settings } from "../options/option.js";
 import type { RescalingPolicy } from "../runtime/autoscaler/policy.js";
 import { changesOf, finalTable } from "./changelog.js";
-import { type Parameter, parameterLiterals, type Row, toRowValue } from "./js-values.js";
+import { type Parameter, parameterLiterals } from "./js-values.js";
 import { type ResultSet, resultOfRows } from "./outcome.js";
 import { openTarget } from "./open-target.js";
 
@@ -57,6 +59,8 @@ export interface Connection {
   execute(sql: string, options?: readonly Parameter[] | StatementOptions): Promise<void>;
   /** Gives the whole result of the last statement. For a stream, that is its final table. */
   query(sql: string, options?: readonly Parameter[] | StatementOptions): Promise<Table>;
+  /** Gives the same as plain objects. Decimals are strings, so that no digit is lost. */
+  rows(sql: string, options?: readonly Parameter[] | StatementOptions): Promise<Row[]>;
   /** Gives the rows of the last statement one by one. Nothing runs before the first is asked for. */
   stream(sql: string, options?: readonly Parameter[] | StatementOptions): AsyncIterableIterator<Change>;
   /**
@@ -64,6 +68,11 @@ export interface Connection {
    * CREATE TABLE has in parentheses.
    */
   registerIterable(name: string, columns: string, rows: AsyncIterable<object>): Promise<void>;
+  /**
+   * Copies objects or an Arrow table into a temporary table, in place of any that has this name. `columns` is what CREATE
+   * TABLE has in parentheses. Without it, the types are inferred.
+   */
+  registerTable(name: string, rows: readonly object[] | Table, columns?: string): Promise<void>;
   /** Cancels what still runs, and frees the in-memory tables and the threads. */
   close(): Promise<void>;
 }
@@ -108,22 +117,34 @@ export async function connect(given: ConnectOptions = {}): Promise<Connection> {
     return result ?? resultOfRows([], []);
   }
 
+  async function finalResult(sql: string, options: StatementOptions, method: string): Promise<ResultSet> {
+    const result = await lastResult(sql, options);
+    if (result.stream?.bounded === false) {
+      onNotice(
+        `The input may never end, and \`${method}\` waits for the final table. Use \`stream\` to get rows as they come.`,
+      );
+    }
+    return finalTable(result);
+  }
+
   return {
     execute: async (sql, options) => discard(await lastResult(sql, statementOptions(options))),
-    async query(sql, options) {
-      const result = await lastResult(sql, statementOptions(options));
-      if (result.stream?.bounded === false) {
-        onNotice(
-          "The input may never end, and `query` waits for the final table. Use `stream` to get rows as they come.",
-        );
-      }
-      return toTable(finalTable(result));
+    query: async (sql, options) => toTable(await finalResult(sql, statementOptions(options), "query")),
+    async rows(sql, options) {
+      const checked = statementOptions(options);
+      const rows: Row[] = [];
+      for await (const { row } of toChanges(await finalResult(sql, checked, "rows"), checked.signal)) rows.push(row);
+      return rows;
     },
     async *stream(sql, options) {
       const checked = statementOptions(options);
       yield* toChanges(await lastResult(sql, checked), checked.signal);
     },
     registerIterable: (name, columns, rows) => session.registerIterable({ name, columns, rows }),
+    async registerTable(name, rows, columns) {
+      const { toTableData } = await import("./tables/to-table-data.js");
+      await session.registerTable(await toTableData(name, rows, columns));
+    },
     close: () => session.close(),
   };
 }

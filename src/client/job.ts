@@ -1,6 +1,7 @@
 import { CancelledError } from "../common/errors.js";
 import type { ConnectorTable, PlanningContext, TableSink, TableSource } from "../connectors/connector.js";
 import { needsStream as tableNeedsStream, openSink, openSource } from "../connectors/registry.js";
+import type { UserFunctions } from "../functions/user/user-function.js";
 import { RUNTIME_MODE } from "../options/session-options.js";
 import { describeRegions } from "../planner/explain.js";
 import type { VertexSink } from "../planner/job-graph.js";
@@ -46,6 +47,7 @@ export interface JobContext {
   readonly closing: AbortSignal;
   /** A later statement of the script is an INSERT, which waits for this one. */
   readonly precedesInsert?: boolean;
+  readonly userFunctions?: UserFunctions;
   /** The statement is an INSERT whose caller waits only for `onStarted`, even if it is a batch. */
   readonly isInBackground?: boolean;
 }
@@ -118,6 +120,14 @@ export async function withPlannedInserts<T>(
   }
 }
 
+/** Slots need the functions' modules. The planner does not. */
+export function withFunctions<Graph extends Pick<PlannedJob["graph"], "context">>(
+  graph: Graph,
+  userFunctions?: UserFunctions,
+): Graph {
+  return userFunctions === undefined ? graph : { ...graph, context: { ...graph.context, userFunctions } };
+}
+
 export function throwIfCancelled(signal: AbortSignal): void {
   if (signal.aborted) throw new CancelledError();
 }
@@ -156,7 +166,7 @@ async function run(
   throwIfCancelled(signal);
   const { onPlan, onEnd, onProgress, onFailure, onWarning } = observer;
   onPlan?.(describeRegions(graph));
-  const job = cluster.submit(graph, { handles, onProgress, onFailure, onWarning });
+  const job = cluster.submit(withFunctions(graph, userFunctions), { handles, onProgress, onFailure, onWarning });
   const stopListening = onAbort(signal, () => job.cancel());
   if (isInBackground) observer.onStarted?.();
   try {

@@ -1,5 +1,5 @@
 import { SqlError } from "../common/errors.js";
-import { exact, type Exact } from "../data/exact.js";
+import { exact } from "../data/exact.js";
 import {
   BIGINT,
   BOOLEAN,
@@ -9,25 +9,14 @@ import {
   INT,
   MAX_PRECISION,
   NULL,
-  type SqlType,
   STRING,
   timestampLtz,
 } from "../data/types.js";
-import type { Value } from "../data/value.js";
 import type { Literal } from "../expr/expr.js";
 import { literal } from "../expr/literal.js";
-import { portableText } from "./portable-text.js";
 
 /** The value of a `?`. A number is an INT, a BIGINT or a DOUBLE, and a Date is a TIMESTAMP_LTZ(3). */
 export type Parameter = null | boolean | number | bigint | string | Date | Uint8Array;
-
-/** A BIGINT is a `bigint`. Decimals, dates, times and intervals are strings, so that no digit is lost. */
-export type RowValue =
-  null | boolean | number | bigint | string | Uint8Array | RowValue[] | Map<RowValue, RowValue> | Row;
-
-export interface Row {
-  [column: string]: RowValue;
-}
 
 export function parameterLiterals(parameters: readonly Parameter[]): Literal[] {
   if (!Array.isArray(parameters)) throw new SqlError("The parameters must be an array, with one value for each '?'.");
@@ -57,39 +46,4 @@ function parameterLiteral(value: unknown, name: string): Literal {
   if (value instanceof Uint8Array) return literal(BYTES, value);
   const found = value === undefined ? "undefined" : `of type ${Array.isArray(value) ? "array" : typeof value}`;
   throw new SqlError(`${name} is ${found}: expected null, a boolean, number, bigint, string, Date or Uint8Array.`);
-}
-
-export function toRowValue(value: Value, type: SqlType): RowValue {
-  if (value === null) return null;
-  switch (type.kind) {
-    case "BOOLEAN":
-    case "TINYINT":
-    case "SMALLINT":
-    case "INT":
-    case "FLOAT":
-    case "DOUBLE":
-      return value as boolean | number;
-    case "BIGINT":
-      return BigInt(value as Exact);
-    case "BINARY":
-    case "VARBINARY":
-      // A copy, as the original may be part of a table.
-      return new Uint8Array(value as Uint8Array);
-    case "ARRAY":
-      return (value as Value[]).map((item) => toRowValue(item, type.element));
-    case "MAP":
-      return toMap(value as Value[][], type.key, type.value);
-    case "MULTISET":
-      return toMap(value as Value[][], type.element, INT);
-    case "ROW":
-      return Object.fromEntries(
-        type.fields.map((field, at) => [field.name, toRowValue((value as Value[])[at], field.type)]),
-      );
-    default:
-      return portableText(value, type);
-  }
-}
-
-function toMap(entries: Value[][], keyType: SqlType, valueType: SqlType): Map<RowValue, RowValue> {
-  return new Map(entries.map(([key, value]) => [toRowValue(key, keyType), toRowValue(value, valueType)]));
 }

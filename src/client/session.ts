@@ -22,6 +22,7 @@ import { locateError, type Script } from "./script.js";
 import { ScriptRun } from "./script-run.js";
 import { SessionSettings } from "./settings.js";
 import type { StoredCatalog } from "./stored-catalog/stored-catalog.js";
+import type { TableData } from "./tables/table-data.js";
 import type { Target } from "./target.js";
 
 export interface SessionOptions {
@@ -133,6 +134,11 @@ export class Session implements Target {
 
   async endJobs(signal: AbortSignal): Promise<void> {
     await this.background?.end(signal);
+  }
+
+  async registerTable(table: TableData): Promise<void> {
+    const { createTableOf } = await import("./tables/create-table.js");
+    await createTableOf(table, this.catalog, this.planningContext(), (text) => this.prepare({ text })[0].execute({}));
   }
 
   /** Cancels the running statements, and waits until they have cleaned up. */

@@ -13,7 +13,7 @@ import type { RunningStream, StreamSubmission } from "../runtime/cluster/cluster
 import type { BoundInsert } from "../sql/bound-statement.js";
 import type { BoundQuery } from "../sql/logical-plan.js";
 import { describeDelivery, QUERY_DELIVERY } from "./delivery.js";
-import { type JobContext, onAbort, plannerInput, throwIfCancelled } from "./job.js";
+import { type JobContext, onAbort, plannerInput, throwIfCancelled, withFunctions } from "./job.js";
 import { withLocations } from "./locations.js";
 import type { ResultSet } from "./outcome.js";
 import { hasLimit, resultOrderOf } from "./result-shape.js";
@@ -145,7 +145,7 @@ async function plan(outputs: readonly StreamOutput[], context: JobContext): Prom
 async function submit(
   { graph, handles, sources }: Planned,
   resources: Pick<StreamSubmission, "sinks" | "checkpoints">,
-  { cluster, observer: { onStreamProgress, onFailure, onWarning }, signal, policy: own }: JobContext,
+  { cluster, observer: { onStreamProgress, onFailure, onWarning }, signal, policy: own, userFunctions }: JobContext,
 ): Promise<RunningStream> {
   throwIfCancelled(signal);
   const policy = autoscaler.policy.read(graph.settings) === "client" ? own : undefined;
@@ -153,7 +153,7 @@ async function submit(
   const stopServing = (): void => served.forEach((stop) => stop?.());
   try {
     for (const source of sources) served.push(source.serve?.());
-    const job = await cluster.submitStream(graph, {
+    const job = await cluster.submitStream(withFunctions(graph, userFunctions), {
       handles,
       ...resources,
       policy,

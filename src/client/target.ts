@@ -4,6 +4,7 @@ import type { JobObserver } from "./job.js";
 import type { Outcome } from "./outcome.js";
 import type { IterableTable } from "./register-iterable.js";
 import type { Script } from "./script.js";
+import type { TableData } from "./tables/table-data.js";
 
 /** Where the API, the command line and the shell run statements: in this process, on a cluster, or on Flink. */
 export interface Target {
@@ -13,6 +14,7 @@ export interface Target {
     parameters?: readonly Literal[],
   ): readonly PreparedStatement[] | Promise<readonly PreparedStatement[]>;
   registerIterable(table: IterableTable): Promise<void>;
+  registerTable(table: TableData): Promise<void>;
   /**
    * Waits for the background jobs that would end with this process, and throws if one failed. The signal stops streams in
    * good order, and cancels batches.

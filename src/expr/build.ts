@@ -44,7 +44,10 @@ export function or(conditions: readonly Expr[]): Expr {
 }
 
 export function isVolatile(expr: Expr): boolean {
-  return somePart(expr, (part) => part.kind === "call" && scalarFunction(part.name).volatile === true);
+  return somePart(
+    expr,
+    (part) => part.kind === "call" && (part.volatile ?? scalarFunction(part.name).volatile) === true,
+  );
 }
 
 function connect(name: "AND" | "OR", conditions: readonly Expr[], neutral: Expr): Expr {

@@ -44,6 +44,8 @@ export interface Call {
   readonly type: SqlType;
   /** Where to point if the call fails on some row. */
   readonly position?: Position;
+  /** For a user's function that says so. A built-in one says so in its definition. */
+  readonly volatile?: boolean;
 }
 
 export interface AggregateCall {

@@ -1,5 +1,6 @@
 import type { SqlType } from "../data/types.js";
 import type { Value } from "../data/value.js";
+import type { UserFunctions } from "./user/user-function.js";
 
 /** What is known about an argument before any row is read. */
 export interface Argument {
@@ -25,6 +26,8 @@ export interface QueryContext {
   readonly timeZone: string;
   /** When the statement began, for CURRENT_TIMESTAMP and its kin. */
   readonly startMs: number;
+  /** The JavaScript functions that the statement calls. */
+  readonly userFunctions?: UserFunctions;
 }
 
 export interface FunctionContext extends QueryContext {
@@ -33,6 +36,8 @@ export interface FunctionContext extends QueryContext {
   /** In a stream: the watermark that holds where the function is called, and the task's clock. */
   readonly watermark?: number;
   nowMs?(): number;
+  /** In a slot: what its module exports for each of `userFunctions`, or the error that loading it gave. */
+  readonly userExports?: ReadonlyMap<string, object>;
 }
 
 /** Called from generated loops. Bad data raises a `DataError`. */

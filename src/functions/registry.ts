@@ -25,6 +25,9 @@ import { timeParts } from "./scalar/time-parts.js";
 import { timeText } from "./scalar/time-text.js";
 import { timeUnits } from "./scalar/time-units.js";
 import { urls } from "./scalar/urls.js";
+import { userAggregate } from "./user/aggregate.js";
+import { userScalar } from "./user/scalar.js";
+import { isUserCall } from "./user/user-function.js";
 import { windowFunctions } from "./windows.js";
 
 export { canCast } from "./scalar/conversions.js";
@@ -62,9 +65,11 @@ const scalars = byName<ScalarFunction>([
 const aggregates = byName<AggregateFunction>([...collecting, ...jsonAggregates, ...picks, ...statistics, ...sums]);
 const windows = byName<WindowFunction>(windowFunctions);
 
-/** For a name that the engine itself supplies, in upper case. */
-export const scalarFunction = (name: string): ScalarFunction => required(scalars, name);
-export const aggregateFunction = (name: string): AggregateFunction => required(aggregates, name);
+/** For a name that the engine itself supplies, in upper case, or that of a call of a user's function. */
+export const scalarFunction = (name: string): ScalarFunction =>
+  isUserCall(name) ? userScalar(name) : required(scalars, name);
+export const aggregateFunction = (name: string): AggregateFunction =>
+  isUserCall(name) ? userAggregate(name) : required(aggregates, name);
 export const windowFunction = (name: string): WindowFunction => required(windows, name);
 
 /** For a name that a user wrote, in any case. */

@@ -33,6 +33,8 @@ export type Statement =
   | CreateTable
   | CreateView
   | CreateDatabase
+  | CreateFunction
+  | DropFunction
   | Drop
   | DropDatabase
   | Use
@@ -134,6 +136,27 @@ export interface CreateDatabase extends Node {
   readonly ifNotExists: boolean;
 }
 
+export interface FunctionName {
+  readonly name: Path;
+  readonly temporary: boolean;
+  /** In no database, and so seen from all. */
+  readonly system: boolean;
+}
+
+export interface CreateFunction extends Node, FunctionName {
+  readonly kind: "create-function";
+  readonly onConflict: OnConflict;
+  /** The module's path. */
+  readonly path: string;
+  /** What follows a `#` after the path. */
+  readonly exportName: string | null;
+}
+
+export interface DropFunction extends Node, FunctionName {
+  readonly kind: "drop-function";
+  readonly ifExists: boolean;
+}
+
 export interface Drop extends Node {
   readonly kind: "drop";
   readonly object: "table" | "view";
@@ -187,7 +210,7 @@ export interface ShowCurrent extends Node {
 
 export interface ShowCreate extends Node {
   readonly kind: "show-create";
-  readonly object: "table" | "view";
+  readonly object: "table" | "view" | "function";
   readonly name: Path;
 }
 

@@ -4,8 +4,9 @@ import type { Field } from "../data/types.js";
 import type { Value } from "../data/value.js";
 import type { Literal } from "../expr/expr.js";
 import type { FunctionContext } from "../functions/definition.js";
+import type { UserFunction, UserFunctions } from "../functions/user/user-function.js";
 import type { Settings } from "../options/option.js";
-import type { ShowJobs, StopJob } from "./ast.js";
+import type { CreateFunction, ShowJobs, StopJob } from "./ast.js";
 import type { Catalog, CatalogChange } from "./catalog/catalog.js";
 import type { BoundQuery } from "./logical-plan.js";
 
@@ -20,6 +21,13 @@ export interface BindOptions {
   resolveFile(path: string, options: Settings): Promise<ConnectorTable>;
   /** Turns the options of a table that is read or written into those that its connector gets. */
   resolveOptions?(options: Settings): Settings;
+  /** Reads what the statement's module declares. */
+  loadFunction?(statement: CreateFunction): Promise<UserFunction>;
+}
+
+/** The JavaScript functions that a statement calls, if any. */
+export interface Calling {
+  readonly userFunctions?: UserFunctions;
 }
 
 export type BoundStatement =

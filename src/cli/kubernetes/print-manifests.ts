@@ -1,5 +1,6 @@
-import { basename, extname } from "node:path";
+import { basename, extname, isAbsolute } from "node:path";
 import { locateError, type Script } from "../../client/script.js";
+import { SqlError } from "../../common/errors.js";
 import { security, taskManager } from "../../options/cluster-options.js";
 import { kubernetes, kubernetesName } from "../../options/deployment-options.js";
 import { checkSettings, type Settings } from "../../options/option.js";
@@ -7,6 +8,7 @@ import { checkpointing } from "../../options/runtime-options.js";
 import { SESSION_OPTIONS } from "../../options/session-options.js";
 import { createFleet, slotsOfEach } from "../../runtime/cluster/providers/open-provider.js";
 import { electionTimes } from "../../server/leadership/elect.js";
+import type { Statement } from "../../sql/ast.js";
 import { parseScript } from "../../sql/parser/script.js";
 import { type Flags, UsageError } from "../flags.js";
 import { readScript } from "../run.js";
@@ -86,14 +88,25 @@ function checked(flag: string, value: string, pattern: RegExp): string {
   return value;
 }
 
-/** Also refuses a script that does not parse. */
+/** Also refuses a script that does not parse, or that pods could not run. */
 function settingsIn(script: Script): Settings {
   try {
-    const properties = [...parseScript(script.text)].flatMap(({ statement }) =>
+    const statements = [...parseScript(script.text)].map(({ statement }) => statement);
+    statements.forEach(refuseLocalModule);
+    const properties = statements.flatMap((statement) =>
       statement.kind === "set" && statement.property !== null ? [statement.property] : [],
     );
     return Object.fromEntries(properties.map(({ key, value }) => [key, value]));
   } catch (error) {
     throw locateError(error, script);
   }
+}
+
+function refuseLocalModule(statement: Statement): void {
+  if (statement.kind !== "create-function" || isAbsolute(statement.path)) return;
+  throw new SqlError(
+    `The manifests carry the script, but not the module '${statement.path}'. ` +
+      "Put it in the image or on the volume of --claim, and give its absolute path there.",
+    statement.position,
+  );
 }

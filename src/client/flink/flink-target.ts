@@ -83,6 +83,10 @@ class FlinkTarget implements Target {
     return Promise.reject(weirOnly("registerIterable"));
   }
 
+  registerTable(): Promise<void> {
+    return Promise.reject(weirOnly("registerTable"));
+  }
+
   close(): Promise<void> {
     return (this.closing ??= (async () => {
       this.closer.abort();

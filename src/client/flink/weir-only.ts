@@ -67,6 +67,8 @@ function refuseStatement(statement: Statement, mayUseOtherCatalogs: boolean): vo
     refuseWeirOnlyOption(statement.property.key, statement.property.position);
   } else if (statement.kind === "create-view" && statement.onConflict === "replace") {
     throw weirOnly("CREATE OR REPLACE VIEW", position, "DROP VIEW IF EXISTS first");
+  } else if (statement.kind === "create-function") {
+    throw weirOnly("LANGUAGE JAVASCRIPT", position, "a function in Java or Python");
   } else if (statement.kind === "describe" && statement.subject.kind === "query") {
     throw weirOnly("DESCRIBE of a query", position, "a view");
   } else if (statement.kind === "create-table" && statement.like === null && !mayUseOtherCatalogs) {

@@ -5,6 +5,7 @@ import type { RescalingPolicy } from "../../runtime/autoscaler/policy.js";
 import type { Outcome } from "../outcome.js";
 import type { Script } from "../script.js";
 import { systemTimeZone } from "../settings.js";
+import type { TableData } from "../tables/table-data.js";
 import type { ExecuteOptions, PreparedStatement, RemoteOptions, Target } from "../target.js";
 import { FRAMES } from "./frames.js";
 import { encodeParameter } from "./parameters.js";
@@ -12,6 +13,7 @@ import { API } from "./protocol.js";
 import { servePolicy } from "./remote-policy.js";
 import { RemoteStatement } from "./remote-statement.js";
 import { RestClient } from "./rest-client.js";
+import { piecesOf } from "./upload.js";
 
 const MAX_HEARTBEAT_MS = 60_000;
 
@@ -62,6 +64,13 @@ class RemoteTarget implements Target {
   registerIterable(): Promise<void> {
     const reason = "its rows are in this process, and a cluster's tasks cannot reach them";
     return Promise.reject(new SqlError(`registerIterable does not work with a target: ${reason}.`));
+  }
+
+  async registerTable(table: TableData): Promise<void> {
+    for (const piece of piecesOf(table)) {
+      this.checkIsOpen();
+      await this.client.call("POST", `${this.path}/uploads`, piece);
+    }
   }
 
   /** A stream that writes a table runs on. */

@@ -21,6 +21,7 @@ export class SlotJob {
   private readonly vertices: ReadonlyMap<number, AnyVertex>;
   private readonly edges: ReadonlyMap<number, JobEdge>;
   private readonly edgesFrom: ReadonlyMap<number, JobEdge[]>;
+  private readonly userExports = new Map<string, object>();
   private readonly builds = new Map<number, KeptBuild>();
 
   constructor(
@@ -37,7 +38,15 @@ export class SlotJob {
       if (!warned.has(message)) onWarning(message);
       warned.add(message);
     };
-    this.context = { ...graph.context, warn };
+    this.context = { ...graph.context, warn, userExports: this.userExports };
+  }
+
+  /** A module that does not load fails the tasks that call it. */
+  async loadFunctions(): Promise<void> {
+    const { userFunctions } = this.context;
+    if (userFunctions === undefined) return;
+    const { importFunctions } = await import("../../functions/user/import-module.js");
+    for (const [name, exported] of await importFunctions(userFunctions)) this.userExports.set(name, exported);
   }
 
   vertex(id: number): AnyVertex {

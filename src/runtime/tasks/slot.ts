@@ -33,8 +33,9 @@ export function serveSlot(services: SlotServices): void {
 class Slot {
   private readonly jobs = new Map<number, SlotJob>();
   private readonly tasks = new Map<AttemptId, Task | StreamTask>();
-  /** Loaded with the first stream. Requests wait in `deferred` meanwhile. */
+  /** Loaded with the first stream. */
   private streams: { StreamTask: typeof StreamTask } | undefined;
+  /** The requests that wait while code is loaded. */
   private deferred: SlotRequest[] | null = null;
   private readonly timeSlice = new TimeSlice();
   private readonly memory: MemoryPool;
@@ -54,7 +55,8 @@ class Slot {
       case "open-job": {
         const job = new SlotJob(request.descriptor, (message) => this.report({ kind: "warning", message }));
         this.jobs.set(request.descriptor.job, job);
-        if (isStreamGraph(job.graph) && this.streams === undefined) void this.loadStreams();
+        const lacksStreams = isStreamGraph(job.graph) && this.streams === undefined;
+        if (lacksStreams || job.context.userFunctions !== undefined) void this.loadCodeFor(job);
         return;
       }
       case "close-job":
@@ -82,9 +84,10 @@ class Slot {
     }
   }
 
-  private async loadStreams(): Promise<void> {
+  private async loadCodeFor(job: SlotJob): Promise<void> {
     const deferred: SlotRequest[] = (this.deferred = []);
-    this.streams = await import("./stream/stream-task.js");
+    if (isStreamGraph(job.graph)) this.streams = await import("./stream/stream-task.js");
+    await job.loadFunctions();
     this.deferred = null;
     for (const request of deferred) this.handle(request);
   }

@@ -24,6 +24,12 @@ const newScript = z.strictObject({
   parameters: z.array(jsonParameter).default([]),
 });
 
+const uploadPiece = z.strictObject({
+  upload: z.string().max(64),
+  base64: z.string(),
+  table: z.strictObject({ name: z.string(), columns: z.string() }).optional(),
+});
+
 const execution = z.strictObject({ detached: z.boolean().default(false) });
 const inSession = z.object({ session: z.string() });
 const inScript = inSession.extend({ script: z.coerce.number().int(), index: z.coerce.number().int() });
@@ -49,6 +55,11 @@ export function addSessionRoutes(app: FastifyInstance, pool: SessionPool): void 
     const script = parseRequest(newScript, body);
     const session = pool.use(parseRequest(inSession, params).session);
     return session.prepare({ ...script, directory: resolve(script.directory) });
+  });
+
+  app.post(`${SESSION}/uploads`, async ({ params, body }) => {
+    await pool.use(parseRequest(inSession, params).session).upload(parseRequest(uploadPiece, body));
+    return {};
   });
 
   app.post(STATEMENT, ({ params, body, headers }, reply) => {

@@ -2,6 +2,7 @@ import type { LocalStatement, SharedCluster } from "../../client/hosting.js";
 import type { SessionEffect } from "../../client/insert.js";
 import { parameterLiterals } from "../../client/js-values.js";
 import { decodeParameter, encodeParameter, type JsonParameter } from "../../client/remote/parameters.js";
+import type { UploadPiece } from "../../client/remote/upload.js";
 import type { Script } from "../../client/script.js";
 import { Session } from "../../client/session.js";
 import { messageOf, SqlError } from "../../common/errors.js";
@@ -14,6 +15,7 @@ import type { JobOrigin, JobRegistry } from "../jobs/job-registry.js";
 import type { Log } from "../rest-server.js";
 import type { Answer } from "./answer.js";
 import { type Execute, Execution } from "./execution.js";
+import { Uploads } from "./uploads.js";
 import { jobListOf } from "./job-list.js";
 
 /** Scripts that are neither running nor over. Past this, the oldest is dropped. */
@@ -51,6 +53,7 @@ export class HostedSession {
   private readonly scripts = new Map<number, OpenScript>();
   private readonly executions = new Map<string, Execution>();
   private readonly steps: RecordedStep[] = [];
+  private readonly uploads = new Uploads();
   private nextScript = 0;
 
   constructor(
@@ -75,6 +78,12 @@ export class HostedSession {
       void this.abandon(oldest);
     }
     return { script, statements: statements.length };
+  }
+
+  /** The table is no step of a job's record: a job that needs it must fail to resume rather than find it empty. */
+  async upload(piece: UploadPiece): Promise<void> {
+    const table = await this.uploads.receive(piece);
+    if (table !== undefined) await this.session.registerTable(table);
   }
 
   /** `openAnswer` is called only if the statement may run. */

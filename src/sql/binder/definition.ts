@@ -122,7 +122,9 @@ export function bindDropDatabase({ name, ifExists, cascade }: DropDatabase, cata
   const { position } = name[0];
   if (database === catalog.currentDatabase)
     throw new SqlError(`Cannot drop '${database}': it is the current database.`, position);
-  if (!cascade && catalog.entries(database).length > 0) {
+  const isEmpty =
+    catalog.entries(database).length === 0 && catalog.functions.every((each) => each.database !== database);
+  if (!cascade && !isEmpty) {
     throw new SqlError(`The database '${database}' is not empty. Add CASCADE to drop what is in it.`, position);
   }
   return { kind: "drop-database", database };

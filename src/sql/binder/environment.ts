@@ -2,6 +2,7 @@ import { type Position, SqlError } from "../../common/errors.js";
 import type { ConnectorTable } from "../../connectors/connector.js";
 import type { SqlType } from "../../data/types.js";
 import type { ColumnId, ColumnRef } from "../../expr/expr.js";
+import type { UserFunction } from "../../functions/user/user-function.js";
 import type { CommonTable } from "../ast.js";
 import type { BindOptions } from "../bound-statement.js";
 import type { Clause } from "./clause.js";
@@ -15,6 +16,8 @@ export class Binding {
   /** How many of the query blocks that are being bound have hints for their placement. */
   placedBlocks = 0;
   readonly usedCommonTables = new Set<CommonTable>();
+  /** Those that are called, by the names that their calls have. */
+  readonly userFunctions = new Map<string, UserFunction>();
 
   constructor(readonly options: BindOptions) {}
 

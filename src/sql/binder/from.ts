@@ -6,7 +6,8 @@ import { bindQuery, renamed } from "./query.js";
 import { type Relation, Scope } from "./scope.js";
 import { bindFileTable, bindNamedTable } from "./table.js";
 import { bindTableFunction } from "./table-function.js";
-import { bindUnnest } from "./unnest.js";
+import { bindUnnest, bindUserTable } from "./unnest.js";
+import { findUserFunction } from "./user-call.js";
 
 export function bindFrom(node: TableExpression, environment: Environment): Relation {
   switch (node.kind) {
@@ -20,8 +21,10 @@ export function bindFrom(node: TableExpression, environment: Environment): Relat
     }
     case "unnest":
       return bindUnnest(node, environment);
-    case "table-function":
-      return bindTableFunction(node, environment);
+    case "table-function": {
+      const user = findUserFunction(node.name, environment);
+      return user === undefined ? bindTableFunction(node, environment) : bindUserTable(node, user, environment);
+    }
     case "match":
       return bindMatch(node, environment);
     case "aliased":

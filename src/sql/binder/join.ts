@@ -62,6 +62,7 @@ function bindJoin(left: Relation, clause: JoinClause, environment: Environment):
 
 function isLateral(table: TableExpression): boolean {
   if (table.kind === "aliased") return isLateral(table.table);
+  if (table.kind === "table-function") return table.args.every(({ kind }) => kind === "value");
   return table.kind === "unnest" || (table.kind === "derived" && table.lateral);
 }
 

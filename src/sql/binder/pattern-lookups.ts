@@ -3,7 +3,6 @@ import type { SqlType } from "../../data/types.js";
 import type { ColumnId, ColumnRef, Expr } from "../../expr/expr.js";
 import { columnsIn, exprKey, transform } from "../../expr/walk.js";
 import type { AggregateFunction } from "../../functions/definition.js";
-import { findAggregateFunction } from "../../functions/registry.js";
 import type { Expression, FunctionCall } from "../ast.js";
 import { lookupOutput, type PatternLookup } from "../row-pattern.js";
 import { type Clause, newClause, notAllowed } from "./clause.js";
@@ -11,6 +10,7 @@ import type { Environment } from "./environment.js";
 import { bindCondition, bindCount, bindExpression } from "./expression.js";
 import { bindPendingCall, callKey } from "./function-call.js";
 import { Scope, type ScopeColumn } from "./scope.js";
+import { findAggregate } from "./user-call.js";
 
 const UNSUPPORTED = ["PREV", "NEXT", "CLASSIFIER", "MATCH_NUMBER"];
 const OWN_FUNCTIONS = ["FIRST", "LAST", "RUNNING", "FINAL", "MATCH_ROWTIME"];
@@ -56,7 +56,7 @@ export class PatternLookups {
       const advice = name === "PREV" ? " LAST(column, 1) reads the row before, within the match." : "";
       throw new SqlError(`${name} is not supported.${advice}`, position);
     }
-    const aggregate = findAggregateFunction(name);
+    const aggregate = findAggregate(name, this.environment);
     const isNested = clause.name !== "MEASURES" && clause.name !== "DEFINE";
     if (isNested && (aggregate !== undefined || OWN_FUNCTIONS.includes(name))) throw notAllowed(name, clause, position);
     if (aggregate !== undefined) return this.bindAggregate(node, aggregate);

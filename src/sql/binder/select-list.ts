@@ -73,7 +73,7 @@ export class SelectList {
    */
   bindGroupingOrdinal(node: Expression, clause: Clause): Expr | undefined {
     const item = this.items[(ordinalOf(node) ?? 0) - 1] as Item | undefined;
-    return item === undefined || ("expression" in item && needsGroups(item.expression))
+    return item === undefined || ("expression" in item && needsGroups(item.expression, clause.environment))
       ? undefined
       : this.bind(item, clause);
   }

@@ -7,9 +7,11 @@ import type { Describe, NameFilter, Show, ShowCreate, ShowCurrent } from "../ast
 import type { Listing } from "../bound-statement.js";
 import { type Catalog, CATALOG_NAME, checkCatalogName } from "../catalog/catalog.js";
 import { createStatement, describeEntry, describeFields } from "../catalog/describe.js";
+import { createFunctionStatement } from "../catalog/describe-function.js";
 import { textLiteral } from "./constant.js";
 import { withUniqueNames } from "./definition.js";
 import type { Binding, Environment } from "./environment.js";
+import { getFunction } from "./function-definition.js";
 import { bindQuery } from "./query.js";
 
 export function bindListing(node: Show | ShowCurrent | ShowCreate | Describe, environment: Environment): Listing {
@@ -22,6 +24,8 @@ export function bindListing(node: Show | ShowCurrent | ShowCreate | Describe, en
         node.object === "catalog" ? CATALOG_NAME : catalog.currentDatabase,
       ]);
     case "show-create": {
+      if (node.object === "function")
+        return oneColumn("result", [createFunctionStatement(getFunction(node.name, catalog))]);
       const entry = catalog.get(node.name);
       if (entry.kind === node.object) return oneColumn("result", [createStatement(entry)]);
       throw new SqlError(
@@ -42,7 +46,8 @@ function list({ objects, from }: Show, catalog: Catalog): Listing {
     if (from !== null) checkCatalogName(from);
     return oneColumn("database name", catalog.databaseNames());
   }
-  const entries = catalog.entries(from === null ? catalog.currentDatabase : catalog.database(from));
+  const database = from === null ? catalog.currentDatabase : catalog.database(from);
+  const entries = catalog.entries(database);
   if (objects === "TABLES")
     return oneColumn(
       "table name",
@@ -53,7 +58,8 @@ function list({ objects, from }: Show, catalog: Catalog): Listing {
       "view name",
       entries.flatMap(({ kind, name }) => (kind === "view" ? [name] : [])),
     );
-  return oneColumn("function name", objects === "FUNCTIONS" ? functionNames() : []);
+  const own = catalog.functionsSeenFrom(database).map(({ name }) => name);
+  return oneColumn("function name", objects === "FUNCTIONS" ? [...functionNames(), ...own] : own);
 }
 
 function oneColumn(name: string, values: readonly string[]): Listing {

@@ -1,27 +1,32 @@
 import { SqlError } from "../../common/errors.js";
 import type { ConnectorTable } from "../../connectors/connector.js";
-import type { Explain, FileTable, Statement } from "../ast.js";
-import type { BindOptions, BoundJob, BoundStatement } from "../bound-statement.js";
+import type { CreateFunction, Explain, FileTable, Statement } from "../ast.js";
+import type { BindOptions, BoundJob, BoundStatement, Calling } from "../bound-statement.js";
 import type { CatalogChange } from "../catalog/catalog.js";
 import type { ParsedStatement } from "../parser/script.js";
 import * as definitions from "./definition.js";
 import { Binding, type Environment, positioned } from "./environment.js";
+import { bindCreateFunction, bindDropFunction } from "./function-definition.js";
 import { fileKey, hintedOptions } from "./hints.js";
 import { bindInsert } from "./insert.js";
 import { project } from "./plans.js";
 import { bindQuery } from "./query.js";
 import { bindListing } from "./show.js";
 
-/** Resolves a statement's names and types. Only the files that it names are waited for. */
-export async function bindStatement(parsed: ParsedStatement, options: BindOptions): Promise<BoundStatement> {
+/** Resolves a statement's names and types. Only the files and modules that it names are waited for. */
+export async function bindStatement(parsed: ParsedStatement, options: BindOptions): Promise<BoundStatement & Calling> {
   const { statement } = parsed;
   checkParameters(parsed, options.parameters.length);
+  if (statement.kind === "create-function") return changing(await bindCreateFunction(statement, options));
   const isCreate = statement.kind === "create-table" || statement.kind === "create-view";
   if (isCreate && !definitions.shouldCreate(statement, options.catalog)) return changing({ kind: "none" });
   const files = await resolveFiles(parsed.files, options);
   const database = options.catalog.currentDatabase;
   try {
-    return bind(statement, { binding: new Binding(options), database, files, commonTable: null, outer: null });
+    const binding = new Binding(options);
+    const bound = bind(statement, { binding, database, files, commonTable: null, outer: null });
+    const { userFunctions } = binding;
+    return userFunctions.size === 0 ? bound : { ...bound, userFunctions: Object.fromEntries(userFunctions) };
   } catch (error) {
     throw positioned(error, statement.position);
   }
@@ -53,7 +58,7 @@ async function resolveFiles(files: readonly FileTable[], options: BindOptions): 
   return tables;
 }
 
-function bind(node: Statement, environment: Environment): BoundStatement {
+function bind(node: Exclude<Statement, CreateFunction>, environment: Environment): BoundStatement {
   const { catalog } = environment.binding.options;
   switch (node.kind) {
     case "query":
@@ -74,6 +79,8 @@ function bind(node: Statement, environment: Environment): BoundStatement {
       return changing(definitions.bindDrop(node, catalog));
     case "drop-database":
       return changing(definitions.bindDropDatabase(node, catalog));
+    case "drop-function":
+      return changing(bindDropFunction(node, catalog));
     case "use":
       return changing(definitions.bindUse(node, catalog));
     case "set":

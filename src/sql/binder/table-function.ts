@@ -8,13 +8,14 @@ import { bindFrom } from "./from.js";
 import { extend, materialize } from "./plans.js";
 import { bindReference } from "./reference.js";
 import { type Relation, Scope } from "./scope.js";
+import { userFunctionNames } from "./user-call.js";
 import { bindWindowShape, checkWindowTime, newWindowBounds, WINDOW_INTERVALS, windowTime } from "./window-shape.js";
 
-/** TUMBLE, HOP, CUMULATE and SESSION, which are the only table functions. */
+/** TUMBLE, HOP, CUMULATE and SESSION, which are the only built-in table functions. */
 export function bindTableFunction(node: TableFunction, environment: Environment): Relation {
   const { name, position } = node;
   const { binding } = environment;
-  const args = argumentsByName(node);
+  const args = argumentsByName(node, environment);
   const [data, descriptor] = [args.get("DATA"), args.get("TIMECOL")];
   if (data?.kind !== "table")
     throw new SqlError(`${name} needs a table first, as in TABLE orders.`, data?.position ?? position);
@@ -50,11 +51,14 @@ export function bindTableFunction(node: TableFunction, environment: Environment)
   };
 }
 
-function argumentsByName({ name, args, position }: TableFunction): Map<string, TableArgument> {
+function argumentsByName(
+  { name, args, position }: TableFunction,
+  environment: Environment,
+): Map<string, TableArgument> {
   const intervals = WINDOW_INTERVALS.get(name);
   if (intervals === undefined) {
     throw new SqlError(
-      `Unknown table function '${name}'.${didYouMean(name, [...WINDOW_INTERVALS.keys(), "UNNEST"])}`,
+      `Unknown table function '${name}'.${didYouMean(name, [...WINDOW_INTERVALS.keys(), "UNNEST", ...userFunctionNames(environment)])}`,
       position,
     );
   }

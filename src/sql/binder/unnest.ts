@@ -1,17 +1,18 @@
 import { SqlError } from "../../common/errors.js";
 import { INT, itemTypeOf, storageOf, typeName } from "../../data/types.js";
 import { call } from "../../expr/build.js";
-import type { UnnestTable } from "../ast.js";
-import { newClause, withSteps } from "./clause.js";
+import type { Expr } from "../../expr/expr.js";
+import type { TableFunction, UnnestTable } from "../ast.js";
+import type { CatalogFunction } from "../catalog/entry.js";
+import { type Clause, newClause, withSteps } from "./clause.js";
 import type { Environment } from "./environment.js";
 import { bindExpression } from "./expression.js";
 import { oneRow } from "./plans.js";
 import { fieldOf } from "./reference.js";
 import { type Relation, Scope } from "./scope.js";
+import { userCall } from "./user-call.js";
 
-/** Unnests over a single row. A join puts its left side in that row's place where it can. */
 export function bindUnnest(node: UnnestTable, environment: Environment): Relation {
-  const { binding } = environment;
   const clause = newClause("UNNEST", environment, new Scope([]));
   const argument = bindExpression(node.collection, clause);
   if (storageOf(argument.type) !== "list") {
@@ -21,8 +22,25 @@ export function bindUnnest(node: UnnestTable, environment: Environment): Relatio
     );
   }
   const collection = argument.type.kind === "MULTISET" ? call("$ELEMENTS", [argument]) : argument;
+  return unnested(collection, clause, node.ordinality);
+}
+
+/** A user's table function gives an array of its rows, which is unnested. */
+export function bindUserTable(node: TableFunction, entry: CatalogFunction, environment: Environment): Relation {
+  if (entry.definition.kind !== "table") throw new SqlError(`'${entry.name}' is not a table function.`, node.position);
+  const clause = newClause(`the arguments of ${entry.name}`, environment, new Scope([]));
+  const args = node.args.map((arg) => {
+    if (arg.kind === "value" && arg.name === null) return bindExpression(arg.value, clause);
+    throw new SqlError(`'${entry.name}' takes only values, by position.`, arg.position);
+  });
+  return unnested(userCall(entry, args, environment, node.position), clause, false);
+}
+
+/** Unnests over a single row. A join puts its left side in that row's place where it can. */
+function unnested(collection: Expr, clause: Clause, isNumbered: boolean): Relation {
+  const { binding } = clause.environment;
   const item = binding.newColumn("EXPR$0", itemTypeOf(collection.type));
-  const ordinality = node.ordinality ? binding.newColumn("ORDINALITY", INT) : null;
+  const ordinality = isNumbered ? binding.newColumn("ORDINALITY", INT) : null;
   const spelled = (name: string): string => (collection.type.kind === "MAP" ? name.toUpperCase() : name);
   const columns =
     item.type.kind === "ROW"

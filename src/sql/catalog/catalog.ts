@@ -4,23 +4,30 @@ import { didYouMean } from "../../common/nearest.js";
 import type { ConnectorTable } from "../../connectors/connector.js";
 import type { Name, Path } from "../ast.js";
 import { NameIndex, pathText } from "../names.js";
-import { type CatalogEntry, connectorTableOf } from "./entry.js";
+import { type CatalogEntry, type CatalogFunction, connectorTableOf } from "./entry.js";
 
 export const CATALOG_NAME = "default_catalog";
-const DEFAULT_DATABASE = "default_database";
+export const DEFAULT_DATABASE = "default_database";
 
 /** What a statement does to the catalog. The binder has checked that it can be done. */
 export type CatalogChange =
   /** Replaces an entry that has the same name and is equally temporary. */
   | { readonly kind: "put"; readonly entry: CatalogEntry }
   | { readonly kind: "drop"; readonly entry: CatalogEntry }
+  | { readonly kind: "put-function" | "drop-function"; readonly entry: CatalogFunction }
   | { readonly kind: "create-database" | "drop-database" | "use-database"; readonly database: string }
   | { readonly kind: "none" };
 
-/** One connection's databases, tables and views, held in memory. */
+/** One connection's databases, tables, views and functions, held in memory. */
 export class Catalog {
   private readonly databases = new Map<string, readonly CatalogEntry[]>([[DEFAULT_DATABASE, []]]);
   private current = DEFAULT_DATABASE;
+  private userFunctions: readonly CatalogFunction[] = [];
+
+  /** Of every database, and the system's. */
+  get functions(): readonly CatalogFunction[] {
+    return this.userFunctions;
+  }
 
   get currentDatabase(): string {
     return this.current;
@@ -44,7 +51,12 @@ export class Catalog {
       removed = entries.filter((entry) => entry.name === name && entry.temporary === temporary);
       const kept = entries.filter((entry) => !removed.includes(entry));
       this.databases.set(database, change.kind === "put" ? [...kept, change.entry] : kept);
+    } else if (change.kind === "put-function" || change.kind === "drop-function") {
+      const replaced = this.functionAt(change.entry);
+      const kept = this.functions.filter((entry) => entry !== replaced);
+      this.userFunctions = change.kind === "put-function" ? [...kept, change.entry] : kept;
     } else if (change.kind === "drop-database") {
+      this.userFunctions = this.functions.filter(({ database }) => database !== change.database);
       removed = this.entries(change.database);
       this.databases.delete(change.database);
     } else if (change.kind === "create-database") this.databases.set(change.database, []);
@@ -86,6 +98,25 @@ export class Catalog {
     throw new SqlError(`Unknown table '${pathText(path)}'.${advice}`, path[0].position);
   }
 
+  functionAt({ database, name, temporary }: Omit<CatalogFunction, "definition">): CatalogFunction | undefined {
+    return this.functions.find(
+      (each) => each.database === database && each.name === name && each.temporary === temporary,
+    );
+  }
+
+  /** Those that can be called from a database. Of two with one name, the first hides the other. */
+  functionsSeenFrom(current: string): CatalogFunction[] {
+    const rankOf = ({ database, temporary }: CatalogFunction): number =>
+      (database === null ? 0 : 2) + Number(!temporary);
+    return this.functions
+      .filter(({ database }) => database === null || database === current)
+      .sort((a, b) => rankOf(a) - rankOf(b));
+  }
+
+  findFunction(name: string, current: string): CatalogFunction | undefined {
+    return this.functionsSeenFrom(current).find((entry) => entry.name === foldFunctionName(name));
+  }
+
   /** A table that hides or is about to replace another needs a storage name of its own. */
   freeStorageName(database: string, name: string): string {
     const entries = [...this.databases.values()].flat();
@@ -95,6 +126,11 @@ export class Catalog {
     for (let copy = 2; taken.has(candidate); copy++) candidate = `${qualified}#${copy}`;
     return candidate;
   }
+}
+
+/** The parser gives a call's name in upper case, from which some letters do not come back. */
+export function foldFunctionName(name: string): string {
+  return name.toUpperCase().toLowerCase();
 }
 
 export function checkCatalogName(path: Path): void {

@@ -1,5 +1,6 @@
 import type { ConnectorTable } from "../../connectors/connector.js";
 import type { Field } from "../../data/types.js";
+import type { UserFunction } from "../../functions/user/user-function.js";
 import type { Settings } from "../../options/option.js";
 
 export type CatalogEntry = CatalogTable | CatalogView;
@@ -39,6 +40,15 @@ export interface CatalogView extends Named {
   readonly currentDatabase: string;
   /** What each `FROM 'path'` stood for then. */
   readonly files: ReadonlyMap<string, ConnectorTable>;
+}
+
+export interface CatalogFunction {
+  /** `null` for a system function. */
+  readonly database: string | null;
+  /** In lower case. */
+  readonly name: string;
+  readonly temporary: boolean;
+  readonly definition: UserFunction;
 }
 
 /** The columns that a scan gives, or that an INSERT must supply. */

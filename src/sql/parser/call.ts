@@ -32,6 +32,9 @@ const FORMS: ReadonlyMap<string, CallForm> = new Map(
   }),
 );
 
+/** Whether a call of this name has a syntax of its own. */
+export const hasOwnSyntax = (name: string): boolean => FORMS.has(name);
+
 /** A name followed by parentheses. */
 export function parseCall(cursor: Cursor): Expression {
   const { key, text, position } = cursor.next();

@@ -11,6 +11,7 @@ import type {
 } from "../ast.js";
 import type { Cursor } from "./cursor.js";
 import { parseExpression } from "./expression.js";
+import { atFunction, parseCreateFunction, parseDropFunction } from "./function-definition.js";
 import { parseProperties } from "./properties.js";
 import { parseQuery } from "./query.js";
 import { parseColumnType } from "./type.js";
@@ -24,6 +25,7 @@ export function parseCreate(cursor: Cursor): Statement {
   const replace = mustExist || cursor.accept("OR", "REPLACE");
   const temporary = cursor.accept("TEMPORARY");
   if (mustExist && !cursor.at("TABLE")) cursor.fail("TABLE");
+  if (atFunction(cursor)) return parseCreateFunction(cursor, { temporary, replace, position });
   const object = parseObjectKind(cursor, verb, replace || temporary);
   const ifNotExists = !replace && cursor.accept("IF", "NOT", "EXISTS");
   const name = cursor.path(`a name for the ${object}`);
@@ -44,6 +46,7 @@ export function parseCreate(cursor: Cursor): Statement {
 export function parseDrop(cursor: Cursor): Statement {
   const { position } = cursor.next();
   const temporary = cursor.accept("TEMPORARY");
+  if (atFunction(cursor)) return parseDropFunction(cursor, temporary, position);
   const object = parseObjectKind(cursor, "DROP", temporary);
   const ifExists = cursor.accept("IF", "EXISTS");
   const name = cursor.path(`a ${object}`);
@@ -59,7 +62,7 @@ export function parseDrop(cursor: Cursor): Statement {
 
 function parseObjectKind(cursor: Cursor, verb: string, hasModifier: boolean): "table" | "view" | "database" {
   const { position } = cursor;
-  const other = cursor.acceptOneOf("CATALOG", "FUNCTION", "SYSTEM FUNCTION", "MATERIALIZED TABLE", "MODEL");
+  const other = cursor.acceptOneOf("CATALOG", "MATERIALIZED TABLE", "MODEL");
   if (other !== undefined) cursor.unsupported(`${verb} ${other}`, position);
   const object = hasModifier ? cursor.expectOneOf("TABLE", "VIEW") : cursor.expectOneOf("TABLE", "VIEW", "DATABASE");
   return object.toLowerCase() as Lowercase<typeof object>;

@@ -1,10 +1,12 @@
 import { type Position, SqlError } from "../../common/errors.js";
+import type { Field, SqlType } from "../../data/types.js";
 import type { Expression, FileTable, Query, Statement } from "../ast.js";
 import { Cursor } from "./cursor.js";
 import { parseExpression } from "./expression.js";
 import { Lexer, type Token, UnfinishedError } from "./lexer.js";
 import { parseQuery } from "./query.js";
 import { parseStatement } from "./statement.js";
+import { parseType } from "./type.js";
 
 export interface ParsedStatement {
   readonly statement: Statement;
@@ -58,6 +60,24 @@ export function parseStoredQuery(text: string, usedAt: Position): Query {
 /** The same for a computed column. */
 export function parseStoredExpression(text: string, usedAt: Position): Expression {
   return parseExpression(storedCursor(text, usedAt));
+}
+
+/** Parses a type that a program has declared. */
+export function parseTypeText(text: string): SqlType {
+  return parseWhole(text, parseType);
+}
+
+/** The same for names with types, such as `a INT, b STRING`. */
+export function parseFieldsText(text: string): Field[] {
+  const parseField = (cursor: Cursor): Field => ({ name: cursor.name("a column name").text, type: parseType(cursor) });
+  return parseWhole(text, (cursor) => cursor.list(() => parseField(cursor)));
+}
+
+function parseWhole<Syntax>(text: string, parse: (cursor: Cursor) => Syntax): Syntax {
+  const cursor = storedCursor(text, { line: 1, column: 1 });
+  const syntax = parse(cursor);
+  cursor.expectEnd();
+  return syntax;
 }
 
 function storedCursor(text: string, usedAt: Position): Cursor {

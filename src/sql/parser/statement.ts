@@ -101,7 +101,8 @@ function parseShow(cursor: Cursor): Statement {
     return { kind: "show-current", object, position };
   }
   if (cursor.accept("CREATE")) {
-    const object = cursor.expectOneOf("TABLE", "VIEW") === "TABLE" ? "table" : "view";
+    const keyword = cursor.expectOneOf("TABLE", "VIEW", "FUNCTION");
+    const object = keyword.toLowerCase() as Lowercase<typeof keyword>;
     return { kind: "show-create", object, name: cursor.path(`a ${object}`), position };
   }
   const other = cursor.acceptOneOf("JARS", "MODELS", "MODULES", "FULL MODULES", "PARTITIONS", "PROCEDURES");

@@ -25,9 +25,10 @@ export class Aggregates {
     private readonly input: StreamLayout,
     table: Table,
     context: FunctionContext,
+    { merges = false } = {},
   ) {
     this.rowCounts = table.number();
-    this.aggregators = calls.map((call) => createAggregator(call, table, input.rowKind !== null, context));
+    this.aggregators = calls.map((call) => createAggregator(call, table, input.rowKind !== null, context, merges));
     this.arguments = calls.map((call) => new CallArguments(call, input));
   }
 

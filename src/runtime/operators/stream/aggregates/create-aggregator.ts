@@ -5,6 +5,8 @@ import { ExactSpread, FloatingSpread } from "../../../../functions/aggregate/sta
 import { finishAverage, finishSum } from "../../../../functions/aggregate/sums.js";
 import type { FunctionContext } from "../../../../functions/definition.js";
 import { aggregateFunction } from "../../../../functions/registry.js";
+import type { AggregateCode } from "../../../../functions/user/aggregate.js";
+import { UserCode } from "../../../../functions/user/user-code.js";
 import { RowCodec } from "../../../state/row-codec.js";
 import type { Table } from "../../../state/table.js";
 import { typesOf } from "../stream-input.js";
@@ -12,6 +14,7 @@ import type { Aggregator } from "./aggregator.js";
 import { Distinct } from "./distinct.js";
 import { Extreme, Picked } from "./picks.js";
 import { EndOfLog, Replayed } from "./replayed.js";
+import { Serialised } from "./serialised.js";
 import { ExactMoments, FloatingMoments } from "./spreads.js";
 import { Count, ExactSum, type FinishSum, FloatingSum } from "./sums.js";
 
@@ -21,8 +24,13 @@ export function createAggregator(
   table: Table,
   retracts: boolean,
   context: FunctionContext,
+  merges = false,
 ): Aggregator {
-  const plain = plainAggregator(call, table, retracts, context);
+  const code: AggregateCode | undefined = UserCode.of(call.name, context);
+  // A user's function that lacks what the plan needs is replayed.
+  const hasAll =
+    code !== undefined && (!retracts || "retract" in code.exported) && (!merges || "merge" in code.exported);
+  const plain = hasAll ? new Serialised(table, code) : plainAggregator(call, table, retracts, context);
   return isDistinct(call) ? new Distinct(table, typesOf(call.args), plain) : plain;
 }
 

@@ -10,7 +10,9 @@ import { SessionOperator, type SessionSpec } from "./session-operator.js";
 export class SessionAggregation extends SessionOperator<SessionSpec & WindowAggregate> {
   private readonly groupColumnsOf = columnPicker(this.input, this.spec.groupBy);
   private readonly groups = new ItemMap(this.sessions, typesOf(this.spec.groupBy), "equal");
-  private readonly aggregates = new Aggregates(this.spec.aggregates, this.input, this.groups, this.context);
+  private readonly aggregates = new Aggregates(this.spec.aggregates, this.input, this.groups, this.context, {
+    merges: true,
+  });
 
   protected open(batch: Batch): (row: number, session: number) => void {
     const { groups, aggregates } = this;

@@ -18,7 +18,9 @@ export class SlicedAggregation extends WindowedOperator<Spec> {
   private readonly writeGroup = this.groups.writerOf(this.spec.groupBy, this.output);
   protected readonly timers = this.groups.table.timers();
   private readonly slices = new TimedItems(this.groups.table);
-  private readonly aggregates = new Aggregates(this.spec.aggregates, this.input, this.slices, this.context);
+  private readonly aggregates = new Aggregates(this.spec.aggregates, this.input, this.slices, this.context, {
+    merges: true,
+  });
 
   *process(batch: Batch): Iterable<Batch> {
     const times = timesOf(this.input, this.spec.time, batch, this.context);
