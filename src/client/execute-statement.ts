@@ -46,6 +46,8 @@ export async function executeStatement(
         const table = await inferFileTable(path, planning, resolve(hinted), warn);
         return { ...table, options: { ...escapeVariables(table.options), ...hinted } };
       },
+      loadFunction: async (node) =>
+        (await import("./functions/load-function.js")).loadFunction(node, planning.directory, context.signal),
       // A view keeps its references, and needs their values only when it is read.
       resolveOptions: ["create-view", "describe"].includes(parsed.statement.kind) ? undefined : resolve,
     });
@@ -53,7 +55,7 @@ export async function executeStatement(
     const outcome = await carryOut(
       bound,
       "onConflict" in parsed.statement ? parsed.statement.onConflict : "fail",
-      context,
+      { ...context, userFunctions: bound.userFunctions },
     );
     return outcome && { ...outcome, preformatted: PREFORMATTED.includes(parsed.statement.kind) };
   } catch (error) {

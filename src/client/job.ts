@@ -161,7 +161,7 @@ async function requestFor(query: BoundQuery, sink: VertexSink, context: JobConte
 
 async function run(
   { graph, handles }: Pick<PlannedJob, "graph" | "handles">,
-  { cluster, observer, signal, isInBackground }: JobContext,
+  { cluster, observer, signal, isInBackground, userFunctions }: JobContext,
 ): Promise<JobResult> {
   throwIfCancelled(signal);
   const { onPlan, onEnd, onProgress, onFailure, onWarning } = observer;

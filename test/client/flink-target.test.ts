@@ -51,6 +51,7 @@ describe("Weir's own features are refused before anything is sent", () => {
     ["CREATE TABLE h WITH ('csv.header' = 'true') LIKE f", "The table option 'csv.header'"],
     ["CREATE TABLE h WITH ('format' = 'arrow') LIKE f", "The arrow format"],
     ["CREATE OR REPLACE VIEW v AS SELECT 1", "CREATE OR REPLACE VIEW"],
+    ["CREATE FUNCTION g AS 'g.mjs' LANGUAGE JAVASCRIPT", "LANGUAGE JAVASCRIPT"],
     ["SELECT a::STRING FROM f", "The operator ::"],
     ["SELECT a FROM f WHERE a != 1", "The operator !="],
     ['SELECT "a" FROM f', "A name in double quotes"],
