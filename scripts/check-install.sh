@@ -35,4 +35,19 @@ await db.close();
 TYPESCRIPT
 "$checkout/node_modules/.bin/tsc" --strict --module nodenext --target es2022 --types node app.ts
 node app.js
+
+cat > twice.mjs <<'JAVASCRIPT'
+export const twice = { parameters: ["INT"], returns: "INT", evaluate: (n) => 2 * n };
+JAVASCRIPT
+cat > common.cts <<'TYPESCRIPT'
+import { connect } from "weir-sql";
+
+void connect({ slots: 1 }).then(async (db) => {
+  const [{ n }] = await db.rows("CREATE FUNCTION twice AS 'twice.mjs' LANGUAGE JAVASCRIPT; SELECT twice(21) AS n");
+  if (n !== 42) throw new Error("The function gave a wrong answer.");
+  await db.close();
+});
+TYPESCRIPT
+"$checkout/node_modules/.bin/tsc" --strict --module node16 --target es2022 --types node common.cts
+node common.cjs
 echo "The install from $1 works."

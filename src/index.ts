@@ -8,7 +8,7 @@ export {
 export type { Parameter } from "./client/js-values.js";
 export { CancelledError, DataError, JobError, type Position, SqlError, WeirError } from "./common/errors.js";
 export type { Row, RowValue } from "./data/row.js";
-export type { AggregateFunction, ScalarFunction, TableFunction } from "./functions/user/contract.js";
+export type { AggregateFunction, FunctionSignature, ScalarFunction, TableFunction } from "./functions/user/contract.js";
 export type {
   PolicyAnswer,
   PolicyInput,

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { format } from "prettier";
 import { describe, expect, test } from "vitest";
@@ -21,7 +21,10 @@ describe("the examples run", () => {
       const directory = temporaryDirectory();
       const session = openSession({ directory });
       for (const [, language, source] of blocks) {
+        // A block that starts with a file's name is that file.
+        const file = /^\/\/ (\w+\.mjs)\n/.exec(source)?.[1];
         if (language === "sql") await runSql(session, source);
+        else if (file !== undefined) writeFileSync(join(directory, file), source);
         else expect(await runProgram(source, directory), source).toMatchObject({ code: 0 });
       }
     });

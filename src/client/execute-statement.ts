@@ -52,11 +52,10 @@ export async function executeStatement(
       resolveOptions: ["create-view", "describe"].includes(parsed.statement.kind) ? undefined : resolve,
     });
     if ("position" in bound) position = bound.position;
-    const outcome = await carryOut(
-      bound,
-      "onConflict" in parsed.statement ? parsed.statement.onConflict : "fail",
-      { ...context, userFunctions: bound.userFunctions },
-    );
+    const outcome = await carryOut(bound, "onConflict" in parsed.statement ? parsed.statement.onConflict : "fail", {
+      ...context,
+      userFunctions: bound.userFunctions,
+    });
     return outcome && { ...outcome, preformatted: PREFORMATTED.includes(parsed.statement.kind) };
   } catch (error) {
     // Options, connectors and the planner know no places, but in a long script the statement's is still a help.

@@ -74,7 +74,7 @@ export class EmbeddedService {
           execute: (options) => this.registry.run({}, (cluster) => statement.execute({ ...options, cluster })),
         })),
       registerIterable: (table) => session.registerIterable(table),
-registerTable: (table) => session.registerTable(table),
+      registerTable: (table) => session.registerTable(table),
       close: () => session.close(),
     };
   }

@@ -18,7 +18,7 @@ export function openOwnTarget({ defaults, shared, registry }: JobManagerService)
       });
     },
     registerIterable: (table) => session.registerIterable(table),
-registerTable: (table) => session.registerTable(table),
+    registerTable: (table) => session.registerTable(table),
     close: () => session.close(),
   };
 }

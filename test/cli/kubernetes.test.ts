@@ -70,6 +70,7 @@ test("it warns of checkpoints that other pods cannot see", async () => {
 
 test.each([
   ["SELECT FROM", [], "line 1"],
+  ["CREATE FUNCTION f AS 'f.mjs' LANGUAGE JAVASCRIPT", [], "but not the module 'f.mjs'"],
   ["SELECT 1", ["--name=Orders"], "Give --name as at most 40 lower-case letters"],
   ["SELECT 1", ["--namespace=a b"], "does not allow 'a b' for --namespace"],
   ["SELECT 1", ["-D", "rest.port=1"], "The manifests decide 'rest.port'"],

@@ -1,6 +1,6 @@
-CREATE FUNCTION squares AS 'functions.mjs' LANGUAGE JAVASCRIPT;
-CREATE FUNCTION plain AS 'functions.mjs#plainSquares' LANGUAGE JAVASCRIPT;
-CREATE FUNCTION methods AS 'functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION squares AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION plain AS 'fixtures/functions.mjs#plainSquares' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION methods AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
 CREATE TABLE t (k STRING, n INT, s INT, ts AS TO_TIMESTAMP_LTZ(s, 0), WATERMARK FOR ts AS ts - INTERVAL '1' MINUTE);
 INSERT INTO t VALUES ('a', 1, 0), ('a', 2, 1), ('a', 2, 2), ('b', 3, 3), ('c', NULL, 4);
 
@@ -29,7 +29,7 @@ SELECT s, squares(n) OVER w, plain(n) OVER w FROM t WINDOW w AS (ORDER BY ts ROW
 3 | 13 | 13
 4 | 9 | 9
 
-CREATE FUNCTION forgetful AS 'functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION forgetful AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
 SELECT forgetful(n) FROM t;
 ---- error
 Function 'forgetful' must return the state from 'add'.
@@ -50,7 +50,7 @@ SELECT s, squares(n) OVER w, plain(n) OVER w, methods(n) OVER w FROM t WINDOW w 
 3 | 17 | 17 | add retract
 4 | 13 | 13 | add retract
 
-CREATE TABLE changes (k STRING, n INT) WITH ('connector' = 'filesystem', 'path' = 'changes.jsonl', 'format' = 'debezium-json');
+CREATE TABLE changes (k STRING, n INT) WITH ('connector' = 'filesystem', 'path' = 'fixtures/changes.jsonl', 'format' = 'debezium-json');
 SELECT k, squares(n), plain(n) FROM changes GROUP BY k;
 ----
 a | 26 | 26
@@ -76,7 +76,7 @@ SELECT * FROM t MATCH_RECOGNIZE (ORDER BY ts MEASURES squares(A.n) AS total AFTE
 ----
 9
 
-CREATE FUNCTION unstorable AS 'functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION unstorable AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
 SELECT unstorable(n) FROM t;
 ---- error
 Function 'unstorable' has a state that cannot be stored

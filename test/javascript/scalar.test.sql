@@ -1,6 +1,6 @@
-CREATE FUNCTION slug AS 'functions.mjs' LANGUAGE JAVASCRIPT;
-CREATE FUNCTION or_none AS 'functions.mjs' LANGUAGE JAVASCRIPT;
-CREATE FUNCTION is_even AS 'functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION slug AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION or_none AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION is_even AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
 CREATE TABLE t AS SELECT * FROM (VALUES (1, 'Hello World'), (2, 'A b'), (3, CAST(NULL AS STRING))) AS v (n, s);
 
 -- NULL only reaches a function that asks for it.
@@ -48,14 +48,14 @@ SELECT n, shown FROM parts WHERE slug(p) = 'b';
 2 | b
 
 -- Values cross as they do in the API, and lose nothing.
-CREATE FUNCTION same AS 'functions.mjs' LANGUAGE JAVASCRIPT;
-CREATE FUNCTION kinds AS 'functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION same AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION kinds AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
 SELECT same(r), kinds(r) FROM (SELECT ROW(1234567890123456789012345678.0123456789, TIMESTAMP '2024-02-29 10:00:00.123456789',
   TO_TIMESTAMP_LTZ(1, 3), DATE '1969-12-31', x'4869', 9223372036854775807, ARRAY[1.5e0, NULL], MAP['k', 1]) AS r);
 ----
 (1234567890123456789012345678.0123456789, 2024-02-29 10:00:00.123456789, 1970-01-01 00:00:00.001, 1969-12-31, Hi, 9223372036854775807, [1.5, NULL], {k=1}) | String String String String Uint8Array BigInt Array Map
 
-CREATE FUNCTION counter AS 'functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION counter AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
 SELECT counter() = counter();
 ----
 FALSE
@@ -72,7 +72,7 @@ SELECT slugg(s) FROM t;
 ---- error
 Did you mean 'slug'
 
-CREATE FUNCTION picky AS 'functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION picky AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
 SELECT picky(n) FROM t;
 ---- error
 Function 'picky' failed: RangeError: two is too many (
@@ -83,12 +83,12 @@ SELECT picky(n) FROM t WHERE n <> 2 AND picky(n) > 1;
 ----
 3
 
-CREATE FUNCTION wrong AS 'functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION wrong AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
 SELECT wrong(1);
 ---- error
 Function 'wrong' returned a wrong value: 0.5 is no INT.
 
-CREATE FUNCTION promising AS 'functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION promising AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
 SELECT promising();
 ---- error
 Function 'promising' returned a promise

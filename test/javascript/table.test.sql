@@ -1,4 +1,4 @@
-CREATE FUNCTION words AS 'functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION words AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
 CREATE TABLE t AS SELECT * FROM (VALUES (1, 'to be'), (2, '?'), (3, CAST(NULL AS STRING)), (4, 'be')) AS v (n, s);
 
 SELECT * FROM TABLE(words('a b'));
@@ -37,12 +37,12 @@ SELECT words(s) FROM t;
 ---- error
 'words' is a table function.
 
-CREATE FUNCTION bare_rows AS 'functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION bare_rows AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
 SELECT * FROM TABLE(bare_rows());
 ---- error
 Function 'bare_rows' gave the row 1, not an object such as { n }.
 
-CREATE FUNCTION endless AS 'functions.mjs' LANGUAGE JAVASCRIPT;
+CREATE FUNCTION endless AS 'fixtures/functions.mjs' LANGUAGE JAVASCRIPT;
 SELECT * FROM TABLE(endless());
 ---- error
 Function 'endless' gave more than 1,000,000 rows in one call.
