@@ -27,6 +27,7 @@ export async function present(result: ResultSet, display: Display, progress: Pro
   if (waitsForEnd && stream?.bounded === false) {
     printNote(
       `The input may never end, and --format ${format} waits for the final table. ` +
+        (stream.updating ? "A LIMIT does not end a query whose rows can still change. " : "") +
         "Use --format jsonl to see rows as they are produced.",
     );
   }

@@ -1,7 +1,7 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { type JobObserver, onAbort } from "../client/job.js";
 import { openTarget } from "../client/open-target.js";
-import type { Outcome } from "../client/outcome.js";
+import type { Outcome, ResultSet } from "../client/outcome.js";
 import type { Script } from "../client/script.js";
 import type { ExecuteOptions, PreparedStatement, Target } from "../client/target.js";
 import { SqlError } from "../common/errors.js";
@@ -99,9 +99,7 @@ export class Runner {
         result = await this.whileOutputIsRead(statement, { signal, observer, detached: this.flags.detached });
         const computed = elapsedSince(startMs);
         if (result?.stream === undefined) progress.stop();
-        // A list that needed no job, such as that of a table's columns, is always shown whole.
-        const display = this.lastReport === earlierReport ? { ...this.display, maxRows: undefined } : this.display;
-        const rows = result === null ? 0 : await present(result, display, progress);
+        const rows = result === null ? 0 : await present(result, this.displayFor(result, earlierReport), progress);
         const elapsed = result?.stream === undefined ? computed : elapsedSince(startMs);
         if (timed) printNote(`${result === null || result.preformatted ? "OK" : counted(rows, "row")} in ${elapsed}`);
       } finally {
@@ -110,6 +108,12 @@ export class Runner {
         progress.stop();
       }
     }
+  }
+
+  /** An answer that needed no job, such as a table's columns, keeps all its rows. A lone path or id also keeps its width. */
+  private displayFor({ columns, stream }: ResultSet, earlierReport: JobReport | null): Display {
+    if (stream !== undefined || this.lastReport !== earlierReport) return this.display;
+    return { ...this.display, maxRows: undefined, ...(columns.length === 1 && { maxWidth: Infinity }) };
   }
 
   /** A stream's print sink writes from its slots, and would wait for ever on an output that has broken. */

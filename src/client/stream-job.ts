@@ -16,7 +16,7 @@ import { describeDelivery, QUERY_DELIVERY } from "./delivery.js";
 import { type JobContext, onAbort, plannerInput, throwIfCancelled, withFunctions } from "./job.js";
 import { withLocations } from "./locations.js";
 import type { ResultSet } from "./outcome.js";
-import { hasLimit, resultOrderOf } from "./result-shape.js";
+import { hasLimit, readsOnlyFirstRows, resultOrderOf } from "./result-shape.js";
 import { fillsUp, sampleSizeOf } from "./sample.js";
 import { runUntilStopped } from "./stop-stream.js";
 
@@ -139,7 +139,9 @@ async function plan(outputs: readonly StreamOutput[], context: JobContext): Prom
     cores: context.cores.stream,
   });
   const opened = [...sources.values()];
-  return { ...planned, sources: opened, bounded: opened.every(({ bounded }) => bounded) };
+  const bounded =
+    opened.every((source) => source.bounded) || outputs.every(({ query }) => readsOnlyFirstRows(query, sources));
+  return { ...planned, sources: opened, bounded };
 }
 
 async function submit(

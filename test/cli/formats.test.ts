@@ -9,7 +9,7 @@ const { INT, STRING } = types;
 
 function print(format, columns, rows, toTerminal = false) {
   const fields = Object.entries(columns).map(([name, type]) => ({ name, type }));
-  return text(FORMATS[format](resultOfRows(fields, rows), toTerminal));
+  return text(FORMATS[format](resultOfRows(fields, rows), { toTerminal, escapeFormulas: false }));
 }
 
 test("a table aligns numbers right, and counts wide characters twice", async () => {
@@ -74,7 +74,10 @@ test.each(Object.keys(FORMATS))("%s prints before the last batch is read", async
     throw new Error("The whole result was read first.");
   }
   let printed = "";
-  for await (const piece of FORMATS[format]({ columns: [{ name: "n", type: INT }], batches: batches() }, false)) {
+  for await (const piece of FORMATS[format](
+    { columns: [{ name: "n", type: INT }], batches: batches() },
+    { toTerminal: false, escapeFormulas: false },
+  )) {
     if ((printed += piece).includes("7")) break;
   }
   expect(printed).toContain("7");

@@ -103,6 +103,23 @@ test("Weir's defaults are set once, and the mode follows each statement's tables
   expect(chosen).toContain("SET 'execution.runtime-mode' = 'batch'");
 });
 
+test("variables come from the client's environment", async () => {
+  process.env.WEIR_TEST_KEY = "it's secret";
+  onTestFinished(() => void delete process.env.WEIR_TEST_KEY);
+  const { run } = await recordingTarget();
+  const sent = await run(`SET 'some.key' = '\${env:WEIR_TEST_KEY}';
+    CREATE CATALOG c WITH ('type' = 'jdbc', 'password' = '\${env:WEIR_TEST_KEY}');
+    ${FILE.replace("'/f'", () => "'/$${env:A}'")};
+    INSERT INTO f /*+ OPTIONS('a' = '\${env:WEIR_TEST_KEY}') */ SELECT 1`);
+  expect(sent.filter((statement) => statement.includes("= 'it''s secret'"))).toHaveLength(3);
+  expect(sent.join()).toContain("'path' = '/${env:A}'");
+});
+
+test("table.dml-sync = false leaves an INSERT running", async () => {
+  const { run } = await recordingTarget({ "table.dml-sync": "false" });
+  expect(await run(`${FILE}; INSERT INTO f SELECT 1`)).toContain("SET 'table.dml-sync' = 'false'");
+});
+
 test("tables get Weir's defaults and absolute paths", async () => {
   const { run } = await recordingTarget();
   const [topic, file] = await run(`${TOPIC}; ${FILE.replace("'/f'", "'it''s'").replace("parquet", "json")}`);

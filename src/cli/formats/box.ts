@@ -79,6 +79,8 @@ interface Column {
   readonly name: string;
   readonly type: string;
   readonly isNumber: boolean;
+  /** Part of a number or a time would be another one. */
+  readonly staysWhole: boolean;
   /** The widest value. For numbers, the widest part before the decimal point. */
   whole: number;
   /** The widest part of a number from its decimal point on. */
@@ -99,6 +101,7 @@ class Box {
       name: escapeControls(name),
       type: escapeControls(typeName(type).toLowerCase().replace(", ", ",")),
       isNumber: isNumeric(type),
+      staysWhole: isNumeric(type) || type.kind.startsWith("TIME"),
       // Room for the rows to come saves most new headings.
       whole: stream?.updating === false ? 11 : 0,
       fraction: 0,
@@ -114,10 +117,9 @@ class Box {
         column.fraction = Math.max(column.fraction, fraction);
       });
     }
-    const needs = this.columns.map(({ name, type, isNumber, whole, fraction }) => {
+    const needs = this.columns.map(({ name, type, staysWhole, whole, fraction }) => {
       const wanted = Math.max(whole + fraction, widthOf(name), Math.min(widthOf(type), MOST_TYPE_WIDTH));
-      // Part of a number would be another number.
-      return { wanted, least: Math.max(Math.min(wanted, LEAST_TEXT_WIDTH), isNumber ? whole + fraction : 0) };
+      return { wanted, least: Math.max(Math.min(wanted, LEAST_TEXT_WIDTH), staysWhole ? whole + fraction : 0) };
     });
     this.fitted = fitColumns(needs, this.maxWidth ?? (process.stdout.columns || 80));
   }
