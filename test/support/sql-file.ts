@@ -1,4 +1,4 @@
-import { StatementBuffer } from "../../src/cli/statement-buffer.js";
+import { isComplete } from "../../src/sql/parser/script.js";
 
 export interface Step {
   readonly line: number;
@@ -17,15 +17,15 @@ const WORDS = ["ordered", "types", "error", "warning"];
 /** Splits a `.test.sql` file, whose format test/README.md describes. */
 export function parseSqlFile(text: string): Step[] {
   const steps: Step[] = [];
-  const buffer = new StatementBuffer();
+  const lines: string[] = [];
   let firstLine = 0;
   let expectation: Expectation | undefined;
-  const endStatement = (sql = buffer.take()) => steps.push({ line: firstLine, sql, expectations: [] });
+  const endStatement = () => steps.push({ line: firstLine, sql: lines.splice(0).join("\n"), expectations: [] });
 
   text.split(/\r?\n/).forEach((line, index) => {
     if (/^----( |$)/.test(line)) {
       // The statement may be malformed on purpose, and so never look complete.
-      if (!buffer.isEmpty) endStatement();
+      if (lines.length > 0) endStatement();
       const words = line
         .slice(4)
         .split(/[\s,]+/)
@@ -37,12 +37,12 @@ export function parseSqlFile(text: string): Step[] {
     } else if (expectation !== undefined) {
       if (line.trim() === "") expectation = undefined;
       else expectation.lines.push(line.trimEnd());
-    } else if (!buffer.isEmpty || !/^\s*(--|$)/.test(line)) {
-      if (buffer.isEmpty) firstLine = index + 1;
-      const sql = buffer.add(line);
-      if (sql !== undefined) endStatement(sql);
+    } else if (lines.length > 0 || !/^\s*(--|$)/.test(line)) {
+      if (lines.length === 0) firstLine = index + 1;
+      lines.push(line);
+      if (isComplete(lines.join("\n"))) endStatement();
     }
   });
-  if (!buffer.isEmpty) endStatement();
+  if (lines.length > 0) endStatement();
   return steps;
 }
