@@ -34,6 +34,33 @@ test.each([
   ),
 );
 
+test("deduplication gives every version of a key in order, but no row that repeats the one before", () => {
+  const row = fc.tuple(fc.constantFrom("a", "b", null), fc.constantFrom(1, 2, null), fc.constant(0));
+  return check(
+    fc.asyncProperty(fc.array(fc.array(row, { maxLength: 50, size: "max" }), { maxLength: 4 }), async (batches) => {
+      const input = newInput();
+      const tasks = await start(
+        { kind: "deduplicate", keep: "last", time: { column: input.time, domain: "event" } },
+        input,
+      );
+      const current = new Map();
+      const changesFor = (next) => {
+        const former = current.get(next[0]);
+        current.set(next[0], next);
+        if (former === undefined) return [[...next, INSERT]];
+        return former[1] === next[1]
+          ? []
+          : [
+              [...former, UPDATE_BEFORE],
+              [...next, UPDATE_AFTER],
+            ];
+      };
+      for (const rows of batches) expect(tasks.send(rows)).toEqual(rows.flatMap(changesFor));
+    }),
+    30,
+  );
+});
+
 test("rows that deduplication drops do not keep their key alive", async () => {
   const input = newInput();
   const time = { column: input.time, domain: "processing" };

@@ -12,7 +12,8 @@ const SHARED_OPTIONS = [
   /^jobmanager\.(execution\.failover-strategy|scheduler$|adaptive-scheduler\.)/,
 ];
 
-const TABLE_OPTION = /^((scan|sink)\.slot-sharing-group|(key\.|value\.)?(csv\.header|avro\.schema))$/;
+const TABLE_OPTION =
+  /^((scan|sink)\.slot-sharing-group|(key\.|value\.)?(csv\.(header|escape-formulas|skip-lines|skip-empty-rows|totals-label|trim-spaces|decimal-separator|date-order|text-columns)|(csv|json)\.(charset|sample-size)|avro\.schema))$/;
 const HINTS = ["PARALLELISM", "SLOT_SHARING_GROUP"];
 
 /** With what to write instead. */
@@ -73,7 +74,7 @@ function refuseStatement(statement: Statement, mayUseOtherCatalogs: boolean): vo
     throw weirOnly("DESCRIBE of a query", position, "a view");
   } else if (statement.kind === "create-table" && statement.like === null && !mayUseOtherCatalogs) {
     // Catalogs such as Paimon's store tables themselves.
-    const hasConnector = statement.options.some(({ key }) => key === "connector");
+    const hasConnector = statement.options.some(({ key }) => key === "connector" || key === "connector.type");
     if (!hasConnector) throw weirOnly("A table in memory", position, "a view, or a table with a 'connector'");
   }
 }
