@@ -4,7 +4,7 @@ import type { JobGraph, StreamJobGraph } from "../../planner/job-graph.js";
 import type { RescalingPolicy } from "../autoscaler/policy.js";
 import type { CheckpointStore } from "../checkpoint/checkpoint-store.js";
 import type { FailureReport, JobReport, StreamProgress } from "./report.js";
-import type { StreamControls } from "./stream-controls.js";
+import type { Requirements, StreamControls } from "./stream-controls.js";
 
 /** Where a client runs its jobs. Several may run at once. */
 export interface Cluster {
@@ -64,6 +64,8 @@ export interface StreamSubmission extends Submission {
   readonly sinks?: readonly StreamSink[];
   /** Without it there are no checkpoints. The caller closes it once `result` has settled. */
   readonly checkpoints?: CheckpointStore | null;
+  /** Bounds to start with, in place of those that the graph gives. */
+  readonly requirements?: Requirements;
   /** Takes the place of `job.autoscaler.policy`. */
   readonly policy?: RescalingPolicy;
   /** Called a few times a second while a figure changes, and once at the end. */

@@ -4,13 +4,22 @@ import type { AnyJobGraph, AnyVertex } from "../../planner/job-graph.js";
 import { slotsNeeded, type Subtask } from "../../planner/regions.js";
 import type { Attempt, AttemptId, SchedulerCommand } from "../scheduler/events.js";
 import { StageSizer } from "../scheduler/stage-sizer.js";
-import type { Topology } from "../scheduler/topology.js";
+import type { TaskId, Topology } from "../scheduler/topology.js";
 import type { TaskError, TaskMetrics } from "../tasks/protocol.js";
 import type { AttemptReport, FailureReport, JobReport, VertexReport } from "./report.js";
 
+/** A stream may fail and recover for ever, and its report must not grow with that. */
+export const KEPT_FAILURES = 1000;
+/** Of those that another attempt has followed. */
+export const KEPT_ATTEMPTS = 10_000;
+
 /** Writes down what a job does, for its report. */
 export class JobHistory {
+  failureCount = 0;
   private readonly attempts = new Map<AttemptId, AttemptReport>();
+  private readonly latestAttempts = new Map<TaskId, AttemptId>();
+  private readonly superseded: AttemptId[] = [];
+  private attemptCount = 0;
   private readonly failures: FailureReport[] = [];
   private readonly lastRestartOfRegion = new Map<number, Pick<AttemptReport, "reason" | "failure">>();
   private peakSlots = 0;
@@ -23,11 +32,12 @@ export class JobHistory {
     private readonly sizer = new StageSizer(graph, () => []),
   ) {}
 
-  get failureCount(): number {
-    return this.failures.length;
-  }
-
   attemptStarted({ id, task, number, slot }: Attempt, taskManager: string | undefined): void {
+    const previous = this.latestAttempts.get(task.id);
+    if (previous !== undefined && this.superseded.push(previous) > KEPT_ATTEMPTS)
+      this.attempts.delete(this.superseded.shift()!);
+    this.latestAttempts.set(task.id, id);
+    this.attemptCount++;
     const why = this.lastRestartOfRegion.get(task.region) ?? { reason: "first-run" };
     const place = { region: task.region, slot, taskManager };
     this.attempts.set(id, {
@@ -52,7 +62,7 @@ export class JobHistory {
   failed(failover: SchedulerCommand & { kind: "fail-over" }, error: TaskError, injected: boolean): FailureReport {
     const { attempt, decision, restarts } = failover;
     for (const [region, reason] of restarts) {
-      this.lastRestartOfRegion.set(region, { reason, failure: this.failures.length });
+      this.lastRestartOfRegion.set(region, { reason, failure: this.failureCount });
     }
     const failure: FailureReport = {
       ...nameOf(attempt.task),
@@ -66,7 +76,8 @@ export class JobHistory {
         this.topology.regions[region].tasks.map((task) => ({ ...nameOf(task), rule })),
       ),
     };
-    this.failures.push(failure);
+    this.failureCount++;
+    if (this.failures.push(failure) > KEPT_FAILURES) this.failures.shift();
     return failure;
   }
 
@@ -82,8 +93,8 @@ export class JobHistory {
       ...(this.ending ?? { state: "RUNNING", durationMs: this.stamp() }),
       regions: regions.length,
       tasks: topology.tasks.length - sizer.spareTasks,
-      taskAttempts: this.attempts.size,
-      failures: this.failures.length,
+      taskAttempts: this.attemptCount,
+      failures: this.failureCount,
       failoverStrategy: failoverStrategy.read(graph.settings),
       slotsNeeded: slotsNeeded(topology.regions),
       peakSlots: this.peakSlots,

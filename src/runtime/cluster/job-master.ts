@@ -1,5 +1,5 @@
 import { required } from "../../common/assert.js";
-import { CancelledError, JobError } from "../../common/errors.js";
+import { CancelledError, JobError, messageOf } from "../../common/errors.js";
 import { cancellationTimeout, type ChaosKind } from "../../options/runtime-options.js";
 import { DEFAULT_SLOT_WAIT_MS, slotRequestTimeout } from "../../options/scaling-options.js";
 import { conceal } from "../../options/variables.js";
@@ -15,6 +15,7 @@ import type { JobResult, RunningJob, Submission } from "./cluster.js";
 import { errorFor, isRetryable } from "./job-error.js";
 import { JobHistory } from "./job-history.js";
 import { JobOutputs } from "./job-outputs.js";
+import { notify, withoutRepeats } from "./listeners.js";
 import type { TaskManagerReport, TaskManagerRequest } from "./protocol.js";
 import type { JobReport } from "./report.js";
 import type { SlotHolder, SlotProvider } from "./resources/slot-holder.js";
@@ -44,6 +45,7 @@ export class JobMaster implements RunningJob, SlotHolder {
   readonly result: Promise<JobResult>;
   readonly outputs: JobOutputs;
   readonly patienceMs: number;
+  readonly warn: (message: string) => void;
   private settle!: { resolve(result: JobResult): void; reject(error: Error): void };
   private readonly submittedMs = performance.now();
   private readonly nowMs = (): number => performance.now() - this.submittedMs;
@@ -55,16 +57,19 @@ export class JobMaster implements RunningJob, SlotHolder {
   private readonly running = new Set<Attempt>();
   /** Chosen by chaos, and yet to end. */
   private readonly struck = new Set<Attempt>();
-  private readonly warnings = new Set<string>();
+  /** Some may have been given back. */
+  private readonly granted = new Set<SlotId>();
   /** The first is being handled. Carrying out its commands may add more. */
   private readonly events: SchedulerEvent[] = [];
-  private readonly restartTimers: NodeJS.Timeout[] = [];
+  private readonly restartTimers = new Set<NodeJS.Timeout>();
   private chaosTimer: NodeJS.Timeout | undefined;
   /** By slot, what to call when it is warm. */
   private readonly warming = new Map<SlotId, () => void>();
   private phase: "new" | "open" | "ended" = "new";
   /** Why it cancelled itself. */
   private starvation: JobError | undefined;
+  /** One of its own steps threw, so the scheduler is asked nothing more. */
+  private defect: JobError | undefined;
   private announced = "";
   private lastError: TaskError | undefined;
 
@@ -76,6 +81,7 @@ export class JobMaster implements RunningJob, SlotHolder {
     private readonly topology: Topology = buildTopology(graph),
     private readonly stream?: StreamSupervisor,
   ) {
+    this.warn = withoutRepeats(submission.onWarning);
     this.outputs = new JobOutputs(graph, this.topology, services);
     const { sizer } = this.outputs;
     const environment = { maxSlots: services.slots.maxSlots, nowMs: this.nowMs, random: Math.random, sizer };
@@ -120,19 +126,22 @@ export class JobMaster implements RunningJob, SlotHolder {
   }
 
   grant(slots: readonly SlotId[]): void {
+    for (const slot of slots) this.granted.add(slot);
     this.dispatch({ kind: "slots-granted", slots });
   }
 
-  warn(message: string): void {
-    if (!this.warnings.has(message)) notify(this.submission.onWarning, message);
-    this.warnings.add(message);
-  }
-
   isCurrent({ id }: Attempt): boolean {
-    return this.scheduler.isCurrent(id);
+    return this.defect === undefined && this.scheduler.isCurrent(id);
   }
 
   receive(report: TaskManagerReport["report"]): void {
+    if (this.defect === undefined) return this.guarded(() => this.take(report));
+    if (report.kind !== "ended" || !this.deployed.delete(report.attempt)) return;
+    this.history.attemptEnded(report.attempt, "CANCELED", report.metrics);
+    this.windDown();
+  }
+
+  private take(report: TaskManagerReport["report"]): void {
     switch (report.kind) {
       case "warm":
         return this.warming.get(report.slot)?.();
@@ -188,11 +197,31 @@ export class JobMaster implements RunningJob, SlotHolder {
   }
 
   private dispatch(event: SchedulerEvent): void {
-    if (this.events.push(event) > 1) return;
-    for (; this.events.length > 0; this.events.shift()) {
-      for (const command of this.scheduler.handle(this.events[0])) this.carryOut(command);
+    if (this.defect !== undefined || this.events.push(event) > 1) return;
+    this.guarded(() => {
+      for (; this.events.length > 0; this.events.shift()) {
+        for (const command of this.scheduler.handle(this.events[0])) this.carryOut(command);
+      }
+      this.announceProgress();
+    });
+  }
+
+  /** A step is called by a timer, a task manager's connection or another job. A throw must end none of those. */
+  private guarded(step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      this.defect = new JobError(`The job met an internal error: ${messageOf(error)}`, { cause: error });
+      this.stopTasks([...this.deployed.values()]);
+      this.windDown();
     }
-    this.announceProgress();
+  }
+
+  /** After a defect, the slots go back together, once the last task has stopped. */
+  private windDown(): void {
+    const isIdle = this.deployed.size === 0;
+    this.services.slots.declare(this, { total: 0, next: 0 }, isIdle ? [...this.granted] : []);
+    if (isIdle) this.end({ kind: "cancelled" });
   }
 
   private announceProgress(): void {
@@ -227,8 +256,7 @@ export class JobMaster implements RunningJob, SlotHolder {
         }
         return;
       case "cancel":
-        for (const slot of slotsOf(command.attempts)) services.send({ kind: "cancel", slot, graceMs: this.graceMs });
-        return;
+        return this.stopTasks(command.attempts);
       case "fail-over": {
         const error = this.lastError!;
         for (const region of command.restarts.keys()) {
@@ -237,11 +265,13 @@ export class JobMaster implements RunningJob, SlotHolder {
         this.stream?.restarting([...command.restarts.keys()]);
         return notify(this.submission.onFailure, this.history.failed(command, error, this.isInjected(error)));
       }
-      case "start-timer":
-        this.restartTimers.push(
-          startTimer(command.delayMs, () => this.dispatch({ kind: "timer", timer: command.timer })),
-        );
-        return;
+      case "start-timer": {
+        const timer = startTimer(command.delayMs, () => {
+          this.restartTimers.delete(timer);
+          this.dispatch({ kind: "timer", timer: command.timer });
+        });
+        return void this.restartTimers.add(timer);
+      }
       case "end":
         return this.end(command.outcome);
     }
@@ -250,17 +280,24 @@ export class JobMaster implements RunningJob, SlotHolder {
   private deploy(attempts: readonly Attempt[]): void {
     const tasks = attempts.map((attempt): TaskDescriptor => {
       const { id, task, number, slot } = attempt;
-      this.deployed.set(id, attempt);
-      this.history.attemptStarted(attempt, this.services.taskManagerOf?.(slot));
       const outside = task.inputs.filter((group) => group.inner?.region !== task.region);
       const inputs = outside.map((group) => this.outputs.inputFor(task, group));
       return { vertex: task.vertex, subtask: task.subtask, slot, attempt: id, attemptNumber: number, inputs };
     });
+    for (const attempt of attempts) {
+      this.deployed.set(attempt.id, attempt);
+      this.history.attemptStarted(attempt, this.services.taskManagerOf?.(attempt.slot));
+    }
     this.history.slotsInUse(this.scheduler.slotsInUse);
     // First, so that a fault that is due cannot miss even the shortest task.
     this.rehearse();
     this.services.send({ kind: "deploy", job: this.id, tasks });
     this.stream?.deployed(attempts);
+  }
+
+  private stopTasks(attempts: readonly Attempt[]): void {
+    const slots = new Set(attempts.map(({ slot }) => slot));
+    for (const slot of slots) this.services.send({ kind: "cancel", slot, graceMs: this.graceMs });
   }
 
   private end(outcome: JobOutcome): void {
@@ -273,7 +310,7 @@ export class JobMaster implements RunningJob, SlotHolder {
       this.history.ended("FINISHED");
       return this.settle.resolve(this.outputs.toResult());
     }
-    const error = this.starvation ?? errorFor(outcome, this.graph, this.lastError);
+    const error = this.defect ?? this.starvation ?? errorFor(outcome, this.graph, this.lastError);
     if (error instanceof CancelledError) this.history.ended("CANCELED");
     else this.history.ended("FAILED", error.message);
     this.outputs.release();
@@ -281,7 +318,7 @@ export class JobMaster implements RunningJob, SlotHolder {
   }
 
   private rehearse(): void {
-    if (this.chaos === null) return;
+    if (this.chaos === null || this.defect !== undefined) return;
     const nowMs = this.nowMs();
     const progress = this.scheduler.counts.finishedTasks + (this.stream?.completedCheckpoints ?? 0);
     const nextMs = this.chaos.strike(nowMs, progress, (kind) => this.victimsOf(kind));
@@ -301,13 +338,4 @@ export class JobMaster implements RunningJob, SlotHolder {
         this.services.send(kind === "task" ? { kind: "inject-fault", slot, attempt: id } : { kind: "kill-slot", slot });
       });
   }
-}
-
-function slotsOf(attempts: readonly Attempt[]): SlotId[] {
-  return [...new Set(attempts.map((attempt) => attempt.slot))];
-}
-
-/** Listeners run outside the job's own steps, so that one that throws or cancels cannot leave a step half done. */
-export function notify<T>(listener: ((value: T) => void) | undefined, value: T): void {
-  if (listener !== undefined) queueMicrotask(() => listener(value));
 }

@@ -22,6 +22,7 @@ export interface JobReport {
   readonly vertices: readonly VertexReport[];
   readonly regionDetails: readonly RegionReport[];
   readonly attemptDetails: readonly AttemptReport[];
+  /** The latest thousand. */
   readonly failureDetails: readonly FailureReport[];
   readonly stream?: StreamProgress;
   readonly rescales?: readonly RescaleRecord[];
@@ -81,7 +82,7 @@ export interface AttemptReport extends Subtask, Partial<TaskMetrics> {
   readonly endMs?: number;
   readonly outcome: "RUNNING" | "FINISHED" | "FAILED" | "CANCELED";
   readonly reason: "first-run" | "rescale" | RestartRule;
-  /** The position in `failureDetails` of the failure that made it run again. */
+  /** The failure that made it run again, counted from 0 among all of the job's. */
   readonly failure?: number;
 }
 

@@ -1,14 +1,12 @@
 import type { StreamJobGraph } from "../../../planner/job-graph.js";
 import type { Rescale } from "../adaptive/adaptive-scheduler.js";
 import type { Scale } from "../adaptive/choices.js";
-import { JobHistory } from "../job-history.js";
+import { JobHistory, KEPT_ATTEMPTS, KEPT_FAILURES } from "../job-history.js";
 import type { AttemptReport, JobReport } from "../report.js";
 import type { RescaleRecord } from "../stream-controls.js";
 import { StreamLayout } from "./stream-layout.js";
 
 const KEPT_RESCALES = 100;
-/** Of earlier parallelisms. A job may rescale for ever, and its report must not grow with that. */
-const KEPT_ATTEMPTS = 10_000;
 
 /** Writes down a stream's rescales, and joins the reports of its runs into one. */
 export class RunHistory {
@@ -70,7 +68,7 @@ export class RunHistory {
       failures: past.failures + run.failures,
       peakSlots: Math.max(past.peakSlots, run.peakSlots),
       attemptDetails: [...past.attemptDetails, ...attempts],
-      failureDetails: [...past.failureDetails, ...failures],
+      failureDetails: [...past.failureDetails, ...failures].slice(-KEPT_FAILURES),
     };
   }
 }

@@ -9,7 +9,7 @@ import { seededRandom } from "../../scheduler/random.js";
 import { createRestartStrategy, rideOutOutages } from "../../scheduler/restart-strategy.js";
 import type { StreamCommand } from "../../tasks/stream/stream-protocol.js";
 import type { RunningStream, StreamResult, StreamSubmission } from "../cluster.js";
-import { notify } from "../job-master.js";
+import { notify, withoutRepeats } from "../listeners.js";
 import type { CheckpointReport, JobReport, StreamProgress } from "../report.js";
 import type { CheckpointHistory, Requirements, RescaleRecord, StreamStatus } from "../stream-controls.js";
 import { checkpointError, savepointError, SavepointRequest } from "./checkpoint-requests.js";
@@ -31,10 +31,10 @@ type Verdict = { readonly outcome: StreamResult["kind"] } | { readonly error: un
 export class StreamJob implements RunningStream, CheckpointHost {
   readonly result: Promise<StreamResult>;
   readonly batches = new ClientRows();
+  readonly warn: (message: string) => void;
   private readonly checkpoints: StreamCheckpoints;
   private readonly monitor: StreamMonitor;
   private readonly scaling: StreamScaling;
-  private readonly warnings = new Set<string>();
   private readonly autoscaler: Autoscaler | null;
   /** The first to be known stands, whatever becomes of the tasks. */
   private verdict: Verdict | undefined;
@@ -50,14 +50,15 @@ export class StreamJob implements RunningStream, CheckpointHost {
     private readonly submission: StreamSubmission,
     services: StreamServices,
   ) {
+    const warn = (this.warn = withoutRepeats(submission.onWarning));
     const layout = new StreamLayout(graph);
     const checkpoints = (this.checkpoints = new StreamCheckpoints(layout, submission, this));
     const monitor = (this.monitor = new StreamMonitor(layout));
     const unlessSet = checkpoints.folder === null ? undefined : rideOutOutages(() => checkpoints.completed);
-    const warn = (message: string): void => this.warn(message);
     this.scaling = new StreamScaling(graph, {
       services,
       submission: { ...submission, onWarning: warn },
+      requirements: submission.requirements,
       checkpoints,
       monitor,
       rows: this.batches,
@@ -170,11 +171,6 @@ export class StreamJob implements RunningStream, CheckpointHost {
 
   isCurrent(attempt: Attempt): boolean {
     return this.scaling.run?.master.isCurrent(attempt) === true;
-  }
-
-  warn(message: string): void {
-    if (!this.warnings.has(message)) notify(this.submission.onWarning, message);
-    this.warnings.add(message);
   }
 
   suspend(isOrderly: boolean): void {

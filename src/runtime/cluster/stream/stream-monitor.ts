@@ -6,6 +6,7 @@ import type { Attempt, AttemptId } from "../../scheduler/events.js";
 import type { Task, TaskId } from "../../scheduler/topology.js";
 import type { SourceFigures, TaskFigures } from "../../tasks/stream/stream-protocol.js";
 import type { StreamProgress } from "../report.js";
+import { sum } from "../resources/fair-shares.js";
 import type { StreamLayout } from "./stream-layout.js";
 import type { VertexMetrics } from "./stream-metrics.js";
 import { TaskMeters } from "./task-meters.js";
@@ -26,14 +27,17 @@ const TIMELESS = new Set<StreamVertex["operators"][number]["kind"]>([
 
 type Slowest = NonNullable<SourceFigures["slowest"]> & { readonly label: string; readonly idleTimeoutMs: number };
 
+type Counts = Pick<TaskFigures, "recordsRead" | "recordsWritten" | "lateRows" | "counters">;
+
 /** Adds up what the tasks report, and notices a watermark that is stuck. */
 export class StreamMonitor {
-  private readonly byAttempt = new Map<AttemptId, TaskFigures>();
+  /** Of each task's newest attempt. */
+  private readonly counts = new Map<TaskId, Counts>();
   private readonly sources = new Map<TaskId, SourceFigures>();
   /** By region: the split that holds its watermark, and since when. */
   private readonly holds = new Map<number, { readonly what: string; readonly sinceMs: number }>();
-  /** The last figures of the attempts from before the latest rescale. */
-  private readonly retired: TaskFigures[] = [];
+  /** Of all the attempts before those. */
+  private retired = added([]);
   private readonly meters = new TaskMeters();
   /** Each task's newest attempt, and whether it is being restarted. What it still says is then no longer its load. */
   private readonly newest = new Map<TaskId, { readonly attempt: AttemptId; readonly isStopping: boolean }>();
@@ -45,9 +49,13 @@ export class StreamMonitor {
 
   note(attempt: Attempt, figures: TaskFigures): void {
     const { id, task } = attempt;
-    this.byAttempt.set(id, figures);
     if (figures.source !== null) this.sources.set(task.id, figures.source);
-    if (this.newest.get(task.id)?.attempt !== id) this.newest.set(task.id, { attempt: id, isStopping: false });
+    if (this.newest.get(task.id)?.attempt !== id) {
+      const earlier = this.counts.get(task.id);
+      if (earlier !== undefined) this.retired = added([this.retired, earlier]);
+      this.newest.set(task.id, { attempt: id, isStopping: false });
+    }
+    this.counts.set(task.id, figures);
     if (!this.newest.get(task.id)!.isStopping) this.meters.note(attempt, figures);
   }
 
@@ -62,8 +70,8 @@ export class StreamMonitor {
   /** For when the tasks of the last layout have all stopped. The totals go on. */
   rescaled(layout: StreamLayout): void {
     this.meters.forget([...this.newest.keys()]);
-    this.retired.push(...this.byAttempt.values());
-    for (const byId of [this.byAttempt, this.sources, this.holds, this.newest]) byId.clear();
+    this.retired = added([this.retired, ...this.counts.values()]);
+    for (const byId of [this.counts, this.sources, this.holds, this.newest]) byId.clear();
     this.layout = layout;
     this.waitingRegions = regionsThatWait(layout);
   }
@@ -74,19 +82,18 @@ export class StreamMonitor {
   }
 
   totals(): Omit<StreamProgress, `${string}Checkpoint${string}`> {
-    const all = [...this.retired, ...this.byAttempt.values()];
+    const { recordsRead, recordsWritten, lateRows: late, counters } = added([this.retired, ...this.counts.values()]);
     const lags = [...this.sources.values()].flatMap(({ lag }) => lag ?? []);
-    const late = totalsByName(all.flatMap(({ lateRows }) => lateRows));
     const { tasks } = this.layout;
     const watermark = this.slowestOf(tasks)?.watermark ?? this.highestOf(tasks);
     return {
-      recordsIn: sum(all.map(({ recordsRead }) => recordsRead)),
-      recordsOut: sum(all.map(({ recordsWritten }) => recordsWritten)),
+      recordsIn: recordsRead,
+      recordsOut: recordsWritten,
       watermark: watermark === NO_WATERMARK ? null : watermark,
       lag: lags.length === 0 ? null : sum(lags),
       lateRows: sum(late.map(([, rows]) => rows)),
       lateRowsByOperator: late.map(([operator, rows]) => ({ operator, rows })),
-      counters: totalsByName(all.flatMap(({ counters }) => counters)).map(([name, count]) => ({ name, count })),
+      counters: counters.map(([name, count]) => ({ name, count })),
     };
   }
 
@@ -135,8 +142,13 @@ function stuckWarning({ label, split, watermark }: Slowest): string {
   );
 }
 
-function sum(amounts: readonly number[]): number {
-  return amounts.reduce((total, amount) => total + amount, 0);
+function added(all: readonly Counts[]): Counts {
+  return {
+    recordsRead: sum(all.map(({ recordsRead }) => recordsRead)),
+    recordsWritten: sum(all.map(({ recordsWritten }) => recordsWritten)),
+    lateRows: totalsByName(all.flatMap(({ lateRows }) => lateRows)),
+    counters: totalsByName(all.flatMap(({ counters }) => counters)),
+  };
 }
 
 function totalsByName(amounts: readonly (readonly [string, number])[]): [string, number][] {

@@ -36,6 +36,7 @@ const PHASES = {
 } as const;
 
 export interface ScalingHost extends RunContext {
+  readonly requirements?: Requirements;
   fail(error: unknown): void;
   warn(message: string): void;
 }
@@ -81,7 +82,7 @@ export class StreamScaling implements StreamHolder {
     const kind = schedulerOf(planned.settings);
     // A job that could never give slots back must not take them all.
     this.kind = kind === "reactive" && this.obstacle !== null ? "adaptive" : kind;
-    this.requirements = initialRequirements(planned, this.kind);
+    this.requirements = withChanges(planned, initialRequirements(planned, this.kind), host.requirements ?? new Map());
     this.choices = choicesOf(planned, this.requirements);
     const problem = tooFewSlots(this.choices.least.slots, this.resources.maxSlots);
     if (problem !== null) throw new JobError(problem);
