@@ -76,6 +76,7 @@ export function runInserts(
   beforeCommit?: () => Promise<void>,
 ): Promise<void> {
   return withPlannedInserts(inserts, context, async (planned, sinks) => {
+    for (const sink of sinks) await sink.begin?.();
     const result = await run(planned, context);
     try {
       throwIfCancelled(context.signal);

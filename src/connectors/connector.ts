@@ -100,6 +100,8 @@ export interface TableSink {
   readonly spec: Json;
   /** The positions in the table of the columns of a record's key. The records of one key must reach one writer in order. */
   readonly keyColumns?: readonly number[];
+  /** Called before any writer is opened. */
+  begin?(): Promise<void>;
   /** Publishes what the writers prepared: one entry per subtask, in order, from the attempt that counts. */
   commit(prepared: readonly unknown[]): Promise<void>;
   /** Removes whatever any attempt left unpublished. Called last, whether or not the job succeeded. */

@@ -72,6 +72,7 @@ describe("reading", () => {
 describe("writing", () => {
   async function attempt(table: ReturnType<typeof fileTable>, context: ReturnType<typeof planningContext>) {
     const sink = await openSink(table, context, {});
+    await sink.begin!();
     const connector = await loadConnector("filesystem");
     const write = async (number: number, id: number) => {
       const writer = await connector.write!(sink.spec, slotContext({ attempt: number }));
@@ -80,6 +81,18 @@ describe("writing", () => {
     };
     return { sink, write };
   }
+
+  test("a writer that wakes after its job has ended leaves nothing", async () => {
+    const context = planningContext();
+    const { sink, write } = await attempt(fileTable("t"), context);
+    const asleep = await (await loadConnector("filesystem")).write!(sink.spec, slotContext({ attempt: 0 }));
+    await sink.commit([await write(1, 1)]);
+    await sink.cleanUp();
+    await asleep.write(batchOf([INT, STRING], [[2, "late"]]));
+    await expect(asleep.prepare()).rejects.toThrow("ENOENT");
+    await expect(write(2, 3)).rejects.toThrow("there is no");
+    expect(readdirSync(join(context.directory, "t"))).toEqual([expect.stringMatching(/^part-/)]);
+  });
 
   test("files sort by statement and then by subtask", async () => {
     const context = planningContext();

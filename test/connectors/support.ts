@@ -81,6 +81,7 @@ export async function insert(
   overwrite: Overwrite = null,
 ) {
   const sink = await openSink(table, context, overwrite);
+  await sink.begin?.();
   const connector = await loadConnector(sink.connector);
   const prepared = [];
   for (const [subtask, rows] of subtasks.entries()) {

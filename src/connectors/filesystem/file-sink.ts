@@ -1,8 +1,8 @@
 import { randomInt } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, statSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { JobError, messageOf, SqlError } from "../../common/errors.js";
+import { DataError, JobError, messageOf, SqlError } from "../../common/errors.js";
 import type { Json } from "../../common/json.js";
 import type { ConnectorTable, Overwrite, PlanningContext, TableSink } from "../connector.js";
 import { extensionOf, NULL_PARTITION, PATH, requiredOption, resolvePath } from "./file-options.js";
@@ -28,11 +28,16 @@ export async function fileSink(
   return {
     connector: "filesystem",
     spec: spec as unknown as Json,
+    // Only here is it made, so a writer that was given up for dead and wakes after the job has nowhere to write.
+    async begin() {
+      await mkdir(staging, { recursive: true }).catch((error: unknown) => {
+        throw new DataError(`Cannot write table ${table.name}: ${messageOf(error)}`);
+      });
+    },
     commit(prepared) {
       const files = worthPublishing((prepared as StagedFile[][]).flat(), staging);
       const replaced = overwrite === null ? [] : replacedPartitions(table, overwrite, files);
       const nameOf = (index: number): string => `part-${id}-${String(index).padStart(5, "0")}.${extensionOf(table)}`;
-      mkdirSync(staging, { recursive: true });
       moveAll([
         ...replaced.flatMap((partition) => visibleEntries(join(root, partition))).map(setAside(staging)),
         ...files.map(({ name, partition }, index) => ({

@@ -1,5 +1,5 @@
-import { mkdir } from "node:fs/promises";
-import { DataError, messageOf } from "../../common/errors.js";
+import { existsSync } from "node:fs";
+import { DataError } from "../../common/errors.js";
 import type { Connector } from "../connector.js";
 import { loadFormat } from "../formats/formats.js";
 import type { StreamConnector } from "../stream-connector.js";
@@ -20,9 +20,12 @@ export const connector: Connector & StreamConnector = {
   read: (spec, splits, context) => readSplits(spec as unknown as ScanSpec, splits as unknown as FileSplit[], context),
   async write(json, context) {
     const spec = json as unknown as SinkSpec;
-    await mkdir(spec.staging, { recursive: true }).catch((error: unknown) => {
-      throw new DataError(`Cannot write table ${spec.table.name}: ${messageOf(error)}`);
-    });
+    if (!existsSync(spec.staging)) {
+      throw new DataError(
+        `Cannot write table ${spec.table.name}: there is no ${spec.staging}. ` +
+          "On a cluster, the table must be at the same path for the job manager and every task manager.",
+      );
+    }
     return new FileWriter(spec, await fileTableOf(spec.table), context);
   },
   async streamNeed(table) {
