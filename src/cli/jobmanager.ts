@@ -4,7 +4,8 @@ import { CancelledError } from "../common/errors.js";
 import { rest } from "../options/server-options.js";
 import { hasReference } from "../options/variables.js";
 import { Security } from "../runtime/cluster/transport/security.js";
-import { LostLockError } from "../runtime/storage/holder.js";
+import { isOutage, isSuperseded } from "../runtime/storage/interruption.js";
+import { EXIT_TRY_AGAIN } from "../server/leadership/leadership.js";
 import { joinDeployment } from "../server/deployment.js";
 import { openOwnTarget } from "../server/one-script.js";
 import { JobManagerService } from "../server/service.js";
@@ -14,9 +15,6 @@ import { untilInterrupted } from "./interrupts.js";
 import { readScript } from "./run.js";
 import { withRunner } from "./runner.js";
 import { printError, printNote } from "./terminal.js";
-
-/** Another job manager has taken the job over. */
-const EXIT_SUPERSEDED = 75;
 
 export interface JobManagerFlags extends Flags {
   readonly port?: string;
@@ -34,6 +32,7 @@ export async function runJobManager(flags: JobManagerFlags): Promise<void> {
   }
   asUsage("", () => [new SessionSettings(settings), new Security(settings)]);
   const script = flags.job === undefined ? undefined : await readScript(flags.job);
+  handleStrayErrors();
   const deployment = await joinDeployment(settings, log);
   if (typeof deployment === "number") {
     process.exitCode = deployment;
@@ -53,6 +52,10 @@ export async function runJobManager(flags: JobManagerFlags): Promise<void> {
       const suspended = suspendOn(signal, service);
       if (script === undefined) await suspended;
       else outcome = await runOneScript({ ...script, fresh: flags.fresh }, service, flags, signal);
+    } catch (error) {
+      if (!isSuperseded(error) && !isOutage(error)) throw error;
+      printError(error);
+      process.exitCode = EXIT_TRY_AGAIN;
     } finally {
       await service?.suspend();
       await deployment.leave(outcome).finally(() => service?.close());
@@ -81,10 +84,20 @@ async function runOneScript(
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof CancelledError) return EXIT.success;
+    if (isSuperseded(error) || isOutage(error)) throw error;
     printError(error);
-    process.exitCode = error instanceof LostLockError ? EXIT_SUPERSEDED : EXIT.failure;
-    return error instanceof LostLockError ? undefined : EXIT.failure;
+    return (process.exitCode = EXIT.failure);
   }
+}
+
+/** Node would exit with 1 for either, which ends every job, and tells Kubernetes that the script has failed for good. */
+function handleStrayErrors(): void {
+  const traceOf = (error: unknown): string => (error instanceof Error && error.stack) || String(error);
+  process.on("unhandledRejection", (error) => log(`A failure was not handled: ${traceOf(error)}`));
+  process.on("uncaughtException", (error) => {
+    log(`The job manager has crashed: ${traceOf(error)}`);
+    process.exit(EXIT_TRY_AGAIN);
+  });
 }
 
 function log(line: string): void {

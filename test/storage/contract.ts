@@ -1,6 +1,7 @@
+import { spawnSync } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
 import { CheckpointStore } from "../../src/runtime/checkpoint/checkpoint-store.js";
-import { LostLockError } from "../../src/runtime/storage/holder.js";
+import { LostLockError, stillHolds, thisHolder } from "../../src/runtime/storage/holder.js";
 import { childOf } from "../../src/runtime/storage/location.js";
 import { storageFor } from "../../src/runtime/storage/storage.js";
 
@@ -59,6 +60,16 @@ export function testStorage(newPlace: () => { folder: string; settings: Record<s
       await expect(open(rival)).rejects.toThrow("already running");
     }
     await open(leader(3));
+  });
+
+  test("a dead leader's lock is taken over by the first leader of a cluster that was made anew", async () => {
+    const self = await thisHolder(leader(1));
+    const dead = {
+      ...self,
+      pid: spawnSync(process.execPath, ["--version"]).pid,
+      leadership: { ...self.leadership!, term: 7 },
+    };
+    expect(await stillHolds(dead, self, () => Promise.resolve("unchanged"))).toBe(false);
   });
 
   test("a former leader can neither complete a checkpoint, record a writer nor delete its successor's", async () => {

@@ -68,7 +68,7 @@ export class CheckpointStore {
       await store.close();
       throw error instanceof WeirError
         ? error
-        : new JobError(`Checkpoints cannot be kept in ${root}: ${messageOf(error)}`);
+        : new JobError(`Checkpoints cannot be kept in ${root}: ${messageOf(error)}`, { cause: error });
     }
   }
 

@@ -1,5 +1,6 @@
 import { crc32 } from "node:zlib";
 import { DataError, JobError, messageOf } from "../../common/errors.js";
+import { isOutage } from "../storage/interruption.js";
 import { isMissing } from "../storage/local-files.js";
 import type { Storage } from "../storage/storage.js";
 import { FORMAT_VERSION } from "./stored-state.js";
@@ -18,7 +19,8 @@ export function unreadable(path: string, error: unknown): Error {
   if (isMissing(error)) return new CorruptCheckpointError(path, "it is missing");
   // An S3 server that does not answer is worth another try.
   if (error instanceof JobError) return error;
-  return new DataError(`The checkpoint file ${path} cannot be read: ${messageOf(error)}`);
+  const message = `The checkpoint file ${path} cannot be read: ${messageOf(error)}`;
+  return isOutage(error) ? new JobError(message, { cause: error }) : new DataError(message);
 }
 
 /** A line `weir-<kind> <version> <CRC-32>`, and then JSON. */

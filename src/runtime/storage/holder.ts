@@ -36,9 +36,8 @@ export async function thisHolder(leadership: Leadership | undefined): Promise<Ho
 /** `lastSign` gives something that changes with each of the rival's heartbeats, or `null` once it has let go. */
 export async function stillHolds(rival: Holder, self: Holder, lastSign: () => Promise<unknown>): Promise<boolean> {
   const [theirs, ours] = [rival.leadership, self.leadership];
-  if (theirs !== undefined && theirs.cluster === ours?.cluster && theirs.term !== ours.term) {
-    return theirs.term > ours.term;
-  }
+  // A higher term proves no life, since terms start again when the cluster is made anew.
+  if (theirs !== undefined && theirs.cluster === ours?.cluster && theirs.term < ours.term) return false;
   if (rival.machine === self.machine) {
     if (!isAlive(rival.pid)) return false;
     const actual = await birthOf(rival.pid);

@@ -145,7 +145,7 @@ function request<T>(
 ): Promise<T | null> {
   return answer.catch((error: Error) => {
     if (isNo?.(error)) return null;
-    throw new JobError(`Cannot ${verb} ${path}: ${messageOf(error) || error.name}`);
+    throw new JobError(`Cannot ${verb} ${path}: ${messageOf(error) || error.name}`, { cause: error });
   });
 }
 

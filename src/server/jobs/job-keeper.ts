@@ -7,6 +7,7 @@ import { Session } from "../../client/session.js";
 import { JobError, messageOf } from "../../common/errors.js";
 import type { Settings } from "../../options/option.js";
 import { jobRecords } from "../../options/server-options.js";
+import { isOutage } from "../../runtime/storage/interruption.js";
 import { maskedValue } from "../../sql/catalog/secrets.js";
 import type { Log } from "../rest-server.js";
 import type { JobRecord, JobSource } from "./job-record.js";
@@ -58,7 +59,8 @@ export class JobKeeper {
     const { store, services } = this;
     for (const id of (await store?.ids()) ?? []) {
       const record = await store!.read(id).catch((error: unknown) => {
-        if (!(error instanceof JobError)) throw error;
+        // Going on without a record that is only out of reach would leave its job stopped, unnoticed.
+        if (!(error instanceof JobError) || isOutage(error)) throw error;
         services.log(`Job ${id} is not resumed: ${error.message}`);
       });
       if (!record) continue;

@@ -5,11 +5,9 @@ import { highAvailability, kubernetes } from "../../options/deployment-options.j
 import type { Settings } from "../../options/option.js";
 import { openKubernetes } from "../../runtime/cluster/providers/kubernetes/api.js";
 import { KubernetesLease } from "./kubernetes-lease.js";
-import type { Leadership } from "./leadership.js";
+import { EXIT_TRY_AGAIN, type Leadership } from "./leadership.js";
 import { type Election, winLease } from "./lease-election.js";
 
-/** EX_TEMPFAIL: starting the process again is right. */
-const EXIT_DEPOSED = 75;
 const EXIT_TERMINATED = 143;
 
 export function electionTimes(
@@ -41,7 +39,7 @@ export async function elect(settings: Settings, log: (line: string) => void): Pr
     // No orderly shutdown: a last checkpoint or a cancellation would reach into the new leader's job.
     onLost(reason) {
       log(`No longer the leader, because ${reason}`);
-      process.exit(EXIT_DEPOSED);
+      process.exit(EXIT_TRY_AGAIN);
     },
   });
   process.off("SIGTERM", terminate);

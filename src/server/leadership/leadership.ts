@@ -1,3 +1,6 @@
+/** EX_TEMPFAIL: starting a job manager again is right. */
+export const EXIT_TRY_AGAIN = 75;
+
 /** The right to act as a cluster's job manager. Losing it ends the process. */
 export interface Leadership {
   /** Grows with each new leader. */
