@@ -14,6 +14,8 @@ export interface LocalFlinkOptions {
   readonly heapMb?: number;
   /** For the task manager's JVM. By default, those of a quick start. */
   readonly jvmFlags?: readonly string[];
+  /** More for its `config.yaml`. */
+  readonly settings?: Readonly<Record<string, string>>;
 }
 
 const QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
@@ -34,13 +36,14 @@ export class LocalFlink {
     readonly restUrl: string,
   ) {}
 
-  static async start({ slots, heapMb = 512, jvmFlags = QUICK_START }: LocalFlinkOptions): Promise<LocalFlink> {
+  static async start(options: LocalFlinkOptions): Promise<LocalFlink> {
+    const { slots, heapMb = 512, jvmFlags = QUICK_START } = options;
     const classPath = await flinkClassPath();
     const ports = { rpc: await freePort(), rest: await freePort(), gateway: await freePort() };
     const folder = await mkdtemp(join(tmpdir(), "weir-flink-"));
     const flink = new LocalFlink(folder, `flink+http://${HOST}:${ports.gateway}`, `http://${HOST}:${ports.rest}`);
     try {
-      const settings = { ...addresses(ports), ...resources(slots, heapMb), "io.tmp.dirs": folder };
+      const settings = { ...addresses(ports), ...resources(slots, heapMb), "io.tmp.dirs": folder, ...options.settings };
       const lines = Object.entries(settings).map(([key, value]) => `${key}: ${JSON.stringify(value)}\n`);
       await writeFile(join(folder, "config.yaml"), lines.join(""));
       const launch = (flags: readonly string[], mainClass: string, ...args: string[]): void =>

@@ -3,9 +3,14 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { MessageChannel } from "node:worker_threads";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { batchOf } from "../../src/data/builders.js";
+import { readRows } from "../../src/data/read.js";
+import { STRING } from "../../src/data/types.js";
 import { Connection } from "../../src/runtime/cluster/transport/connection.js";
 import { RegionBridge } from "../../src/runtime/cluster/transport/region-bridge.js";
 import { encodeMessage, inSharedMemory, MessageReader } from "../../src/runtime/cluster/transport/wire.js";
+import { CREDITS } from "../../src/runtime/exchange/channel.js";
+import { Switchboard } from "../../src/runtime/exchange/switchboard.js";
 
 const PULSE = { intervalMs: 1000, timeoutMs: 60_000 };
 
@@ -87,4 +92,40 @@ test("a connection that ends before the other side is done fails the tasks", asy
   near.end();
   const failure = "The link to task manager other failed: it closed its connection.";
   await expect.poll(() => consumer.received).toEqual([{ failure }]);
+});
+
+test("a channel that is not read holds back its producer, and no other channel of its connection", async () => {
+  const [here, there] = [side(0, 1), side(1, 0)];
+  const sockets = await socketPair();
+  const [producers, consumers] = [here, there].map(({ attach, bridge, slot }, at) => {
+    attach();
+    bridge.connect(sockets[at]);
+    return new Switchboard(new Map([[1 - at, slot]]), () => undefined);
+  });
+  // Each channel carries far more than the system would buffer.
+  const [count, batchBytes] = [100, 2 ** 17];
+  const channel = (edge: number, isRead: boolean) => {
+    const id = { edge, producer: 0, consumer: 0 };
+    const state = { isRead, sent: 0, read: [] };
+    const produce = () => {
+      while (state.sent < count && !output.isBackedUp) {
+        output.send({ kind: "batch", batch: batchOf([STRING], [[String(state.sent++).padEnd(batchBytes)]]) });
+      }
+    };
+    const consume = () => {
+      for (let batch; state.isRead && (batch = input.poll());) state.read.push(Number(readRows(batch, [STRING])[0][0]));
+    };
+    const [output, input] = [producers.openOutput(id, 1, produce), consumers.openInput(id, 0, consume)];
+    produce();
+    return Object.assign(state, { consume });
+  };
+  const [stalled, flowing] = [channel(0, false), channel(1, true)];
+  const all = [...Array(count).keys()];
+  await expect.poll(() => flowing.read, { timeout: 100_000 }).toEqual(all);
+  expect(stalled.sent).toBe(CREDITS + 1);
+  expect(sockets[0].bytesWritten).toBeLessThan((count + CREDITS + 1) * batchBytes);
+
+  stalled.isRead = true;
+  stalled.consume();
+  await expect.poll(() => stalled.read, { timeout: 100_000 }).toEqual(all);
 });

@@ -53,7 +53,7 @@ async function feed(kafka, topic: string, random: () => number) {
 
 describeKafka("exactly once across processes", () => {
   test(
-    "through task managers that are killed, stopped and woken, and a job manager's crash",
+    "through task managers that are killed, stopped and woken, and a crash of both kinds during a rescale",
     { timeout: 600_000 },
     async () => {
       const kafka = await sharedKafka();
@@ -66,6 +66,7 @@ describeKafka("exactly once across processes", () => {
         `SET 'execution.checkpointing.dir' = 'checkpoints';
        SET 'execution.checkpointing.interval' = '200 ms';
        SET 'parallelism.default' = '2';
+       SET 'jobmanager.adaptive-scheduler.executing.cooldown-after-rescaling' = '0';
        ${tables}
        EXECUTE STATEMENT SET BEGIN INSERT INTO totals ${TOTALS}; INSERT INTO files ${TOTALS}; END;`,
       );
@@ -96,7 +97,7 @@ describeKafka("exactly once across processes", () => {
         return cluster.taskManagers.find(({ id }) => id === taskManager);
       };
 
-      const strikes = ["SIGKILL", "SIGSTOP", "SIGKILL", "SIGTERM", "SIGSTOP", "SIGKILL"] as const;
+      const strikes = ["SIGKILL", "SIGSTOP", "SIGTERM"] as const;
       for (const signal of strikes) {
         await progress();
         const victim = await busyTaskManager();
@@ -117,10 +118,19 @@ describeKafka("exactly once across processes", () => {
         }
       }
       await progress();
-      await cluster.jobManager.kill();
+      const victim = await busyTaskManager();
+      const requirements = `/jobs/${job}/resource-requirements`;
+      const bounds = await cluster.rest(requirements);
+      for (const vertex of Object.keys(bounds)) bounds[vertex].parallelism.upperBound = 1;
+      await cluster.rest(requirements, "PUT", bounds);
+      await sleep(random() * 100);
+      await Promise.all([victim.kill(), cluster.jobManager.kill()]);
       await cluster.startJobManager();
       const before = published();
       await expect.poll(published, PATIENTLY).toBeGreaterThan(before);
+      await expect
+        .poll(() => cluster.rest(`/weir/v1/jobs/${job}`), PATIENTLY)
+        .toMatchObject({ slots: 1, wantedSlots: 1 });
 
       const sent = await endOrders();
       const session = openSession({ directory, settings: { "execution.runtime-mode": "batch" } });

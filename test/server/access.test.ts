@@ -4,8 +4,6 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/index.js";
-import { Security } from "../../src/runtime/cluster/transport/security.js";
-import { JobManagerService } from "../../src/server/service.js";
 import { startCluster, TestCluster } from "../support/cluster.js";
 import { weir } from "../support/processes.js";
 import { temporaryDirectory } from "../support/sessions.js";
@@ -115,10 +113,19 @@ test("a client says what it has reached instead of a job manager of its version"
   await expect(connect({ target })).rejects.toThrow("nothing listens there");
 });
 
-test("any address but loopback needs a token, before anything listens", async () => {
-  const settings = { "rest.bind-address": "no-such-host.invalid", "rest.port": "0" };
-  const options = { settings, security: new Security({}, {}), deployment: undefined, servesOneScript: false, log() {} };
-  await expect(JobManagerService.start(options)).rejects.toThrow("needs a token");
+test.each([
+  ["jobmanager", "rest.bind-address", "rest.port", []],
+  ["taskmanager", "taskmanager.bind-host", "taskmanager.data.port", ["--jobmanager", "http://127.0.0.1:1"]],
+])("a %s beyond loopback needs a token, before it tries to listen", async (command, hostKey, portKey, more) => {
+  const occupant = createServer();
+  await new Promise<void>((resolve) => occupant.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => void occupant.close());
+  // Weir takes 127.1 for a host's name, and the system for 127.0.0.1. So the test stays on loopback, whatever happens.
+  const args = [command, ...more, "-D", `${hostKey}=127.1`, "-D", `${portKey}=${occupant.address().port}`];
+  const start = (WEIR_TOKEN: string) => weir(args, { env: { WEIR_TOKEN, XDG_STATE_HOME: temporaryDirectory() } });
+  const [without, given] = await Promise.all([start(""), start("a-token-of-some-length")]);
+  expect([without.code > 0, without.stderr]).toEqual([true, expect.stringContaining("'127.1' needs a token")]);
+  expect(given.stderr).toMatch(/another process does|EADDRINUSE/);
 });
 
 test("with a token and TLS, every route asks for the token", async () => {

@@ -5,6 +5,7 @@ import { JobError } from "../../src/index.js";
 import { JobRegistry } from "../../src/server/jobs/job-registry.js";
 import { TestCluster } from "../support/cluster.js";
 import { dropFile } from "../streams/support.js";
+import { differences, FLINK_ANSWERS } from "./flink-shapes.js";
 import { call, connectTo, copying, detach, endless, eventually, post, reaches } from "./support.js";
 
 const SECRET = "hunter2-secret";
@@ -39,7 +40,7 @@ test("the cluster", async () => {
     "slots-available": 2,
     "jobs-running": 0,
   });
-  expect(await rest("/config")).toMatchObject({ "flink-version": "2.2.0", features: { "web-cancel": true } });
+  expect(await rest("/config")).toMatchObject({ "flink-version": "2.1.0", features: { "web-cancel": true } });
   const { taskmanagers } = await rest("/taskmanagers");
   expect(taskmanagers).toMatchObject([{ id: "tm-0", slotsNumber: 2, freeSlots: 2 }]);
   expect(await rest("/taskmanagers/tm-0")).toMatchObject({ dataPort: taskmanagers[0].dataPort });
@@ -121,6 +122,43 @@ test("a stream's checkpoints, savepoints, metrics and slots", async () => {
   expect(existsSync(join(stopped.location, "_metadata"))).toBe(true);
   expect(await rest(`${job}/status`)).toEqual({ status: "FINISHED" });
   expect((await call(`${cluster.url}/metrics`)).body).not.toContain(id);
+});
+
+test("answers have the fields and types of a real Flink's, but for what Weir does not have", async () => {
+  const db = await connectTo(cluster);
+  await expect(db.query("SELECT 1 / n FROM (VALUES (0)) AS t (n)")).rejects.toThrow();
+  const [{ id: failed }] = (await rest("/jobs")).jobs;
+  const id = await runUntilTestEnds(
+    `SET 'execution.checkpointing.dir' = 'checkpoints'; SET 'parallelism.default' = '2'; ${endless("compared")} GROUP BY n`,
+  );
+  await reaches(cluster, id, "RUNNING");
+  const trigger = async (route: string, body: object, digit: string) => {
+    const [path, triggerId] = [`/jobs/${id}/${route}`, digit.repeat(32)];
+    await outcomeOf(path, path, { ...body, triggerId });
+    return triggerId;
+  };
+  const names = {
+    ...{ job: id, failed, unknown: "0".repeat(32), vertex: "0".repeat(32), taskmanager: "tm-0", checkpoint: 1 },
+    checkpointRequest: await trigger("checkpoints", {}, "1"),
+    savepointRequest: await trigger("savepoints", { "target-directory": "saves" }, "2"),
+    refusedRequest: await trigger("savepoints", { "target-directory": join(import.meta.filename, "no") }, "3"),
+  };
+  const lacking = new Set<string>();
+  for (const [route, theirs] of Object.entries(FLINK_ANSWERS)) {
+    const { body } = await call(cluster.url + route.replace(/:(\w+)/g, (_, name) => names[name]));
+    for (const path of differences(theirs, JSON.parse(body)))
+      lacking.add(path.replace(/^(taskmanagers\.\*|history\.\*|latest\.\w+)\./, ""));
+  }
+  // docs/rest.md lists these.
+  expect([...lacking].sort()).toEqual(
+    [
+      ...["totalResource", "freeResource", "memoryConfiguration", "hardware.freeMemory", "hardware.managedMemory"],
+      ...["allocatedSlots", "metrics", "aggregated", "subtasks.*.status-duration", "tasks.*", "discarded"],
+      ...["state_backend", "checkpoint_storage", "tolerable_failed_checkpoints", "changelog_storage"],
+      ...["changelog_periodic_materialization_interval", "execution-config.restart-strategy"],
+      "operation.failure-cause.serialized-throwable",
+    ].sort(),
+  );
 });
 
 test("resource requirements rescale a stream, and a waiting job says what for", async () => {

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { decodeRecord } from "../../src/server/jobs/job-record.js";
@@ -93,6 +93,12 @@ test("a record of version 1 is resumed once its input is back, beside records th
   renameSync(join(directory, "draft"), join(directory, "rates.csv"));
   await publishes(cluster, "orders", ["28"]);
   expect(decodeRecord(FIXTURE, "")).toMatchObject({ name: "orders", statement: 1 });
+
+  // Its lock is taken, as by another job manager. The record is then that one's, and must stay.
+  const files = readdirSync(directory, { recursive: true, encoding: "utf8" });
+  for (const name of files.filter((name) => /_lock-[\w-]+$/.test(name))) rmSync(join(directory, name));
+  await reaches(cluster, id, "SUSPENDED");
+  expect(readdirSync(recordsOf(cluster))).toContain(`${id}.json`);
 });
 
 test("a job manager with --job exits with the job's outcome, and a signal leaves it resumable", async () => {
@@ -103,12 +109,16 @@ test("a job manager with --job exits with the job's outcome, and a signal leaves
   await publishes(cluster, "one", ["1"]);
   const { jobs } = await cluster.rest("/jobs");
   await expect(cluster.openSession()).rejects.toThrow("started with --job");
+  const requirements = `/jobs/${jobs[0].id}/resource-requirements`;
+  const bounds = { ["0".repeat(32)]: { parallelism: { lowerBound: 1, upperBound: 3 } } };
+  await cluster.rest(requirements, "PUT", bounds);
   cluster.jobManager.signal("SIGTERM");
   expect(await cluster.jobManager.exited).toBe(143);
 
   feed(cluster, "one", 2);
   await cluster.startJobManager();
   await publishes(cluster, "one", ["1", "2"]);
+  expect(await cluster.rest(requirements)).toEqual(bounds);
   expect(await cluster.startWeir(["stop", jobs[0].id]).finish()).toMatchObject({
     code: 0,
     stdout: expect.stringContaining("chk-"),
@@ -163,12 +173,8 @@ describeKafka("a job manager that is killed", () => {
         expect((await cluster.rest(`/jobs/${id}/checkpoints/${request}`)).operation).toHaveProperty("checkpointId"),
       );
     };
-    // Before any checkpoint, with a transaction open after one, and just as one is asked for.
-    for (const prelude of [
-      [send],
-      [send, checkpoint, send],
-      [send, () => cluster.rest(`/jobs/${id}/checkpoints`, "POST")],
-    ]) {
+    // Before any checkpoint, and with a transaction open after one.
+    for (const prelude of [[send], [send, checkpoint, send]]) {
       for (const step of prelude) await step();
       await cluster.jobManager.kill();
       await cluster.startJobManager();

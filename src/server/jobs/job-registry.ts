@@ -7,6 +7,7 @@ import { PolicyRelay } from "../../runtime/autoscaler/policy-relay.js";
 import type { Cluster } from "../../runtime/cluster/cluster.js";
 import { HttpError } from "../http-error.js";
 import type { Log } from "../rest-server.js";
+import { KeptBounds } from "./kept-bounds.js";
 import { type JobEnding, RegisteredJob } from "./registered-job.js";
 
 /** Whoever submits a job. */
@@ -101,7 +102,9 @@ export class JobRegistry {
         const policy = submission.policy ?? job.relay;
         this.starting++;
         try {
-          const running = await this.cluster.submitStream(graph, { ...submission, policy, onWarning });
+          if (submission.checkpoints?.directory) job.keptBounds = new KeptBounds(submission.checkpoints, job.id, graph);
+          const requirements = await job.keptBounds?.load(onWarning);
+          const running = await this.cluster.submitStream(graph, { ...submission, policy, onWarning, requirements });
           const kept = Promise.resolve().then(() =>
             submission.checkpoints?.directory ? origin.keep?.(job) : undefined,
           );

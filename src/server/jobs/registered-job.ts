@@ -2,9 +2,10 @@ import { CancelledError, messageOf } from "../../common/errors.js";
 import { type AnyJobGraph, isStreamGraph } from "../../planner/job-graph.js";
 import type { PolicyRelay } from "../../runtime/autoscaler/policy-relay.js";
 import type { RunningJob, RunningStream } from "../../runtime/cluster/cluster.js";
-import { LostLockError } from "../../runtime/storage/holder.js";
+import { isSuperseded } from "../../runtime/storage/interruption.js";
 import { HttpError } from "../http-error.js";
 import { factsBeforePlanning, factsOf, type JobFacts } from "./job-facts.js";
+import type { KeptBounds } from "./kept-bounds.js";
 
 /** How long a stream has for its last checkpoint when the job manager shuts down. */
 const SUSPENSION_MS = 10_000;
@@ -28,6 +29,8 @@ export class RegisteredJob {
   submittedMs: number | undefined;
   /** Set if its rescaling policy lives in a client. */
   relay: PolicyRelay | undefined;
+  /** Set while it runs, if it takes checkpoints. */
+  keptBounds: KeptBounds | undefined;
   private running: RunningJob | RunningStream | undefined;
   private currentFacts: () => JobFacts;
   private removeRecord: (() => Promise<void>) | undefined;
@@ -127,11 +130,11 @@ export class RegisteredJob {
     if (this.ending !== undefined) return;
     const facts = this.facts();
     this.currentFacts = constant(facts);
-    this.running = undefined;
+    this.running = this.keptBounds = undefined;
     const error = failure?.error;
     const hasFinished = failure === null && facts.report.state !== "STOPPED";
     // With its lock lost, the job and its record are another job manager's.
-    const isResumable = (this.isSuspended && !hasFinished) || error instanceof LostLockError;
+    const isResumable = (this.isSuspended && !hasFinished) || isSuperseded(error);
     const isFailure = failure !== null && !(error instanceof CancelledError);
     this.ending = {
       state: isResumable ? "SUSPENDED" : failure === null ? "FINISHED" : isFailure ? "FAILED" : "CANCELED",

@@ -6,7 +6,7 @@ import { configEntries } from "../shapes/config.js";
 import { pathPart, type RouteContext } from "./context.js";
 
 /** The release whose routes these follow. Flink's tools choose their requests by it. */
-const FLINK_VERSION = "2.2.0";
+const FLINK_VERSION = "2.1.0";
 
 /** Flink's routes for the cluster as a whole. */
 export function addClusterRoutes(app: FastifyInstance, { jobManager, registry, settings }: RouteContext): void {
@@ -44,6 +44,7 @@ export function addClusterRoutes(app: FastifyInstance, { jobManager, registry, s
       id,
       path: `${host}:${dataPort}`,
       dataPort,
+      jmxPort: -1,
       // Despite its name, this is a time of day in Flink.
       timeSinceLastHeartbeat: Math.round(lastHeardMs),
       slotsNumber: slots.length,

@@ -2,7 +2,7 @@ import type { FastifyInstance, FastifyRequest } from "fastify";
 import { z } from "zod";
 import { HttpError, parseRequest } from "../http-error.js";
 import { JobView, vertexId } from "../jobs/job-view.js";
-import { configEntries } from "../shapes/config.js";
+import { configEntries, jobConfig } from "../shapes/config.js";
 import { jobDetails, jobExceptions, jobOverview, jobPlan, vertexDetails } from "../shapes/job.js";
 import {
   AGGREGATES,
@@ -37,6 +37,7 @@ export function addJobRoutes(app: FastifyInstance, context: RouteContext): void 
   get(JOB, jobDetails);
   get(`${JOB}/status`, ({ state }) => ({ status: state }));
   get(`${JOB}/plan`, (view) => ({ plan: jobPlan(view) }));
+  get(`${JOB}/config`, jobConfig);
   get(`${JOB}/jobmanager/config`, ({ facts }) => configEntries(facts.graph.settings));
   get(`${JOB}/exceptions`, (view, { query }) =>
     jobExceptions(view, parseRequest(exceptionsQuery, query).maxExceptions),
@@ -73,12 +74,13 @@ export function addJobRoutes(app: FastifyInstance, context: RouteContext): void 
     return Object.fromEntries([...bounds].map(([vertex, parallelism]) => [vertexId(vertex), { parallelism }]));
   });
 
-  app.put(`${JOB}/resource-requirements`, (request) => {
+  app.put(`${JOB}/resource-requirements`, async (request) => {
     const view = viewOf(request, context);
     const stream = view.job.stream();
     const wanted = Object.entries(parseRequest(requirements, request.body));
     const bounds = new Map(wanted.map(([id, { parallelism }]) => [view.vertex(id).id, parallelism]));
     stream.setRequirements(bounds, "The resource requirements were changed over REST.");
+    await view.job.keptBounds?.save(stream.requirements());
     return {};
   });
 

@@ -5,6 +5,9 @@ import type { JobView } from "../jobs/job-view.js";
 
 /** Flink's JSON for a job's checkpoints. */
 
+/** Of rows in flight, which Weir's aligned checkpoints do not store or count. */
+const IN_FLIGHT = ["alignment_buffered", "processed_data", "persisted_data"];
+
 export function checkpointStatistics(view: JobView): object {
   const { completed, failed, restored, latestRestore, recent } = historyOf(view);
   const inProgress = recent.filter(({ status }) => status === "IN_PROGRESS").length;
@@ -17,6 +20,7 @@ export function checkpointStatistics(view: JobView): object {
       checkpointed_size: sizes,
       state_size: sizes,
       end_to_end_duration: spreadOf(done.map(({ durationMs = 0 }) => durationMs)),
+      ...Object.fromEntries(IN_FLIGHT.map((name) => [name, spreadOf([])])),
     },
     latest: {
       completed: latest(done.findLast((record) => !isSavepoint(record))),
@@ -46,9 +50,13 @@ export function checkpointConfig(view: JobView): object {
     mode: "exactly_once",
     interval: checkpointing.interval.read(settings),
     timeout: checkpointing.timeout.read(settings),
+    min_pause: checkpointing.minPause.read(settings),
     max_concurrent: 1,
     externalization: { enabled: true, delete_on_cancellation: false },
     unaligned_checkpoints: false,
+    aligned_checkpoint_timeout: 0,
+    checkpoints_after_tasks_finish: true,
+    state_changelog_enabled: false,
   };
 }
 
@@ -73,12 +81,14 @@ function checkpointShape(record: CheckpointRecord): object {
     id,
     status,
     is_savepoint: isSavepoint(record),
+    savepointFormat: isSavepoint(record) ? "CANONICAL" : null,
     checkpoint_type: isSavepoint(record) ? "SAVEPOINT" : "CHECKPOINT",
     trigger_timestamp: Math.round(triggeredMs),
     latest_ack_timestamp: status === "COMPLETED" ? endMs : -1,
     checkpointed_size: stateBytes,
     state_size: stateBytes,
     end_to_end_duration: Math.round(durationMs),
+    ...Object.fromEntries(IN_FLIGHT.map((name) => [name, 0])),
     num_subtasks: record.tasks,
     num_acknowledged_subtasks: record.acknowledgedTasks,
     tasks: {},

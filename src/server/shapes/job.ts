@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { type AnyVertex, type Distribution, isStreamGraph, isStreamVertex } from "../../planner/job-graph.js";
 import { type JobView, type TaskState, type TaskView, vertexId } from "../jobs/job-view.js";
 
@@ -28,6 +29,7 @@ export function jobOverview(view: JobView): object {
     ...summaryOf(view),
     jobType: view.type,
     "last-modification": view.job.ending?.atMs ?? view.job.submittedMs ?? view.job.startMs,
+    "pending-operators": 0,
     tasks: { total: states.length, ...Object.fromEntries(counts) },
   };
 }
@@ -52,6 +54,7 @@ export function jobDetails(view: JobView): object {
     vertices,
     "status-counts": countsOf(vertices.map(({ status }) => status)),
     plan: jobPlan(view),
+    "pending-operators": 0,
   };
 }
 
@@ -80,7 +83,9 @@ export function vertexDetails(view: JobView, vertex: AnyVertex): object {
     status: task.state,
     attempt: task.attempt?.attempt ?? 0,
     "taskmanager-id": task.attempt?.taskManager ?? "(unassigned)",
+    endpoint: task.attempt?.taskManager ?? "(unassigned)",
     ...timesOf(view, [task]),
+    start_time: timesOf(view, [task])["start-time"],
     metrics: metricsOf([task]),
   }));
   return { ...identityOf(vertex), now: view.nowMs, subtasks };
@@ -112,7 +117,12 @@ export function jobExceptions(view: JobView, limit: number): object {
   });
   const last = ending?.error ? [entry(ending.error.name, ending.error.message, ending.atMs)] : [];
   const entries = [...last, ...ofTasks.reverse()].slice(0, limit);
-  return { exceptionHistory: { entries, truncated: last.length + survived.length > limit } };
+  return {
+    exceptionHistory: {
+      entries,
+      truncated: last.length + survived.length > limit || view.facts.report.failures > failureDetails.length,
+    },
+  };
 }
 
 function summaryOf({ job: { id, name, startMs, ending }, state, nowMs }: JobView): object {
@@ -133,7 +143,8 @@ function vertexSummary(view: JobView, vertex: AnyVertex): Record<string, unknown
   const worst = (["FAILED", "CANCELED", "RUNNING"] as const).find((state) => states.includes(state));
   return {
     ...identityOf(vertex),
-    slotSharingGroupId: vertex.slotSharingGroup,
+    // Flink's clients take it for 32 hexadecimal digits.
+    slotSharingGroupId: createHash("sha256").update(vertex.slotSharingGroup).digest("hex").slice(0, 32),
     status: worst ?? (isPartlyDone ? "RUNNING" : states[0]),
     ...timesOf(view, tasks),
     tasks: countsOf(states),
@@ -141,7 +152,7 @@ function vertexSummary(view: JobView, vertex: AnyVertex): Record<string, unknown
   };
 }
 
-function timesOf(view: JobView, tasks: readonly TaskView[]): object {
+function timesOf(view: JobView, tasks: readonly TaskView[]): Record<"start-time" | "end-time" | "duration", number> {
   const starts = tasks.flatMap(({ attempt }) => attempt?.startMs ?? []);
   if (starts.length === 0) return { "start-time": -1, "end-time": -1, duration: -1 };
   const start = view.timeOf(Math.min(...starts));

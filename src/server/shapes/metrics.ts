@@ -6,7 +6,8 @@ export type Metrics = Readonly<Record<string, number>>;
 export function jobMetrics(view: JobView): Metrics {
   const { report, stream } = view.facts;
   const latest = report.stream?.latestCheckpoint;
-  const restarts = report.failureDetails.filter(({ restartDelayMs }) => restartDelayMs !== null).length;
+  const restarts =
+    report.failures - report.failureDetails.filter(({ restartDelayMs }) => restartDelayMs === null).length;
   return known({
     uptime: view.state === "RUNNING" ? Math.round(report.durationMs) : 0,
     numRestarts: restarts,
@@ -43,7 +44,7 @@ export function selectMetrics(metrics: Metrics, get: readonly string[] | undefin
   return get.filter((id) => Object.hasOwn(metrics, id)).map((id) => ({ id, value: String(metrics[id]) }));
 }
 
-export const AGGREGATES = ["min", "max", "avg", "sum"] as const;
+export const AGGREGATES = ["min", "max", "avg", "sum", "skew"] as const;
 
 export function aggregateMetrics(
   tasks: readonly Metrics[],
@@ -57,7 +58,11 @@ export function aggregateMetrics(
     .map((id) => {
       const values = tasks.flatMap((task) => task[id] ?? []);
       const sum = values.reduce((total, value) => total + value, 0);
-      const all = { min: Math.min(...values), max: Math.max(...values), avg: sum / values.length, sum };
+      const avg = sum / values.length;
+      // Flink's: the mean distance from the average, as a percentage of it, up to 100.
+      const skew =
+        sum === 0 ? 0 : Math.min(100, (100 * values.reduce((total, value) => total + Math.abs(value - avg), 0)) / sum);
+      const all = { min: Math.min(...values), max: Math.max(...values), avg, sum, skew };
       return { id, ...Object.fromEntries(wanted.map((name) => [name, all[name]])) };
     });
 }
