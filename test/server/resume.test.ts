@@ -103,7 +103,7 @@ test("a record of version 1 is resumed once its input is back, beside records th
 
 test("a job manager with --job exits with the job's outcome, and a signal leaves it resumable", async () => {
   const directory = temporaryDirectory();
-  writeFileSync(join(directory, "job.sql"), copying("one"));
+  writeFileSync(join(directory, "job.sql"), `${copying("one")} /*+ OPTIONS('scan.parallelism' = '2') */`);
   feed({ directory }, "one", 1);
   const cluster = await startCluster({ directory, taskManagers: [1], args: ["--job", "job.sql"] });
   await publishes(cluster, "one", ["1"]);

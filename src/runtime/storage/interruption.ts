@@ -3,6 +3,8 @@ import { LostLockError } from "./holder.js";
 /** Of a network, or of a folder that is mounted over one. */
 const OUTAGE_CODES = /^E(CONN\w+|TIMEDOUT|PIPE|(HOST|NET)(UNREACH|DOWN)|AI_AGAIN|IO|STALE)$/;
 
+const RETRY_MS = 1000;
+
 interface SystemOrS3Error extends Error {
   readonly code?: string;
   readonly $metadata?: { readonly httpStatusCode?: number };
@@ -18,6 +20,16 @@ export function isOutage(error: unknown): boolean {
   return causesOf(error).some(({ name, code = "", $metadata }: SystemOrS3Error) => {
     const status = $metadata?.httpStatusCode ?? 0;
     return name === "TimeoutError" || OUTAGE_CODES.test(code) || status === 429 || status >= 500;
+  });
+}
+
+/**
+ * Releases a lock, and in an outage keeps trying in the background. A lock that stayed would keep its job from running
+ * again for as long as this process lives.
+ */
+export async function letGo(release: () => Promise<unknown>): Promise<void> {
+  await release().catch((error: unknown) => {
+    if (isOutage(error)) setTimeout(() => void letGo(release), RETRY_MS).unref();
   });
 }
 

@@ -3,6 +3,7 @@ import { readdir, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { alreadyRunning, type Holder, type Leadership, LostLockError, stillHolds, thisHolder } from "./holder.js";
+import { letGo } from "./interruption.js";
 import { makeFolder, readIfThere, renameSynced, unlessMissing, writeSynced } from "./local-files.js";
 import type { Lock } from "./storage.js";
 
@@ -76,7 +77,7 @@ export class LocalLock implements Lock {
 
   async release(): Promise<void> {
     clearInterval(this.heartbeat);
-    await rm(this.path, { force: true }).catch(() => undefined);
+    await letGo(() => rm(this.path, { force: true }));
   }
 
   private async hold(folder: string): Promise<this> {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { JobError } from "../../common/errors.js";
 import { alreadyRunning, type Holder, type Leadership, LostLockError, stillHolds, thisHolder } from "./holder.js";
+import { letGo } from "./interruption.js";
 import { childOf } from "./location.js";
 import type { S3Objects, Version } from "./s3-objects.js";
 import type { Lock } from "./storage.js";
@@ -41,7 +42,12 @@ export class S3Lock implements Lock {
       const rival = claim?.holder ?? null;
       if (rival !== null && (await stillHolds(rival, self, lastSign))) throw alreadyRunning(job, folder, rival);
       const lock = new S3Lock(objects, path, rival !== null);
-      if ((await objects.swap(path, version, lock.claimFor(self))) !== null) return lock.hold(self);
+      try {
+        if ((await objects.swap(path, version, lock.claimFor(self))) !== null) return await lock.hold(self);
+      } catch (error) {
+        await lock.release();
+        throw error;
+      }
     }
   }
 
@@ -68,24 +74,23 @@ export class S3Lock implements Lock {
 
   async release(): Promise<void> {
     clearInterval(this.heartbeat);
-    await this.renew(null);
+    await letGo(() => this.renew(null));
   }
 
   private async hold(self: Holder): Promise<this> {
     const wrongWrites = [null, '"0"'].map((expected) => this.objects.swap(this.path, expected, this.claimFor(self)));
     if ((await Promise.all(wrongWrites)).some((version) => version !== null)) {
-      await this.release();
       throw new JobError(`The server of ${this.path} ignores conditional writes, so it cannot keep checkpoints safe.`);
     }
-    this.heartbeat = setInterval(() => void this.renew(self), HEARTBEAT_MS).unref();
+    // A failure is left for the next write to find.
+    this.heartbeat = setInterval(() => void this.renew(self).catch(() => undefined), HEARTBEAT_MS).unref();
     return this;
   }
 
-  /** A failure is left for the next write to find. */
   private renew(holder: Holder | null): Promise<unknown> {
     const write = async (): Promise<Version> =>
       this.objects.swap(this.path, await this.ownVersion(), this.claimFor(holder));
-    return (this.renewal = this.renewal.then(write).catch(() => undefined));
+    return (this.renewal = this.renewal.then(write, write));
   }
 
   private async ownVersion(): Promise<Version> {
