@@ -25,6 +25,8 @@ interface Planned extends PlannedStream {
   readonly sources: readonly StreamSource[];
 }
 
+type Output = StreamOutput & { readonly query: BoundQuery };
+
 const LATER_INSERTS_WAIT =
   "This INSERT reads a table that has no end, and the script's later INSERTs do not start until it finishes. " +
   "To run them together, put them between EXECUTE STATEMENT SET BEGIN and END.";
@@ -112,7 +114,7 @@ export async function withPlannedStreamInserts<T>(
   const sinks: StreamSink[] = [];
   try {
     for (const { sink } of inserts) sinks.push(await openStreamSink(sink, context.planning));
-    const outputs = inserts.map(({ query, sink: table }, at): StreamOutput => ({
+    const outputs = inserts.map(({ query, sink: table }, at): Output => ({
       query,
       sink: { kind: "table", table, sink: sinks[at] },
     }));
@@ -122,7 +124,7 @@ export async function withPlannedStreamInserts<T>(
   }
 }
 
-async function plan(outputs: readonly StreamOutput[], context: JobContext): Promise<Planned> {
+async function plan(outputs: readonly Output[], context: JobContext): Promise<Planned> {
   const { streamed, lookedUp } = streamTablesOf(outputs.map(({ query }) => query));
   const sources = new Map<ConnectorTable, StreamSource>();
   const lookups = new Map<ConnectorTable, TableSource>();

@@ -129,6 +129,15 @@ describe.skipIf(!hasTerminal && !process.env.CI)("in a terminal", () => {
     expect(await leave("quit;\r")).toBe(0);
   });
 
+  test("on a dumb terminal there are no escapes, and Ctrl-C keeps the shell", async () => {
+    const { type, run, leave, output } = await openShell({ env: { TERM: "dumb" } });
+    await type("SELECT 'abandoned\r", /->$/);
+    await type(`half${CTRL_C}`, /\^C\nweir>$/);
+    expect(await run("SELECT 6 * 7;")).toMatch(/ 42 │/);
+    expect(output()).not.toContain("\x1b");
+    expect(await leave()).toBe(0);
+  });
+
   test("a stream shows a live table until Ctrl-C, which keeps the prompt", async () => {
     const { type, screen, leave } = await openShell();
     const input = temporaryDirectory();

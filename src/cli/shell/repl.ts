@@ -49,7 +49,7 @@ class Repl implements Shell {
     const input: Input =
       this.interactive && canShowStatus
         ? new Editor(new Completer(this.runner.session), () => this.interrupt())
-        : new PlainInput();
+        : new PlainInput(() => this.interrupt());
     const stopListening = onAbort(this.stop, () => input.close());
     try {
       while (!this.hasQuit) {

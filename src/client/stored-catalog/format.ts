@@ -59,9 +59,24 @@ const view = named.extend({
   files: z.record(text, file),
 });
 
+const userFunction = z.object({
+  kind: z.literal("function"),
+  database: text.nullable(),
+  name: text,
+  definition: z.object({
+    kind: z.enum(["scalar", "table", "aggregate"]),
+    module: z.object({ path: text, source: text }),
+    exportName: text,
+    parameters: z.array(type).readonly(),
+    result: type,
+    acceptsNulls: z.boolean(),
+    deterministic: z.boolean(),
+  }),
+});
+
 const database = z.object({ kind: z.literal("database"), name: text });
 
-const stored = z.discriminatedUnion("kind", [table, view, database]);
+const stored = z.discriminatedUnion("kind", [table, view, userFunction, database]);
 
 /** What one file of a catalog holds. */
 export type StoredObject = z.infer<typeof stored>;

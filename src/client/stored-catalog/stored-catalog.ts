@@ -3,7 +3,7 @@ import { messageOf, SqlError, WeirError } from "../../common/errors.js";
 import { CONNECTOR } from "../../connectors/table-options.js";
 import type { OnConflict } from "../../sql/ast.js";
 import { Catalog, type CatalogChange } from "../../sql/catalog/catalog.js";
-import type { CatalogEntry } from "../../sql/catalog/entry.js";
+import type { CatalogEntry, CatalogFunction } from "../../sql/catalog/entry.js";
 import { fileNameOf, Folder } from "./folder.js";
 import type { StoredObject } from "./format.js";
 import { storable } from "./storable.js";
@@ -57,7 +57,12 @@ export class StoredCatalog {
       switch (change.kind) {
         case "put":
           return this.saveEntry(change.entry, occasion);
+        case "put-function": {
+          const { entry } = change;
+          return entry.temporary || this.write(fileOf(entry), { kind: "function", ...entry }, occasion.onConflict);
+        }
         case "drop":
+        case "drop-function":
           if (!change.entry.temporary) this.remove(fileOf(change.entry));
           return true;
         case "create-database":
@@ -72,7 +77,8 @@ export class StoredCatalog {
           }
           this.remove(fileNameOf("database", change.database));
           return true;
-        default:
+        case "use-database":
+        case "none":
           return true;
       }
     });
@@ -106,12 +112,15 @@ export class StoredCatalog {
   private load(object: StoredObject): boolean {
     const { catalog } = this;
     const database = object.kind === "database" ? object.name : object.database;
-    if (!catalog.databaseNames().includes(database)) catalog.apply({ kind: "create-database", database });
-    if (object.kind === "database") return true;
+    if (database !== null && !catalog.databaseNames().includes(database)) {
+      catalog.apply({ kind: "create-database", database });
+    }
+    if (object.kind === "function") catalog.apply({ kind: "put-function", entry: { ...object, temporary: false } });
+    if (object.kind === "database" || object.kind === "function") return true;
     if (this.entryOf(object) !== undefined) return false;
     const entry: CatalogEntry =
       object.kind === "table"
-        ? { ...object, temporary: false, storageName: catalog.freeStorageName(database, object.name) }
+        ? { ...object, temporary: false, storageName: catalog.freeStorageName(object.database, object.name) }
         : { ...object, temporary: false, files: new Map(Object.entries(object.files)) };
     catalog.apply({ kind: "put", entry });
     return true;
@@ -122,10 +131,12 @@ export class StoredCatalog {
     if (object.kind === "database") {
       const isInUse = object.name === catalog.currentDatabase || catalog.entries(object.name).length > 0;
       if (!isInUse) catalog.apply({ kind: "drop-database", database: object.name });
-      return;
+    } else if (object.kind === "function") {
+      catalog.apply({ kind: "drop-function", entry: { ...object, temporary: false } });
+    } else {
+      const entry = this.entryOf(object);
+      if (entry !== undefined) catalog.apply({ kind: "drop", entry });
     }
-    const entry = this.entryOf(object);
-    if (entry !== undefined) catalog.apply({ kind: "drop", entry });
   }
 
   private entryOf({ database, name }: { database: string; name: string }): CatalogEntry | undefined {
@@ -137,8 +148,8 @@ function isKept(entry: CatalogEntry): boolean {
   return !entry.temporary && !(entry.kind === "table" && UNSTORED_CONNECTORS.includes(CONNECTOR.read(entry.options)));
 }
 
-function fileOf({ database, name }: CatalogEntry): string {
-  return fileNameOf("table", database, name);
+function fileOf(entry: CatalogEntry | CatalogFunction): string {
+  return fileNameOf("definition" in entry ? "function" : "table", entry.database, entry.name);
 }
 
 function onDisk<T>(path: string, action: () => T): T {
