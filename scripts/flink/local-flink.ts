@@ -21,7 +21,9 @@ export interface LocalFlinkOptions {
 const QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 const OPENED_PACKAGES = ["lang", "util", "util.concurrent", "util.concurrent.atomic", "net", "io", "nio", "time"];
 const START_TIMEOUT_MS = 300_000;
-const PATIENCE_KEYS = ["pekko.ask.timeout", "pekko.startup-timeout", "pekko.lookup.timeout", "heartbeat.timeout"];
+/** None of Flink's options reaches this limit, which is 10 s. */
+const PATIENT_START = "-Dpekko.remote.classic.startup-timeout=300s";
+const PATIENCE_KEYS = ["pekko.ask.timeout", "pekko.lookup.timeout", "heartbeat.timeout"];
 
 /** A job manager, a task manager and a SQL Gateway on loopback, each in its own JVM. None outlives this process. */
 export class LocalFlink {
@@ -73,7 +75,7 @@ export class LocalFlink {
 
   private launch(args: readonly string[]): void {
     const opens = OPENED_PACKAGES.map((name) => `--add-opens=java.base/java.${name}=ALL-UNNAMED`);
-    const java = spawn("java", [...opens, `-Djava.io.tmpdir=${this.folder}`, ...args], {
+    const java = spawn("java", [...opens, PATIENT_START, `-Djava.io.tmpdir=${this.folder}`, ...args], {
       cwd: this.folder,
       env: { ...process.env, FLINK_CONF_DIR: this.folder },
     });
