@@ -18,7 +18,7 @@ const COUNTING = `${STREAMING} ${TICKS}
   INSERT INTO nowhere SELECT k, COUNT(*) FROM ticks GROUP BY k, TUMBLE(ts, INTERVAL '1' SECOND);`;
 
 const button = (within: Page | Locator, name: string) => within.getByRole("button", { name, exact: true });
-const link = (page: Page, name: string) => page.getByRole("link", { name, exact: true });
+const link = (page: Page, name: string) => page.getByRole("link", { name, exact: true }).first();
 const card = (page: Page, name: string | RegExp) => page.getByRole("region", { name, exact: true });
 const textOf = (locator: Locator) => expect.poll(() => locator.innerText(), PATIENTLY);
 const cellsOf = (locator: Locator) =>
@@ -110,7 +110,7 @@ describe.skipIf(!hasBrowser)("the dashboard", () => {
     expect(await page.locator(".edge.pipelined").count()).toBe(1);
     await textOf(page.getByRole("figure", { name: "Throughput" })).toMatch(/In [1-9][\d.]*\/s/);
     await textOf(page.getByRole("figure", { name: "Watermark" })).toMatch(/Lowest .*\d\d:\d\d:\d\d/);
-    expect(await page.locator(".chart canvas").count()).toBe(3);
+    await expect.poll(() => page.locator(".chart canvas").count(), PATIENTLY).toBe(3);
     expect(await page.locator("main img").count()).toBe(0);
 
     await button(page, "Rescale…").click();
@@ -140,7 +140,7 @@ describe.skipIf(!hasBrowser)("the dashboard", () => {
 
     await link(page, "Task managers").click();
     await textOf(card(page, "tm-0")).toMatch(/2 of 2.*WindowAggregate → Project\s+2\/2/s);
-    await link(page, name).first().click();
+    await link(page, name).click();
     await button(page, "Cancel…").click();
     await button(page, "Cancel job").click();
     await textOf(page.locator(".job-head .badge")).toBe("Canceled");
