@@ -69,10 +69,10 @@ export interface Connection {
    */
   registerIterable(name: string, columns: string, rows: AsyncIterable<object>): Promise<void>;
   /**
-   * Copies objects or an Arrow table into a temporary table, in place of any that has this name. `columns` is what CREATE
-   * TABLE has in parentheses. Without it, the types are inferred.
+   * Copies objects, an Arrow table or its IPC bytes into a temporary table, in place of any that has this name.
+   * `columns` is what CREATE TABLE has in parentheses. Without it, the types are inferred.
    */
-  registerTable(name: string, rows: readonly object[] | Table, columns?: string): Promise<void>;
+  registerTable(name: string, rows: readonly object[] | Table | Uint8Array, columns?: string): Promise<void>;
   /** Cancels what still runs, and frees the in-memory tables and the threads. */
   close(): Promise<void>;
 }

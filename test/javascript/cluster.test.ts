@@ -1,4 +1,4 @@
-import { copyFileSync, rmSync } from "node:fs";
+import { copyFileSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { connectTo, detach, eventually } from "../server/support.js";
@@ -38,6 +38,7 @@ test("functions and uploaded tables reach task managers that lack the file", asy
 
 test("an aggregate's state survives a rescale and the kill of either process", { timeout: 400_000 }, async () => {
   const cluster = await startCluster({ taskManagers: [1], settings: { "high-availability.storageDir": "state" } });
+  mkdirSync(join(cluster.directory, "in"));
   const id = await detach(
     cluster,
     `SET 'execution.checkpointing.dir' = 'checkpoints';

@@ -37,7 +37,7 @@ test("a result comes back as it went in, whole or sliced", async () => {
   const sql = `SELECT n, CAST(n AS DECIMAL(30, 2)) / 4 AS d, ARRAY[n, NULL] AS a, MAP['k', n] AS m, ROW(n, 'x') AS r,
     NULLIF(CAST(n AS STRING), '2') AS s, TIMESTAMP '2024-02-29 10:00:00.123' AS ts FROM (VALUES (1), (2), (3)) AS v (n) ORDER BY n`;
   const [table, rows] = [await db.query(sql), await db.rows(sql)];
-  await db.registerTable("whole", table);
+  await db.registerTable("whole", arrow.tableToIPC(table));
   await db.registerTable("part", table.slice(1));
   expect(await db.rows("SELECT * FROM whole ORDER BY n")).toEqual(rows);
   expect(await db.rows("SELECT * FROM part ORDER BY n")).toEqual(rows.slice(1));
@@ -72,6 +72,8 @@ test.each([
   [[{}], "a INT NOT NULL", "DataError", "it is NOT NULL"],
   [[], "a INT) WITH ('connector' = 'print'", "SqlError", "Expected only the table's columns"],
   [[], "a INT, b AS c", "SqlError", "Unknown column 'c'"],
+  [{ schema: { fields: [{ type: {} }] }, batches: [] }, undefined, "SqlError", "another copy of apache-arrow"],
+  [Buffer.from("not Arrow at all"), undefined, "DataError", "not a valid Arrow IPC"],
   ["text", undefined, "SqlError", "an array of objects or an Arrow table"],
   [arrow.tableFromArrays({ a: [1] }), "b INT", "SqlError", "The Arrow table has no column 'b'"],
   [arrow.tableFromArrays({ a: [1, null] }), "a DOUBLE NOT NULL", "DataError", "has a NULL in 'a'"],

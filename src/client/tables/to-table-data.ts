@@ -19,13 +19,15 @@ export async function toTableData(name: unknown, rows: unknown, declared: unknow
     const columns = declared ?? columnsText(inferFields(rows as object[]));
     return { name, columns, batches: objectBatches(rows, storedFields(columns)) };
   }
-  const { arrowBatches, arrowFields } = await import("./arrow-rows.js");
-  const columns = declared ?? columnsText(arrowFields(rows));
-  return { name, columns, batches: arrowBatches(rows, storedFields(columns)) };
+  const { arrowBatches, arrowFields, copyOf } = await import("./arrow-rows.js");
+  const table = copyOf(rows);
+  const columns = declared ?? columnsText(arrowFields(table));
+  return { name, columns, batches: arrowBatches(table, storedFields(columns)) };
 }
 
 /** By its shape, so that the library need not be loaded to tell. */
-function isArrow(value: unknown): value is Table {
+function isArrow(value: unknown): value is Table | Uint8Array {
+  if (value instanceof Uint8Array) return true;
   return typeof value === "object" && value !== null && "schema" in value && "batches" in value;
 }
 
