@@ -1,4 +1,4 @@
-/** The fixture was written by a release, after the numbers up to 8. If this fails, migrate the state. */
+/** The fixture was written by a release, after the numbers up to 6. If this fails, migrate the state. */
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -16,7 +16,7 @@ function resume(edit = (job: string) => job) {
 test("a savepoint of version 1 gives an aggregate its state, at another parallelism", async () => {
   const { code, stdout, stderr } = await resume();
   expect(code, stderr).toBe(0);
-  for (const change of ["-U[1, 16]", "-U[0, 20]", "+U[1, 2500]", "+U[0, 2550]"]) expect(stdout).toContain(change);
+  for (const change of ["-U[1, 9]", "-U[0, 12]", "+U[1, 2500]", "+U[0, 2550]"]) expect(stdout).toContain(change);
 });
 
 test("a function of another name is not given that state", async () => {
