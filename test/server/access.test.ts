@@ -141,7 +141,15 @@ test("with a token and TLS, every route asks for the token", async () => {
     taskManagerSettings: { "security.ssl.ca-file": certificate },
   });
   const [target, ca] = [cluster.url, readFileSync(certificate, "utf8")];
-  for (const path of ["/dashboard/data/cluster", "/health", "/overview", "/metrics", "/v1/jobs", "/weir/v1/slots", "/nothing"]) {
+  for (const path of [
+    "/dashboard/data/cluster",
+    "/health",
+    "/overview",
+    "/metrics",
+    "/v1/jobs",
+    "/weir/v1/slots",
+    "/nothing",
+  ]) {
     expect(await call(target + path, { ca }), path).toMatchObject({ status: 401 });
   }
   const config = await call(`${target}/jobmanager/config`, { ca, headers: { authorization: `Bearer ${token}` } });

@@ -110,7 +110,8 @@ test("a job manager with --job exits with the job's outcome, and a signal leaves
   const { jobs } = await cluster.rest("/jobs");
   await expect(cluster.openSession()).rejects.toThrow("started with --job");
   const requirements = `/jobs/${jobs[0].id}/resource-requirements`;
-  const bounds = { ["0".repeat(32)]: { parallelism: { lowerBound: 1, upperBound: 3 } } };
+  const bounds = { ["0".repeat(32)]: { parallelism: { lowerBound: 1, upperBound: 1 } } };
+  expect(await cluster.rest(requirements)).not.toEqual(bounds);
   await cluster.rest(requirements, "PUT", bounds);
   cluster.jobManager.signal("SIGTERM");
   expect(await cluster.jobManager.exited).toBe(143);
