@@ -1,5 +1,6 @@
 // Tests on a column of integers, which clear the bits of the rows that fail in a bitmap of 32-bit words. They take 16
-// rows at a time. `width` is 1 for u8 values, 2 for i16 and 4 for i32.
+// rows at a time. `width` is 1 for u8 values, 2 for i16 and 4 for i32. The tests of sets also take 8, for
+// whole numbers as f64, of which they see the low 32 bits.
 
 /** Keeps the rows whose value is one of the `span + 1` from `min` on. */
 export function keepRange(bitmap: usize, words: i32, values: usize, width: i32, min: i32, span: u32): void {
@@ -28,7 +29,16 @@ export function keepMembers(
 ): void {
   if (width == 1) keepMembersOf<u8>(bitmap, words, values, min, set, size);
   else if (width == 2) keepMembersOf<i16>(bitmap, words, values, min, set, size);
-  else keepMembersOf<i32>(bitmap, words, values, min, set, size);
+  else if (width == 4) keepMembersOf<i32>(bitmap, words, values, min, set, size);
+  else keepMembersOf<f64>(bitmap, words, values, min, set, size);
+}
+
+/** Keeps the rows for which bit `(value * factor) >>> shift` of `set` is 1. */
+export function keepHashed(bitmap: usize, words: i32, values: usize, width: i32, factor: i32, set: usize, shift: i32): void {
+  if (width == 1) keepHashedOf<u8>(bitmap, words, values, factor, set, shift);
+  else if (width == 2) keepHashedOf<i16>(bitmap, words, values, factor, set, shift);
+  else if (width == 4) keepHashedOf<i32>(bitmap, words, values, factor, set, shift);
+  else keepHashedOf<f64>(bitmap, words, values, factor, set, shift);
 }
 
 export function countRows(bitmap: usize, words: i32): i32 {
@@ -85,18 +95,33 @@ function keepLessOf<T>(bitmap: usize, words: i32, left: usize, right: usize, fli
 function keepMembersOf<T>(bitmap: usize, words: i32, values: usize, min: i32, set: usize, size: u32): void {
   const mins = i32x4.splat(min);
   const sizes = i32x4.splat(size);
-  const sevens = i32x4.splat(7);
-  const powers = i8x16(1, 2, 4, 8, 16, 32, 64, -128, 0, 0, 0, 0, 0, 0, 0, 0);
   for (const end = bitmap + 4 * words; bitmap < end; bitmap += 2, values += 16 * sizeof<T>()) {
     const a = i32x4.min_u(i32x4.sub(quarter<T>(values, 0), mins), sizes);
     const b = i32x4.min_u(i32x4.sub(quarter<T>(values, 1), mins), sizes);
     const c = i32x4.min_u(i32x4.sub(quarter<T>(values, 2), mins), sizes);
     const d = i32x4.min_u(i32x4.sub(quarter<T>(values, 3), mins), sizes);
-    const bytes = bytesAt(set, i32x4.shr_u(a, 3), i32x4.shr_u(b, 3), i32x4.shr_u(c, 3), i32x4.shr_u(d, 3));
-    const bits = narrow(v128.and(a, sevens), v128.and(b, sevens), v128.and(c, sevens), v128.and(d, sevens));
-    const masks = i8x16.swizzle(powers, bits);
-    store<u16>(bitmap, load<u16>(bitmap) & i8x16.bitmask(i8x16.eq(v128.and(bytes, masks), masks)));
+    store<u16>(bitmap, load<u16>(bitmap) & bitsAt(set, a, b, c, d));
   }
+}
+
+function keepHashedOf<T>(bitmap: usize, words: i32, values: usize, factor: i32, set: usize, shift: i32): void {
+  const factors = i32x4.splat(factor);
+  for (const end = bitmap + 4 * words; bitmap < end; bitmap += 2, values += 16 * sizeof<T>()) {
+    const a = i32x4.shr_u(i32x4.mul(quarter<T>(values, 0), factors), shift);
+    const b = i32x4.shr_u(i32x4.mul(quarter<T>(values, 1), factors), shift);
+    const c = i32x4.shr_u(i32x4.mul(quarter<T>(values, 2), factors), shift);
+    const d = i32x4.shr_u(i32x4.mul(quarter<T>(values, 3), factors), shift);
+    store<u16>(bitmap, load<u16>(bitmap) & bitsAt(set, a, b, c, d));
+  }
+}
+
+/** The bits at 16 positions. */
+function bitsAt(set: usize, a: v128, b: v128, c: v128, d: v128): i32 {
+  const bytes = bytesAt(set, i32x4.shr_u(a, 3), i32x4.shr_u(b, 3), i32x4.shr_u(c, 3), i32x4.shr_u(d, 3));
+  const sevens = i32x4.splat(7);
+  const bits = narrow(v128.and(a, sevens), v128.and(b, sevens), v128.and(c, sevens), v128.and(d, sevens));
+  const masks = i8x16.swizzle(i8x16(1, 2, 4, 8, 16, 32, 64, -128, 0, 0, 0, 0, 0, 0, 0, 0), bits);
+  return i8x16.bitmask(i8x16.eq(v128.and(bytes, masks), masks));
 }
 
 /** The bytes at 16 positions. If those lie close together, as in a small set or a sorted column, one load gets all. */
@@ -122,8 +147,15 @@ function fourBytesAt(set: usize, positions: v128): i32 {
 /** Four of the 16 values at an address, as i32. */
 function quarter<T>(values: usize, which: i32): v128 {
   const at = values + 4 * which * sizeof<T>();
+  if (sizeof<T>() == 8) return v128.shuffle<i32>(inLowWords(v128.load(at)), inLowWords(v128.load(at, 16)), 0, 2, 4, 6);
   if (sizeof<T>() == 1) return i32x4.extend_low_i16x8_u(v128.load8x8_u(at));
   return sizeof<T>() == 2 ? v128.load16x4_s(at) : v128.load(at);
+}
+
+/** Two doubles whose low words are those of two whole numbers. Below 2^53, a double counts in ones from 2^52 on. */
+function inLowWords(numbers: v128): v128 {
+  const high = f64x2.mul(f64x2.floor(f64x2.mul(numbers, f64x2.splat(1 / 4294967296.0))), f64x2.splat(4294967296.0));
+  return f64x2.add(f64x2.sub(numbers, high), f64x2.splat(4503599627370496.0));
 }
 
 /** Sixteen i32 as i8, with saturation. */

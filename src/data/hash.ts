@@ -9,7 +9,7 @@ import { itemTypeOf, type RowType, type SqlType, storageOf } from "./types.js";
 import { encodeUtf8 } from "./utf8.js";
 import type { Value } from "./value.js";
 
-const GOLDEN_RATIO = 0x9e3779b1 | 0;
+export const GOLDEN_RATIO = 0x9e3779b1 | 0;
 
 export const NULL_FOLD = 0x2545f491;
 

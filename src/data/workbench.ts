@@ -1,4 +1,5 @@
 import { FIRST_FREE_ADDRESS, loadKernels } from "../common/kernels.js";
+import type { NumberArray } from "./batch.js";
 
 /** A position in the workbench's memory. */
 export type Address = number;
@@ -16,6 +17,7 @@ interface RowKernels {
     set: Address,
     size: number,
   ): void;
+  keepHashed(bitmap: Address, words: number, values: Address, width: number, factor: number, set: Address, shift: number): void;
   countRows(bitmap: Address, words: number): number;
   listRows(bitmap: Address, words: number, positions: Address): number;
   markHolders(
@@ -58,7 +60,7 @@ export class Workbench {
   }
 
   /** Copies the entries of an array from `start` up to `end`, or as many as there are, and says where they begin. */
-  put(tray: Address, array: Uint8Array | Int16Array | Int32Array, start: number, end: number): Address {
+  put(tray: Address, array: NumberArray, start: number, end: number): Address {
     const from = array.byteOffset + start * array.BYTES_PER_ELEMENT;
     const to = array.byteOffset + Math.min(end, array.length) * array.BYTES_PER_ELEMENT;
     // V8 copies shared memory byte by byte unless both sides are aligned alike.

@@ -79,6 +79,21 @@ test("the keys of a join", () => {
   fc.assert(property, runs);
 });
 
+test("the keys of a join that lie far apart, in any width", () => {
+  const large = fc.oneof(fc.maxSafeInteger(), fc.integer(), fc.constantFrom(2 ** 53 - 1, 1 - 2 ** 53, 2 ** 32, -1));
+  const doubles = rowsOf(large).map((values) => [numbers(Float64Array.from(values))]);
+  const property = fc.property(fc.oneof(twoColumns, doubles), fc.nat(40), (columns, base) => {
+    const [probe, build] = refs(BIGINT);
+    const join = { type: "semi", buildColumns: [build], keys: [{ probe, build, nullsEqual: false }], residual: null };
+    const present = Float64Array.of(-(2 ** 40), 2 ** 40, ...columns[0].values.slice(100));
+    const table = buildJoinTable(join, [{ length: present.length, columns: [numbers(present)] }], new Lease(() => {}));
+    const [sieve] = new Probe(join, table, null).sieves;
+    expect(sieve.integerTest?.kind).toBe("hashed");
+    expectAgreement(sieve, refs(BIGINT), columns, base);
+  });
+  fc.assert(property, runs);
+});
+
 test("any test of a small dictionary", () => {
   const coded = fc.integer({ min: 1, max: 256 }).chain((entries) =>
     rowsOf(fc.nat(entries - 1)).map((codes) => ({

@@ -1,11 +1,10 @@
 import { classOf } from "../../../data/arrays.js";
-import type { Batch, Column, DictionaryColumn, NumberColumn } from "../../../data/batch.js";
+import type { Batch, Column, DictionaryColumn, NumberArray, NumberColumn } from "../../../data/batch.js";
 import { allRows } from "../../../data/gather.js";
+import { GOLDEN_RATIO } from "../../../data/hash.js";
 import { type Address, MAX_SHELVED_BYTES, TRAYS, workbench } from "../../../data/workbench.js";
 import { SMALL_DICTIONARY } from "../../../expr/code/operand.js";
 import { type IntegerTest, type SieveLoop, withAllRows } from "./sieve.js";
-
-type Integers = DictionaryColumn["codes"];
 
 /**
  * A loop that runs a SIMD kernel, if one suits the sieve and the sample's shape. Its bitmap must lie in the workbench.
@@ -18,13 +17,15 @@ export function kernelLoop(
   generate: () => SieveLoop,
 ): SieveLoop | undefined {
   const columns = at.map((index) => sample.columns[index]);
-  const loop = test && columns.every(isNarrowInteger) ? integerLoop(test, at, columns.map(integersOf)) : undefined;
+  const loop = test && columns.every(({ encoding }) => encoding === "number") ? integerLoop(test, at, columns.map(integersOf)) : undefined;
   return loop ?? (columns.length === 1 && hasFewValues(columns[0]) ? tabulatedLoop(generate(), at[0]) : undefined);
 }
 
-function integerLoop(test: IntegerTest, at: readonly number[], samples: readonly Integers[]): SieveLoop | undefined {
+function integerLoop(test: IntegerTest, at: readonly number[], samples: readonly NumberArray[]): SieveLoop | undefined {
   const { kernels } = workbench();
   const width = samples[0].BYTES_PER_ELEMENT;
+  const suits = "bits" in test ? test.bits.byteLength <= MAX_SHELVED_BYTES : width < 8;
+  if (!suits || samples.some((sample) => sample instanceof Float32Array)) return undefined;
   switch (test.kind) {
     case "range": {
       const [min, max] = [Math.max(test.min, -(2 ** 31)), Math.min(test.max, 2 ** 31 - 1)];
@@ -42,8 +43,12 @@ function integerLoop(test: IntegerTest, at: readonly number[], samples: readonly
         kernels.keepLess(bitmap.byteOffset, bitmap.length, left, right, width, test.inverted);
       };
     case "members":
-      if (test.bits.byteLength > MAX_SHELVED_BYTES) return undefined;
       return (input, base, bitmap) => keepMembers(input.columns[at[0]], base, bitmap, test.min, test.bits);
+    case "hashed":
+      return (input, base, bitmap) => {
+        const [values, set] = [put(TRAYS.left, input.columns[at[0]], base, bitmap), workbench().shelve(test.bits)];
+        kernels.keepHashed(bitmap.byteOffset, bitmap.length, values, width, GOLDEN_RATIO, set, test.shift);
+      };
   }
 }
 
@@ -57,7 +62,7 @@ function tabulatedLoop(plain: SieveLoop, at: number): SieveLoop {
       const length = dictionary === null ? 2 ** 8 : dictionary.offsets.length - 1;
       const each = new (classOf(integersOf(column)))(length);
       each.set(allRows(length));
-      const everyValue = column.encoding === "number" ? { ...column, values: each } : { ...column, codes: each };
+      const everyValue = column.encoding === "number" ? { ...column, values: each } : { ...column, codes: each as DictionaryColumn["codes"] };
       known = { dictionary, passing: withAllRows(new Int32Array((length + 31) >> 5), length) };
       plain({ length, columns: input.columns.with(at, everyValue) }, 0, known.passing);
     }
@@ -75,13 +80,8 @@ function put(tray: Address, column: Column, base: number, bitmap: Int32Array): A
   return workbench().put(tray, integersOf(column), base, base + 32 * bitmap.length);
 }
 
-function integersOf(column: Column): Integers {
-  return column.encoding === "dictionary" ? column.codes : ((column as NumberColumn).values as Integers);
-}
-
-function isNarrowInteger(column: Column): boolean {
-  if (column.encoding !== "number") return false;
-  return !(column.values instanceof Float64Array || column.values instanceof Float32Array);
+function integersOf(column: Column): NumberArray {
+  return column.encoding === "dictionary" ? column.codes : (column as NumberColumn).values;
 }
 
 function hasFewValues(column: Column): boolean {

@@ -12,7 +12,7 @@ export interface Sieve {
   readonly columns: readonly ColumnRef[];
   /** Gives code for 1 if the row may pass, and 0 if not. It may also leave by `row.skip`. */
   write(row: RowCode): string;
-  /** Set if a kernel can make the test, where the columns are narrow integers. */
+  /** Set if a kernel can make the test, where the columns are plain numbers. */
   readonly integerTest?: IntegerTest;
 }
 
@@ -22,7 +22,9 @@ export type IntegerTest =
   /** The first column is less than the second or, if `inverted`, is not. */
   | { readonly kind: "less"; readonly inverted: boolean }
   /** Bit `value - min` is set. */
-  | { readonly kind: "members"; readonly min: number; readonly bits: Int32Array };
+  | { readonly kind: "members"; readonly min: number; readonly bits: Int32Array }
+  /** Bit `mix(0, value | 0) >>> shift` is set. */
+  | { readonly kind: "hashed"; readonly shift: number; readonly bits: Int32Array };
 
 /** Clears, in a bitmap of the rows from `base` on, the bits of those that fail. */
 export type SieveLoop = (input: Batch, base: number, bitmap: Int32Array) => void;

@@ -4,6 +4,7 @@ import { countBits } from "../../../data/bits.js";
 import { hashRows } from "../../../data/hash.js";
 import type { Lease } from "../../../data/memory.js";
 import { type SqlType, storageOf } from "../../../data/types.js";
+import { buildKeyFilters, type KeyFilter } from "./key-filter.js";
 
 /** Finds the build rows that may match a key. They form a chain: `heads[bucket]`, then `next[row]`, until -1. */
 export type JoinIndex = Chains & (RangeIndex | SortedIndex | KeySet | HashIndex | { readonly kind: "one-chain" });
@@ -49,6 +50,7 @@ export interface KeyBitmap {
 interface HashIndex {
   readonly kind: "hash";
   readonly shift: number;
+  readonly filters: readonly KeyFilter[];
 }
 
 export interface BuildKey {
@@ -70,6 +72,7 @@ const MIN_HASH_BITS = 12;
 export function buildJoinIndex(keys: readonly BuildKey[], rows: number, findsRows: boolean, memory: Lease): JoinIndex {
   const index = chooseIndex(keys, rows, findsRows);
   for (const part of Object.values(index)) if (part instanceof Int32Array) memory.hold(part.byteLength);
+  if (index.kind === "hash") for (const { bits } of index.filters) memory.hold(bits.byteLength);
   return index;
 }
 
@@ -89,7 +92,7 @@ function indexHashes(keys: readonly BuildKey[], rows: number): JoinIndex {
   const buckets = hashRows(columns, types, rows);
   shiftAll(buckets, shift);
   dropNullKeys(buckets, keys);
-  return { kind: "hash", shift, ...link(buckets, 2 ** (32 - shift)) };
+  return { kind: "hash", shift, filters: buildKeyFilters(keys, rows), ...link(buckets, 2 ** (32 - shift)) };
 }
 
 function indexRange(keys: readonly BuildKey[], key: number, rows: number, findsRows: boolean): JoinIndex | undefined {

@@ -9,6 +9,7 @@ import type { RowCode } from "../../codegen/row-code.js";
 import type { Sieve } from "../../codegen/sieves/sieve.js";
 import type { KeyBitmap } from "./join-index.js";
 import { type JoinTable, padsProbeRows } from "./join-table.js";
+import { keyFilterSieve } from "./key-filter.js";
 
 /** The probe side of a hash join, as a step of a fused loop. */
 export class Probe implements Step {
@@ -49,7 +50,9 @@ export class Probe implements Step {
       const { present, head } = this.writeFind(writer, operands, skip);
       return present ?? `(~${head} >>> 31)`;
     };
-    return [{ columns, write }];
+    const filters = index.kind === "hash" ? index.filters : [];
+    const filtering = filters.map((filter) => keyFilterSieve(filter, columns[filter.key]));
+    return filters.length === keys.length ? filtering : [...filtering, { columns, write }];
   }
 
   write(row: RowCode): void {

@@ -1,0 +1,54 @@
+import type { NumberArray } from "../../../data/batch.js";
+import { mix } from "../../../data/hash.js";
+import { storageOf } from "../../../data/types.js";
+import { MAX_SHELVED_BYTES } from "../../../data/workbench.js";
+import { NEVER } from "../../../expr/code/operand.js";
+import type { ColumnRef } from "../../../expr/expr.js";
+import type { Sieve } from "../../codegen/sieves/sieve.js";
+import type { BuildKey } from "./join-index.js";
+
+/** A Bloom filter with one hash, over an integer key whose values lie too far apart for a bit each. */
+export interface KeyFilter {
+  /** Which of the join's keys it is for. */
+  readonly key: number;
+  readonly shift: number;
+  readonly bits: Int32Array;
+}
+
+/** At most one absent key in so many passes. */
+const BITS_PER_ROW = 16;
+const MIN_BITS = 2 ** 17;
+const MAX_FILTERS = 2;
+
+export function buildKeyFilters(keys: readonly BuildKey[], rows: number): KeyFilter[] {
+  const size = Math.min(Math.max(BITS_PER_ROW * rows, MIN_BITS), 8 * MAX_SHELVED_BYTES);
+  const shift = Math.clz32(size - 1);
+  const filters: KeyFilter[] = [];
+  keys.forEach(({ column, type, nullsEqual }, key) => {
+    if (column.encoding !== "number" || storageOf(type) !== "exact" || nullsEqual) return;
+    if (filters.length < MAX_FILTERS) filters.push({ key, shift, bits: hashedBits(column.values, shift) });
+  });
+  return filters;
+}
+
+export function keyFilterSieve({ shift, bits }: KeyFilter, probe: ColumnRef): Sieve {
+  return {
+    columns: [probe],
+    integerTest: { kind: "hashed", shift, bits },
+    write({ writer, compiler, skip }) {
+      const key = compiler.compile(probe);
+      if (key.isNull !== NEVER) writer.line(`if (${key.isNull}) ${skip}`);
+      const bit = writer.constant(`mix(0, ${key.value} | 0) >>> ${writer.bind(shift, "shift")}`, "bit");
+      return `((${writer.bind(bits, "bits")}[${bit} >> 5] >> ${bit}) & 1)`;
+    },
+  };
+}
+
+function hashedBits(values: NumberArray, shift: number): Int32Array {
+  const bits = new Int32Array(2 ** (27 - shift));
+  for (let row = 0; row < values.length; row++) {
+    const bit = mix(0, values[row] | 0) >>> shift;
+    bits[bit >> 5] |= 1 << bit;
+  }
+  return bits;
+}
