@@ -34,7 +34,15 @@ export function keepMembers(
 }
 
 /** Keeps the rows for which bit `(value * factor) >>> shift` of `set` is 1. */
-export function keepHashed(bitmap: usize, words: i32, values: usize, width: i32, factor: i32, set: usize, shift: i32): void {
+export function keepHashed(
+  bitmap: usize,
+  words: i32,
+  values: usize,
+  width: i32,
+  factor: i32,
+  set: usize,
+  shift: i32,
+): void {
   if (width == 1) keepHashedOf<u8>(bitmap, words, values, factor, set, shift);
   else if (width == 2) keepHashedOf<i16>(bitmap, words, values, factor, set, shift);
   else if (width == 4) keepHashedOf<i32>(bitmap, words, values, factor, set, shift);

@@ -17,7 +17,15 @@ interface RowKernels {
     set: Address,
     size: number,
   ): void;
-  keepHashed(bitmap: Address, words: number, values: Address, width: number, factor: number, set: Address, shift: number): void;
+  keepHashed(
+    bitmap: Address,
+    words: number,
+    values: Address,
+    width: number,
+    factor: number,
+    set: Address,
+    shift: number,
+  ): void;
   countRows(bitmap: Address, words: number): number;
   listRows(bitmap: Address, words: number, positions: Address): number;
   markHolders(

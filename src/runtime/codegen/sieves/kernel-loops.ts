@@ -17,7 +17,10 @@ export function kernelLoop(
   generate: () => SieveLoop,
 ): SieveLoop | undefined {
   const columns = at.map((index) => sample.columns[index]);
-  const loop = test && columns.every(({ encoding }) => encoding === "number") ? integerLoop(test, at, columns.map(integersOf)) : undefined;
+  const loop =
+    test && columns.every(({ encoding }) => encoding === "number")
+      ? integerLoop(test, at, columns.map(integersOf))
+      : undefined;
   return loop ?? (columns.length === 1 && hasFewValues(columns[0]) ? tabulatedLoop(generate(), at[0]) : undefined);
 }
 
@@ -62,7 +65,10 @@ function tabulatedLoop(plain: SieveLoop, at: number): SieveLoop {
       const length = dictionary === null ? 2 ** 8 : dictionary.offsets.length - 1;
       const each = new (classOf(integersOf(column)))(length);
       each.set(allRows(length));
-      const everyValue = column.encoding === "number" ? { ...column, values: each } : { ...column, codes: each as DictionaryColumn["codes"] };
+      const everyValue =
+        column.encoding === "number"
+          ? { ...column, values: each }
+          : { ...column, codes: each as DictionaryColumn["codes"] };
       known = { dictionary, passing: withAllRows(new Int32Array((length + 31) >> 5), length) };
       plain({ length, columns: input.columns.with(at, everyValue) }, 0, known.passing);
     }
