@@ -6,6 +6,8 @@ import type { Engine, EngineSetup } from "./engine.js";
 
 /** Weir or, with a target, Flink. Both get the same SQL. */
 export async function openEngine({ directory, from, options, slots, target }: EngineSetup): Promise<Engine> {
+  // The first `query` would load it, and that may be a timed one.
+  await import("apache-arrow");
   const db = await connect({ options, slots, target });
   await db.execute(from === "tbl" ? tblDefinitions(directory) : fileTableDefinitions(directory));
   if (from === "memory") {
