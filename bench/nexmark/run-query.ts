@@ -36,7 +36,9 @@ export async function columnsOf(folder: string, { sql }: NexmarkQuery): Promise<
   const db = await connect();
   try {
     const columns = [];
-    for await (const { row } of db.stream(`${tableDefinitions(folder)}${sideInputDefinition(folder, false)} DESCRIBE ${sql}`)) {
+    for await (const { row } of db.stream(
+      `${tableDefinitions(folder)}${sideInputDefinition(folder, false)} DESCRIBE ${sql}`,
+    )) {
       columns.push({ name: `\`${row.name as string}\``, type: (row.type as string).replace(/ \*\w+\*$/, "") });
     }
     return columns;

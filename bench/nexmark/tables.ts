@@ -21,7 +21,10 @@ export const EVENT_TABLES = Object.keys(COLUMNS) as EventTable[];
 /** The folder with a JSON file for each table, which is written the first time. */
 export function nexmarkFiles(events: number, seed: number): Promise<string> {
   return filledOnce(join(cacheRoot(), `nexmark-v${CACHE_VERSION}`, `${events}-${seed}`), async (folder) => {
-    await writeFile(join(folder, "side.csv"), Array.from({ length: SIDE_ROWS }, (_, key) => `${key},item ${key}\n`).join(""));
+    await writeFile(
+      join(folder, "side.csv"),
+      Array.from({ length: SIDE_ROWS }, (_, key) => `${key},item ${key}\n`).join(""),
+    );
     for (const table of EVENT_TABLES)
       await writeFile(join(folder, `${table}.json`), lines(eventsOf(table, events, seed)));
   });
