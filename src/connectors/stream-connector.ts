@@ -65,6 +65,8 @@ export interface StreamReader {
   readonly events: AsyncIterable<SourceEvent>;
   /** Names what is to come when splits come and go. While there is none, this stands in for a caught-up one. */
   readonly awaits?: string;
+  /** The unread records of all its splits, if it can tell that even while no event is asked for. */
+  lag?(): number | undefined;
   /** These positions are now part of a complete checkpoint. Must not throw. */
   checkpointed?(positions: ReadonlyMap<string, Json>): Promise<void>;
 }

@@ -33,6 +33,18 @@ describeKafka("reading topics", () => {
       { "retention.ms": -1 },
     );
 
+  test("a reader that is not asked for events still sees its lag grow", async () => {
+    const topic = await topicWith([{ value: "first" }]);
+    const { reader, take } = await openReader(tableOf(kafka, topic));
+    await take(1);
+    expect(reader.lag()).toBe(0);
+    await kafka.produce(
+      topic,
+      numbered(5).map((value) => ({ value })),
+    );
+    await vi.waitFor(() => expect(reader.lag()).toBe(5), 30_000);
+  });
+
   test("starts and ends where its modes say", async () => {
     const topic = await timed();
     const from = (mode, more) => readAll(kafka, topic, { "scan.startup.mode": mode, ...more });

@@ -14,14 +14,17 @@ import { murmur2 } from "../records/checksums.js";
 import { rowDecoder } from "./decode-rows.js";
 import { Fetcher } from "./fetcher.js";
 import type { ReadSpec } from "./kafka-source.js";
+import { LagWatch } from "./lag-watch.js";
 import { isBounded, NO_OFFSET, noGroupOffset, type Split } from "./plan-splits.js";
 
 /** A stream's position in a partition is a `Split`, under the partition's id. */
 export function readStream(json: Json, context: ReaderContext): StreamReader {
   const spec = json as unknown as ReadSpec;
   const group = GROUP_ID.read(spec.table.options);
+  const lag = new LagWatch();
   return {
-    events: streamEvents(spec, context),
+    events: streamEvents(spec, context, lag),
+    lag: () => lag.records,
     ...(group !== undefined && { checkpointed: groupCommitter(spec, group, context) }),
   };
 }
@@ -49,7 +52,7 @@ export async function* read(json: Json, splits: readonly Json[], slot: SlotConte
   }
 }
 
-async function* streamEvents(spec: ReadSpec, context: ReaderContext): AsyncGenerator<SourceEvent> {
+async function* streamEvents(spec: ReadSpec, context: ReaderContext, lag: LagWatch): AsyncGenerator<SourceEvent> {
   const { options } = spec.table;
   const client = new KafkaClient(
     spec.client,
@@ -65,6 +68,7 @@ async function* streamEvents(spec: ReadSpec, context: ReaderContext): AsyncGener
       .map((split) => withOffset(split, spec));
     const fetcher = new Fetcher(client, OFFSET_RESET.read(options), context);
     fetcher.add(splits);
+    void lag.run(client);
     const intervalMs = DISCOVERY.read(options);
     if (intervalMs > 0 && !isBounded(options)) {
       const known = new Set(splits.map(partitionId));
@@ -81,6 +85,7 @@ async function* streamEvents(spec: ReadSpec, context: ReaderContext): AsyncGener
         continue;
       }
       const [split, position] = [partitionId(event.split), event.split];
+      lag.reached(position, event.kind === "records" ? event.lag : 0);
       if (event.kind === "records")
         yield { kind: "rows", split, position, batch: await decode(event.records, position), lag: event.lag };
       else yield event.kind === "finished" ? { kind: "finished", split, position } : { kind: "caught-up", split };

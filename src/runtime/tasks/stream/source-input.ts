@@ -114,7 +114,9 @@ export class SourceInput implements StreamInput {
 
   figures(): SourceFigures | null {
     const figures = this.splits?.figures() ?? null;
-    return figures && this.phase === "ended" ? { ...figures, slowest: null } : figures;
+    if (figures === null) return null;
+    const lag = this.reader?.lag?.() ?? figures.lag;
+    return { ...figures, lag, slowest: this.phase === "ended" ? null : figures.slowest };
   }
 
   async close(): Promise<void> {
