@@ -23,7 +23,7 @@ const benchmarks = {
 await buildKernels();
 await buildWeb();
 rmSync("dist/chunks", { recursive: true, force: true });
-await bundle(product, "dist", [keepTogether("src/client/session.ts")]);
+await bundle(product, "dist", [keepTogether("src/client/session.ts", "src/cli/run.ts")]);
 await bundle(threads, "dist", [keepTogether("src/runtime/tasks/slot.ts", "src/runtime/operators/chain.ts")]);
 if (process.argv.includes("--bench")) {
   rmSync("dist/bench/chunks", { recursive: true, force: true });
