@@ -2,6 +2,12 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { format } from "prettier";
 import { describe, expect, test } from "vitest";
+import { AUTOSCALER_OPTIONS } from "../src/options/autoscaler-options.js";
+import { CLUSTER_OPTIONS } from "../src/options/cluster-options.js";
+import { DEPLOYMENT_OPTIONS } from "../src/options/deployment-options.js";
+import { SCALING_OPTIONS } from "../src/options/scaling-options.js";
+import { SERVER_OPTIONS } from "../src/options/server-options.js";
+import { STORAGE_OPTIONS } from "../src/options/storage-options.js";
 import { PLANNER_OPTIONS } from "../src/options/planner-options.js";
 import { runtimeOptions } from "../src/options/runtime-options.js";
 import { CLIENT_OPTIONS, SESSION_OPTIONS } from "../src/options/session-options.js";
@@ -51,7 +57,17 @@ function section([title, options]) {
 }
 
 test("docs/options.md lists every option as it is defined", async () => {
-  const sections = { Session: CLIENT_OPTIONS, Planning: PLANNER_OPTIONS, "Running and recovery": runtimeOptions };
+  const sections = {
+    Session: CLIENT_OPTIONS,
+    Planning: PLANNER_OPTIONS,
+    "Running and recovery": runtimeOptions,
+    S3: STORAGE_OPTIONS,
+    Scaling: SCALING_OPTIONS,
+    "Autoscaling and adaptive batches": AUTOSCALER_OPTIONS,
+    "Cluster processes": CLUSTER_OPTIONS,
+    "The job manager's service": SERVER_OPTIONS,
+    Deployment: DEPLOYMENT_OPTIONS,
+  };
   const keys = Object.values(sections).flatMap((options) => options.map(({ key }) => key));
   expect(keys).toEqual([...new Set(SESSION_OPTIONS.map(({ key }) => key))]);
   const page = [INTRODUCTION, ...Object.entries(sections).map(section)].join("\n\n");
