@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { maskSecrets } from "../../src/sql/catalog/secrets.js";
+import { holdsSecret, maskSecrets } from "../../src/sql/catalog/secrets.js";
 
 test.each([
   "WITH ('passwd' = 'hunter2', 'b' = 'c')",
@@ -16,4 +16,17 @@ test.each([
 test("other text is left alone", () => {
   const text = "SET parallelism.default=4; SELECT 'a' = 'b', token = 1 FROM 'file:///a:b' WHERE name = 'password'";
   expect(maskSecrets(text)).toBe(text);
+});
+
+test.each([
+  ["SET 's3.secret-key' 'hunter2'", true],
+  ["WITH ('password': 'hunter2')", true],
+  [`WITH ('password' = "hunter2")`, true],
+  ["WITH ('password' = hunter2)", true],
+  ["WITH ('password' = '${env:KEY}', 'topic' = 'tokens')", false],
+  [`WITH ('sasl.jaas.config' = 'Plain required username="token" password="\${env:KEY}";')`, false],
+  ["RESET 's3.secret-key';", false],
+  ["SELECT * FROM 'tokens.csv' WHERE kind IN ('token', 'word')", false],
+])("a slip in the syntax does not hide a secret from the history: %s", (text, expected) => {
+  expect(holdsSecret(text)).toBe(expected);
 });

@@ -7,6 +7,8 @@ const URL_PARAMETER = /([?&;](?:password|pwd|secret|token|sig|signature)=)((?:[^
 /** A key, quoted or not, and the string that it is given, which may lack its end. */
 const QUOTED_VALUE = /(?<![\w.-])(([\w.-]+)['"`]?\s*=\s*')([^']*(?:''[^']*)*)/g;
 const BARE_VALUE = /(\bSET\s+'?([\w.-]+)'?\s*=\s*)([^\s';]+)/gi;
+/** A key that is given a value in a way that will not parse: `'key' 'value'`, `'key': 'value'` or `'key' = "value"`. */
+const MISTYPED_KEY = /['"]([\w.-]+)(?=['"](?!\s*=\s*')\s*(?:['"]|[=:>]+\s*['"\w]))/g;
 
 /** Such as `${env:KEY}`, `user:${env:KEY}`, or a JAAS line whose password is one. */
 const ENDS_IN_REFERENCE = /(^|[\s:="'])\$\{env:\w+\}["';\s]*$|password\s*=\s*["']+\$\{env:\w+\}["']/i;
@@ -35,6 +37,7 @@ export function maskSecrets(text: string, mask: (secret: string) => string = sta
 /** Comments may hold a secret, and may also stand between a key and its value. */
 export function holdsSecret(text: string): boolean {
   const withoutComments = text.replace(/('[^']*')|--.*|\/\*(?!\+)[^]*?\*\//g, "$1 ");
+  if (Array.from(withoutComments.matchAll(MISTYPED_KEY)).some(([, key]) => SECRET_KEY.test(key))) return true;
   return maskSecrets(text) !== text || maskSecrets(withoutComments) !== withoutComments;
 }
 
