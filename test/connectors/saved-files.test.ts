@@ -278,6 +278,9 @@ describe("declared tables", () => {
     await expect(readFile("csv", file('"1,5",2025-01-01'), fields)).rejects.toThrow("'csv.decimal-separator'");
     await expect(readFile("csv", file("1,2025/01/01"), fields)).rejects.toThrow("line 1, column 3: cannot read");
     await expect(readFile("csv", file("n,day\n"), fields)).rejects.toThrow("set 'csv.header' = 'true'");
+    await expect(readFile("csv", file("n,day\nn,day\n"), fields, { "csv.header": "true" })).rejects.toThrow(
+      "may repeat the header",
+    );
     await expect(readFile("csv", file(windows1252("é")), fieldsOf({ s: STRING }))).rejects.toThrow("'csv.charset'");
     expect(await readFile("csv", file(",\n"), fields)).toEqual([[null, null]]);
     const options = { "csv.decimal-separator": ",", "csv.date-order": "DMY", "csv.skip-lines": "1" };

@@ -45,7 +45,11 @@ export class CsvDecoder implements RecordDecoder {
       ignoreErrors: dialect.ignoreErrors,
       decimalComma: dialect.decimalSeparator === ",",
       charsetKey: ofFiles ? CHARSET.key : undefined,
-      advise: schema.inferred ? adviceForInferred : ofFiles ? adviceForDeclared : undefined,
+      advise: schema.inferred
+        ? adviceForInferred
+        : ofFiles
+          ? (text, field) => adviceForDeclared(text, field, dialect.header)
+          : undefined,
       warn: (message) => context.warn(message),
     };
     this.parsers = request.columns.map(({ index }) => {

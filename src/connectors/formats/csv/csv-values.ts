@@ -55,8 +55,12 @@ export function adviceForInferred(_: string, { name }: Field): string {
   );
 }
 
-export function adviceForDeclared(text: string, { name, type }: Field): string {
-  if (text.trim().toLowerCase() === name.toLowerCase()) return "If this line is a header, set 'csv.header' = 'true'.";
+export function adviceForDeclared(text: string, { name, type }: Field, hasHeader: boolean): string {
+  if (text.trim().toLowerCase() === name.toLowerCase()) {
+    return hasHeader
+      ? "This line may repeat the header, as when files were joined."
+      : "If this line is a header, set 'csv.header' = 'true'.";
+  }
   if (isNumeric(type) && /^-?\d[\d.]*,[\d.,]+$/.test(text)) return `Check the option '${DECIMAL_SEPARATOR.key}'.`;
   return isMoment(type) && plainMoment(text, "DMY") !== text ? `Check the option '${DATE_ORDER.key}'.` : "";
 }
