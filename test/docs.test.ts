@@ -18,9 +18,16 @@ const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `do
   (page) => page.endsWith(".md") && existsSync(join(ROOT, page)),
 );
 
+function writeHereDocument(command: string, directory: string): void {
+  const [, name, text] = /^cat > (\S+) <<'EOF'\r?\n([^]*?)^EOF/m.exec(command);
+  writeFileSync(join(directory, name), text);
+}
+
 describe("the examples run", () => {
   for (const page of pages) {
-    const blocks = [...readFileSync(join(ROOT, page), "utf8").matchAll(/^ *```(sql|js)\r?\n([^]*?)^ *```/gm)];
+    const blocks = [
+      ...readFileSync(join(ROOT, page), "utf8").matchAll(/^ *```(sql|js|sh(?=\r?\ncat > ))\r?\n([^]*?)^ *```/gm),
+    ];
     if (blocks.length === 0) continue;
 
     test(page, async () => {
@@ -30,6 +37,7 @@ describe("the examples run", () => {
         // A block that starts with a file's name is that file.
         const file = /^\/\/ (\w+\.mjs)\n/.exec(source)?.[1];
         if (language === "sql") await runSql(session, source);
+        else if (language === "sh") writeHereDocument(source, directory);
         else if (file !== undefined) writeFileSync(join(directory, file), source);
         else expect(await runProgram(source, directory), source).toMatchObject({ code: 0 });
       }
