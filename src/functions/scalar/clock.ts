@@ -24,7 +24,7 @@ const start = prepared(
       startMs,
 );
 
-const processingTime = prepared((_call, context) => () => context.nowMs?.() ?? Date.now());
+const processingTime = prepared((_call, context) => () => context.nowMs?.() ?? context.startMs);
 
 const currentWatermark = prepared(({ result }, context) => () => {
   const { watermark = -Infinity } = context;
