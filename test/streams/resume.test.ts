@@ -177,15 +177,15 @@ describe("what is stored", () => {
     await runUntil(1, "SIGINT", windowed());
     const folder = join(cwd, "checkpoints", "totals");
     const checkpoint = readdirSync(folder).find((name) => name.startsWith("chk-"));
-    const inside = readdirSync(join(folder, checkpoint)).map((name) => join(checkpoint, name));
-    for (const name of ["statements.json", inside[0], inside.at(-1)]) {
+    const state = join("shared", readdirSync(join(folder, "shared"))[0]);
+    for (const name of ["statements.json", join(checkpoint, "_metadata"), state]) {
       const bytes = readFileSync(join(folder, name));
       const middle = bytes.length >> 1;
       writeFileSync(join(folder, name), Uint8Array.from(bytes).fill(bytes[middle] ^ 1, middle, middle + 1));
       const { code, stderr } = await run(windowed());
       expect([code, stderr]).toEqual([1, expect.stringMatching(/corrupt/)]);
       expect(stderr).toContain(name);
-      if (name !== inside.at(-1)) writeFileSync(join(folder, name), bytes);
+      if (name !== state) writeFileSync(join(folder, name), bytes);
     }
     expect(table("totals")).toEqual(["1"]);
     await runUntil(2, "SIGINT", windowed(), "--fresh");
