@@ -8,8 +8,10 @@ import { BIGINT } from "../../../src/data/types.js";
 import { JOB_GRAPH_VERSION, type JobGraph } from "../../../src/planner/job-graph.js";
 import type { RunningJob } from "../../../src/runtime/cluster/cluster.js";
 import { EmbeddedCluster } from "../../../src/runtime/cluster/embedded-cluster.js";
+import { linkToBuild } from "../../support/bundles.js";
 
 const root = mkdtempSync(join(tmpdir(), "weir-test-"));
+linkToBuild(root);
 afterAll(() => rmSync(root, { recursive: true, force: true }));
 
 const slotEntry = join(root, "slot.mjs");

@@ -9,10 +9,12 @@ import { BIGINT } from "../../../src/data/types.js";
 import type { StreamJobGraph } from "../../../src/planner/job-graph.js";
 import { CheckpointStore } from "../../../src/runtime/checkpoint/checkpoint-store.js";
 import { EmbeddedCluster } from "../../../src/runtime/cluster/embedded-cluster.js";
+import { linkToBuild } from "../../support/bundles.js";
 import { CONTROL } from "./controls.js";
 import { sorted } from "./stream-graphs.js";
 
 const root = mkdtempSync(join(tmpdir(), "weir-test-"));
+linkToBuild(root);
 
 export function bundle(name: string): string {
   const outfile = join(root, `${name}.mjs`);
