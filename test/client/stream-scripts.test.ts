@@ -21,9 +21,13 @@ function runner() {
   };
 }
 
-test("a stream without an end warns that it holds up later INSERTs, and the last one does not", async () => {
-  const run = runner();
-  expect((await run(INTO_A + INTO_B)).warnings).toEqual([expect.stringContaining("EXECUTE STATEMENT SET")]);
+test("a stream without an end warns that it holds up later INSERTs, and one with a LIMIT does not", async () => {
+  expect((await runner()(INTO_A + INTO_B)).warnings).toEqual([]);
+  const [warnings, stopping] = [[], new AbortController()];
+  const observer = { onWarning: (message) => warnings.push(message), onStarted: () => stopping.abort() };
+  const script = `INSERT INTO a SELECT n FROM endless; ${INTO_B}`;
+  await expect(runner()(script, { observer, signal: stopping.signal })).rejects.toThrow(CancelledError);
+  expect(warnings).toEqual([expect.stringContaining("EXECUTE STATEMENT SET")]);
 });
 
 test("a job that is named after its sinks does not start over unasked when it gains or loses one", async () => {
