@@ -37,7 +37,9 @@ export function graphOf(vertices: Record<string, object>, links: string[], setti
     const inputs = [edges.filter((edge) => edge.to === id && edge.exchange === "pipelined").map((edge) => edge.id)];
     const columns = { inputColumns: [key, time], outputColumns: [key, time] };
     const common = { id, name, parallelism: 1, slotSharingGroup: "default", operators: [], sink: null, ...columns };
-    const stream = isBatch(name) ? {} : { streaming: true, maxParallelism: 128, input: { kind: "stream-edges", inputs } };
+    const stream = isBatch(name)
+      ? {}
+      : { streaming: true, maxParallelism: 128, input: { kind: "stream-edges", inputs } };
     return { ...common, ...stream, ...vertices[name] };
   };
   const context = { timeZone: "UTC", startMs: 0 };
