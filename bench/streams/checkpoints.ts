@@ -16,7 +16,7 @@ export function addCheckpoints(program: Command): void {
   program
     .command("checkpoints")
     .description("measure what a checkpoint every second costs a count over a million keys")
-    .option("--events <count>", "after the million that make the keys", parseCount, 20_000_000)
+    .option("--events <count>", "after the million that make the keys", parseCount, 12_000_000)
     .option("--runs <count>", "the pairs of runs, of which the median counts", parseCount, 3)
     .action(async (flags: Flags) => {
       for (const active of [KEYS, KEYS / 100]) await compare(active, flags);

@@ -9,6 +9,8 @@ import { rowsOf, Topics, UP_TO_NOW } from "./topics.js";
 
 const PARTITIONS = 2;
 const SEND_EVERY_MS = 5;
+/** After a stall, the events that are due would not fit one request. */
+const MAX_EVENTS_PER_SEND = 2000;
 /** The filter keeps one event in this many. */
 const KEPT = 10;
 const PADDING = "x".repeat(150);
@@ -29,8 +31,8 @@ export function addKafkaLatency(program: Command): void {
     .command("kafka-latency")
     .description("measure the latency of Weir and Flink on a filter from topic to topic, at least once")
     .option("--rate <count>", "events a second", parseCount, 20_000)
-    .option("--seconds <count>", "how long each engine is measured", parseCount, 20)
-    .option("--warm-up <seconds>", "how long each runs under the same load before that", parseCount, 20)
+    .option("--seconds <count>", "how long each engine is measured", parseCount, 15)
+    .option("--warm-up <seconds>", "how long each runs under the same load before that", parseCount, 15)
     .option("--weir-only", "do not start Flink")
     .action(async (flags: Flags) => {
       const topics = await Topics.start();
@@ -99,7 +101,11 @@ async function send(
   const startMs = performance.now();
   for (let id = from, round = 0; id < to; round++) {
     await delay(Math.max(0, startMs + (round + 1) * SEND_EVERY_MS - performance.now()));
-    const due = Math.min(to, from + Math.floor(((performance.now() - startMs) * rate) / 1000));
+    const due = Math.min(
+      to,
+      id + MAX_EVENTS_PER_SEND,
+      from + Math.floor(((performance.now() - startMs) * rate) / 1000),
+    );
     const messages: kafkajs.Message[] = [];
     for (; id < due; id++) {
       const value = JSON.stringify({ id, price: Math.abs(id % KEPT), note: PADDING });

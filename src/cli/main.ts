@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError, Option } from "commander";
 import { didYouMean } from "../common/nearest.js";
+import { startSpareThread } from "../runtime/cluster/slot-threads.js";
 import { VERSION } from "../common/version.js";
 import {
   addSetting,
@@ -49,7 +50,9 @@ program
   .option("-e, --execute <sql>", "run these statements instead of a file")
   .option("--ui", "serve the dashboard, and keep it up after the script until Ctrl-C")
   .action(async (file: string | undefined, { execute, ui }: { execute?: string; ui?: boolean }) => {
-    await (await import("./run.js")).runScript(file, execute, { ...program.opts<Flags>(), ui });
+    const flags = { ...program.opts<Flags>(), ui };
+    if (flags.target === undefined) startSpareThread();
+    await (await import("./run.js")).runScript(file, execute, flags);
   });
 
 program

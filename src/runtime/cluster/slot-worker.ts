@@ -1,5 +1,4 @@
-import { setFlagsFromString } from "node:v8";
-import { Worker } from "node:worker_threads";
+import type { Worker } from "node:worker_threads";
 import { messageOf } from "../../common/errors.js";
 import type { MemoryPool } from "../../data/memory.js";
 import type { AttemptId, SlotId } from "../scheduler/events.js";
@@ -17,20 +16,12 @@ import {
 } from "../tasks/protocol.js";
 import { describeError } from "../tasks/task-error.js";
 import type { TaskManagerReport } from "./protocol.js";
+import { takeSlotThread } from "./slot-threads.js";
 import type { Network } from "./task-manager.js";
 import { startTimer } from "./timer.js";
 
-/** Only the profilers' flags are passed on. Others, such as --input-type, can keep a thread from starting. */
-const THREAD_FLAGS = process.execArgv.filter((flag) => /^--(cpu|heap)-prof($|-(dir|interval)=)/.test(flag));
-
-/**
- * V8 counts buffers towards a heap's limit, which for a slot's small heap means a full collection after every 8 MB of
- * batches. This raises that floor. It is read when a thread starts, so the heap of the calling program is not affected.
- */
-const HEAP_FLOOR_FLAG = "--initial-old-space-size=96";
-
 export interface SlotWorkerOwner {
-  readonly entry: string;
+  readonly entry?: string;
   readonly memory: MemoryPool;
   readonly network?: Network;
   report(report: TaskManagerReport): void;
@@ -58,9 +49,9 @@ export class SlotWorker {
     private readonly owner: SlotWorkerOwner,
   ) {
     this.clearSignals();
-    const workerData: SlotThreadData = { memoryCounters: owner.memory.counters, threadNumber, signals: this.signals };
-    setFlagsFromString(HEAP_FLOOR_FLAG);
-    this.thread = new Worker(owner.entry, { workerData, execArgv: THREAD_FLAGS });
+    const data: SlotThreadData = { memoryCounters: owner.memory.counters, threadNumber, signals: this.signals };
+    this.thread = takeSlotThread(owner.entry);
+    this.thread.postMessage(data);
     this.thread.on("message", (report: SlotReport) => this.receive(report));
     this.thread.on("messageerror", (error) => this.terminate(`sent an unreadable message (${error.message})`));
     this.thread.on("error", (error) => (this.death ??= slotError(`died (${messageOf(error)})`, false, error.stack)));

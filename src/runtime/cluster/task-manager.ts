@@ -1,4 +1,3 @@
-import { createRequire } from "node:module";
 import { MessageChannel, type MessagePort } from "node:worker_threads";
 import { required } from "../../common/assert.js";
 import type { MemoryPool } from "../../data/memory.js";
@@ -53,8 +52,7 @@ export class TaskManager {
     private readonly options: TaskManagerOptions,
     report: (report: TaskManagerReport) => void,
   ) {
-    const entry = options.entry ?? createRequire(import.meta.url).resolve("#entry/slot-thread");
-    this.owner = { ...options, entry, report, forget: (worker) => this.forget(worker) };
+    this.owner = { ...options, report, forget: (worker) => this.forget(worker) };
   }
 
   handle(request: TaskManagerRequest): void {

@@ -1,4 +1,4 @@
-import { parentPort, workerData } from "node:worker_threads";
+import { parentPort } from "node:worker_threads";
 import { assert, required } from "../../common/assert.js";
 import { JobError } from "../../common/errors.js";
 import { MemoryPool } from "../../data/memory.js";
@@ -21,13 +21,15 @@ import { describeError } from "./task-error.js";
 export function serveSlot(services: SlotServices): void {
   const port = parentPort;
   assert(port !== null, "a slot runs in a worker thread");
-  const slot = new Slot(workerData as SlotThreadData, services, (report) => port.postMessage(report));
-  port.on("message", (request: SlotRequest) => slot.handle(request));
+  port.once("message", (data: SlotThreadData) => {
+    const slot = new Slot(data, services, (report) => port.postMessage(report));
+    port.on("message", (request: SlotRequest) => slot.handle(request));
+    port.postMessage({ kind: "ready" } satisfies SlotReport);
+  });
   // Left to kill the thread, which fails its tasks. Ignored, it would leave them waiting for ever.
   port.on("messageerror", (error) => {
     throw error;
   });
-  port.postMessage({ kind: "ready" } satisfies SlotReport);
 }
 
 class Slot {
