@@ -42,6 +42,9 @@ async function bundle(entryPoints, outdir, plugins) {
     platform: "node",
     format: "esm",
     target: "node20",
+    // Parsing is the largest part of a start. Names stay, and lines stay short, for stack traces and profiles.
+    minifyWhitespace: true,
+    lineLimit: 200,
     logLevel: "warning",
   });
 }

@@ -5,7 +5,7 @@ import { splitCredentials } from "../client/remote/credentials.js";
 import { API } from "../client/remote/protocol.js";
 import { RestClient, UnreachableError } from "../client/remote/rest-client.js";
 import { JobError } from "../common/errors.js";
-import { systemTimeZone } from "../client/settings.js";
+import { systemTimeZone } from "../client/system-zone.js";
 import { rest } from "../options/server-options.js";
 import { parseLocation } from "../runtime/storage/location.js";
 import { asUsage, type Flags, UsageError } from "./flags.js";

@@ -4,6 +4,7 @@ import { timeZoneNamed } from "../data/time/zones.js";
 import { checkSettings, type Settings } from "../options/option.js";
 import { LOCAL_TIME_ZONE, SESSION_OPTIONS } from "../options/session-options.js";
 import { concealIn, ownVariables, resolveVariables, type Variables } from "../options/variables.js";
+import { systemTimeZone } from "./system-zone.js";
 
 /** A session's options. Each change makes a new object, so a running statement keeps those that it started with. */
 export class SessionSettings {
@@ -52,12 +53,4 @@ function checked(settings: Settings): Settings {
   } catch (error) {
     throw concealIn(error);
   }
-}
-
-let systemZone: string | undefined;
-
-export function systemTimeZone(): string {
-  // ICU has no name for the zone when TZ is empty or malformed, and the clock then runs on UTC.
-  const named = (zone: string | undefined): string => (zone === undefined || zone === "Etc/Unknown" ? "UTC" : zone);
-  return (systemZone ??= named(new Intl.DateTimeFormat().resolvedOptions().timeZone));
 }

@@ -32,7 +32,7 @@ export function oneOf<const Word extends string>(...words: readonly Word[]): Opt
 
 export const durationMs: OptionKind<number> = quantity("a duration such as '500 ms', '10 s' or '5 min'", [
   [/^(ns|nanos?|nanoseconds?)$/, 1e-6],
-  [/^(µs|us|micros?|microseconds?)$/, 1e-3],
+  [/^(\u00b5s|us|micros?|microseconds?)$/, 1e-3],
   [/^(|ms|millis?|milliseconds?)$/, 1],
   [/^(s|secs?|seconds?)$/, 1000],
   [/^(m|min|minutes?)$/, 60_000],

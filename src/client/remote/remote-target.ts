@@ -4,7 +4,7 @@ import type { Literal } from "../../expr/expr.js";
 import type { RescalingPolicy } from "../../runtime/autoscaler/policy.js";
 import type { Outcome } from "../outcome.js";
 import type { Script } from "../script.js";
-import { systemTimeZone } from "../settings.js";
+import { systemTimeZone } from "../system-zone.js";
 import type { TableData } from "../tables/table-data.js";
 import type { ExecuteOptions, PreparedStatement, RemoteOptions, Target } from "../target.js";
 import { FRAMES } from "./frames.js";

@@ -8,9 +8,10 @@ const THREAD_FLAGS = process.execArgv.filter((flag) => /^--(cpu|heap)-prof($|-(d
 
 /**
  * V8 counts buffers towards a heap's limit, which for a slot's small heap means a full collection after every 8 MB of
- * batches. This raises that floor. It is read when a thread starts, so the heap of the calling program is not affected.
+ * batches. This raises that floor.
  */
-const HEAP_FLOOR_FLAG = "--initial-old-space-size=96";
+const HEAP_FLOOR_MB = 96;
+const HEAP_WAIT_MS = 20;
 
 let spare: Worker | undefined;
 
@@ -27,9 +28,22 @@ export function takeSlotThread(entry?: string): Worker {
     spare = undefined;
     return thread;
   }
-  setFlagsFromString(HEAP_FLOOR_FLAG);
   const path = entry ?? createRequire(import.meta.url).resolve("#entry/slot-thread");
+  setFlagsFromString(`--initial-old-space-size=${HEAP_FLOOR_MB}`);
   const thread = new Worker(path, { execArgv: THREAD_FLAGS });
+  // While any flag differs, V8 refuses Node's own precompiled code, and a thread takes twice as long to start.
+  if (waitForHeap(thread)) setFlagsFromString("--initial-old-space-size=0");
   thread.unref();
   return thread;
+}
+
+/** A thread fills in its limits just before it makes its heap, usually within a millisecond of its start. */
+function waitForHeap(thread: Worker): boolean {
+  const pause = new Int32Array(new SharedArrayBuffer(4));
+  for (let waitedMs = 0; waitedMs < HEAP_WAIT_MS; waitedMs++) {
+    const hasLimits = (thread.resourceLimits?.maxOldGenerationSizeMb ?? 0) > 0;
+    Atomics.wait(pause, 0, 0, 1);
+    if (hasLimits) return true;
+  }
+  return false;
 }

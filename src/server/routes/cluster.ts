@@ -1,5 +1,5 @@
 import type { FastifyInstance } from "fastify";
-import { systemTimeZone } from "../../client/settings.js";
+import { systemTimeZone } from "../../client/system-zone.js";
 import { VERSION } from "../../common/version.js";
 import { HttpError } from "../http-error.js";
 import { configEntries } from "../shapes/config.js";

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { API } from "../../client/remote/protocol.js";
-import { systemTimeZone } from "../../client/settings.js";
+import { systemTimeZone } from "../../client/system-zone.js";
 import { parseRequest } from "../http-error.js";
 import { jsonParameter } from "../jobs/job-record.js";
 import { Answer } from "../sessions/answer.js";
