@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { addElasticity } from "./experiments/elasticity.js";
 import { addRecovery } from "./experiments/recovery.js";
 import { addSlotSharing } from "./experiments/slot-sharing.js";
+import { addGrowth } from "./growth/growth.js";
 import { addNexmark } from "./nexmark/nexmark.js";
 import { addStartup } from "./startup.js";
 import { addCheckpoints } from "./streams/checkpoints.js";
@@ -13,6 +14,7 @@ const program = new Command("npm run bench --");
 
 addTpch(program);
 addStartup(program);
+addGrowth(program);
 addNexmark(program);
 addKafkaWindow(program);
 addKafkaLatency(program);
