@@ -33,14 +33,25 @@ export async function duckDbAnswer(db: DuckDBConnection, sql: string): Promise<A
 }
 
 /** Writes the Parquet tables again, as DuckDB does by default. */
-export async function rewriteTables(source: string, target: string): Promise<void> {
+export async function rewriteTables(source: string, target: string, scramble: boolean): Promise<void> {
   const instance = await DuckDBInstance.create();
   const db = await instance.connect();
   for (const table of TABLE_NAMES) {
-    await db.run(`COPY (FROM ${pathOf(source, table, "parquet")}) TO ${pathOf(target, table, "parquet")}`);
+    const file = pathOf(source, table, "parquet");
+    await db.run(`COPY (${scramble ? scrambled(table, file) : `FROM ${file}`}) TO ${pathOf(target, table, "parquet")}`);
   }
   db.closeSync();
   instance.closeSync();
+}
+
+/** The rows in an order that follows no column, with each key replaced by a 40-bit number that no other key gets. */
+function scrambled(table: TableName, file: string): string {
+  const names = SCHEMA[table].map(({ name }) => name);
+  // Each step can be undone: a product with an odd number, and folding the upper half into the lower.
+  const multiplied = (key: string): string => `((${key})::HUGEINT * 679535556991 % ${2 ** 40})::BIGINT`;
+  const sparse = (key: string): string => multiplied(`xor(${multiplied(key)}, ${multiplied(key)} >> 20)`);
+  const columns = names.map((name) => (name.endsWith("key") ? `${sparse(`${name} + 1`)} AS ${name}` : name));
+  return `SELECT ${columns.join(", ")} FROM ${file} AS original ORDER BY hash(original)`;
 }
 
 /** With the types given, so that no time goes to guessing them. */

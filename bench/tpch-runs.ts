@@ -11,10 +11,12 @@ export interface Run extends Measurements {
   readonly assignment: Assignment;
 }
 
+type Form = "parquet" | "duckdb-parquet" | "scrambled-parquet" | "tbl";
+
 export const entry = (name: string): string => createRequire(import.meta.url).resolve(`#entry/${name}`);
 
 /** The folder of the TPC-H tables in one form. They are made on first use. */
-export async function tablesAs(form: "parquet" | "duckdb-parquet" | "tbl", scaleFactor: number): Promise<string> {
+export async function tablesAs(form: Form, scaleFactor: number): Promise<string> {
   const generate = (format: string, target: string): Promise<void> => {
     const command = [entry("cli"), "tpch", "generate", "--sf", String(scaleFactor), "--to", format, "--out", target];
     execFileSync(process.execPath, command, { stdio: "inherit" });
@@ -24,7 +26,9 @@ export async function tablesAs(form: "parquet" | "duckdb-parquet" | "tbl", scale
   if (form === "parquet") return parquet;
   if (form === "tbl") return filledOnce(`${parquet}-tbl`, (target) => generate("tbl", target));
   const { rewriteTables } = await import("./duckdb-engine.js");
-  return filledOnce(`${parquet}-duckdb`, (target) => rewriteTables(parquet, target));
+  const scramble = form === "scrambled-parquet";
+  const folder = `${parquet}-${scramble ? "scrambled" : "duckdb"}`;
+  return filledOnce(folder, (target) => rewriteTables(parquet, target, scramble));
 }
 
 /** Runs an engine in a new process, which Linux's `taskset` keeps to `cpus` if they are given. */

@@ -35,6 +35,12 @@ export function addTpch(program: Command): void {
   add("tpch", "TPC-H in memory, beside DuckDB", { sf: 1, warmUps: 10, runs: 9 }).action(async (flags: Flags) => {
     await besideDuckDb("in memory", flags, workloadOf(flags, "memory", await tablesAs("parquet", flags.sf)));
   });
+  add("tpch-scrambled", "the same with shuffled rows and sparse keys", { sf: 1, warmUps: 10, runs: 9 }).action(
+    async (flags: Flags) => {
+      const workload = workloadOf(flags, "memory", await tablesAs("scrambled-parquet", flags.sf));
+      await besideDuckDb("in memory, with shuffled rows and sparse keys", flags, workload);
+    },
+  );
   add("tpch-parquet", "TPC-H from Parquet that DuckDB wrote", { sf: 1, warmUps: 3, runs: 3 }).action(
     async (flags: Flags) => {
       const workload = workloadOf(flags, "parquet", await tablesAs("duckdb-parquet", flags.sf));
