@@ -4,6 +4,7 @@ import { addRecovery } from "./experiments/recovery.js";
 import { addSlotSharing } from "./experiments/slot-sharing.js";
 import { addGrowth } from "./growth/growth.js";
 import { addNexmark } from "./nexmark/nexmark.js";
+import { addSoak } from "./soak/soak.js";
 import { addStartup } from "./startup.js";
 import { addCheckpoints } from "./streams/checkpoints.js";
 import { addKafkaLatency } from "./streams/kafka-latency.js";
@@ -22,5 +23,6 @@ addCheckpoints(program);
 addRecovery(program);
 addElasticity(program);
 addSlotSharing(program);
+addSoak(program);
 
 await program.parseAsync();

@@ -17,6 +17,7 @@ const benchmarks = {
   main: "bench/main.ts",
   "engine-process": "bench/engine-process.ts",
   "nexmark-process": "bench/nexmark/weir-process.ts",
+  "heap-probe": "bench/soak/heap-probe.ts",
   "script-process": "bench/streams/script-process.ts",
 };
 

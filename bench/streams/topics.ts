@@ -8,8 +8,8 @@ export class Topics {
   readonly kafka: kafkajs.Kafka;
 
   private constructor(
-    private readonly broker: Broker,
-    private readonly address: string,
+    readonly broker: Broker,
+    readonly address: string,
   ) {
     this.kafka = new kafkajs.Kafka({ brokers: [address], logLevel: kafkajs.logLevel.NOTHING });
   }

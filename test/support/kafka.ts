@@ -1,11 +1,9 @@
-import { createHash, randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { delimiter } from "node:path";
-import { fileURLToPath } from "node:url";
+import { randomUUID } from "node:crypto";
 import { Kafka, logLevel, Partitioners } from "kafkajs";
 import { describe, test } from "vitest";
 import { Broker, freePort, HOST } from "../../scripts/kafka/broker.js";
-import { cachedFolder, JVM_FLAGS, kafkaClassPath, missingTool, run } from "../../scripts/kafka/install.js";
+import { missingTool, run } from "../../scripts/kafka/install.js";
+import { javaArguments } from "../../scripts/kafka/java-client.js";
 import { TEST_BROKER_PROPERTIES } from "./kafka-setup.js";
 
 type Bytes = string | Uint8Array | null;
@@ -142,14 +140,7 @@ export class TestKafka {
 
 /** Runs our `KafkaClient` or one of Kafka's tools, such as `org.apache.kafka.tools.consumer.ConsoleConsumer`. */
 export async function runJava(mainClass: string, args: string[], input = ""): Promise<string> {
-  const source = fileURLToPath(new URL("KafkaClient.java", import.meta.url));
-  const libs = await kafkaClassPath();
-  const version = createHash("sha256").update(readFileSync(source)).digest("hex").slice(0, 12);
-  const classes = await cachedFolder(`client-${version}`, (folder) =>
-    run("javac", ["-cp", libs, "-d", folder, source]),
-  );
-  const flags = [...JVM_FLAGS, "-Dorg.slf4j.simpleLogger.defaultLogLevel=error", "-cp", classes + delimiter + libs];
-  const running = run("java", [...flags, mainClass, ...args], { maxBuffer: 1 << 29, timeout: 110_000 });
+  const running = run("java", await javaArguments(mainClass, args), { maxBuffer: 1 << 29, timeout: 110_000 });
   running.child.stdin.end(input);
   return (await running).stdout;
 }
