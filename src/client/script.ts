@@ -1,5 +1,6 @@
 import { DataError, SqlError } from "../common/errors.js";
 import { concealIn } from "../options/variables.js";
+import { maskMistypedSecrets } from "../sql/catalog/mistyped-secrets.js";
 import { maskSecrets } from "../sql/catalog/secrets.js";
 import { renderError } from "../sql/render-error.js";
 
@@ -17,6 +18,6 @@ export interface Script {
 export function locateError(error: unknown, { text, name }: Script): unknown {
   concealIn(error);
   if (!(error instanceof SqlError || error instanceof DataError) || error.position === undefined) return error;
-  const message = renderError(error, maskSecrets(text), name);
+  const message = renderError(error, maskSecrets(maskMistypedSecrets(text)), name);
   return new (error instanceof SqlError ? SqlError : DataError)(message, error.position);
 }

@@ -7,6 +7,7 @@ import type { Settings } from "../options/option.js";
 import { DML_SYNC } from "../options/session-options.js";
 import { conceal, ownVariables, type Variables } from "../options/variables.js";
 import type { RescalingPolicy } from "../runtime/autoscaler/policy.js";
+import { concealReport } from "../runtime/cluster/conceal-report.js";
 import { EmbeddedCluster } from "../runtime/cluster/embedded-cluster.js";
 import { Catalog } from "../sql/catalog/catalog.js";
 import { type ParsedStatement, parseScript } from "../sql/parser/script.js";
@@ -272,6 +273,7 @@ function discreet(observer: JobObserver): JobObserver {
   const given = new Set<string>();
   return {
     ...observer,
+    onEnd: (report) => observer.onEnd?.(concealReport(report)),
     onNotice: (message) => observer.onNotice?.(conceal(message)),
     onWarning(message) {
       if (!given.has(message)) observer.onWarning?.(conceal(message));

@@ -26,10 +26,19 @@ export function resolveVariables(options: Settings, variables: Variables): Setti
       if (typeof value !== "string") {
         throw new SqlError(`Option '${key}' needs the environment variable ${name}, which ${value.refusal}.`);
       }
-      if (value.trim() !== "") references.set(value, reference);
+      for (const form of formsOf(value)) if (form.trim() !== "") references.set(form, reference);
       return value;
     });
   return Object.fromEntries(Object.entries(options).map(([key, text]) => [key, resolve(key, text)]));
+}
+
+/** A value is also recognised as a path shows it: tidied, or escaped as the folder of a job of that name. */
+function formsOf(value: string): string[] {
+  const tidied = value.replace(/^(file:(\/\/)?|(\.\.?\/)+)/, "").replace(/\/$/, "");
+  const escaped = value.replace(/[^\w.,-]/gu, (character) =>
+    Buffer.from(character).toString("hex").toUpperCase().replace(/../g, "%$&"),
+  );
+  return [value, tidied, escaped];
 }
 
 export function hasReference(text: string): boolean {

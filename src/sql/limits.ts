@@ -1,10 +1,20 @@
 import { type Position, SqlError } from "../common/errors.js";
 
-/** Bounds that keep recursion within the stack, and expansion within memory. docs/sql.md lists them. */
+/** Bounds that keep recursion within the stack, and expansion within memory. docs/limits.md lists them. */
 const LIMITS = {
+  scriptLength: [100_000_000, "characters in its script"],
+  scriptTokens: [16_000_000, "words, values and signs in its script"],
+  statementTokens: [4_000_000, "words, values and signs"],
   nesting: [200, "levels of nested parentheses, calls and subqueries"],
   expressionDepth: [1000, "operators applied one to the result of another"],
   expressionSize: [1_000_000, "parts in an expression, once BETWEEN and CASE are spelled out"],
+  statementSize: [
+    5_000_000,
+    "parts in all its expressions and grouping sets, counting a view or WITH query each time that it is read",
+  ],
+  callArguments: [65_000, "arguments in one call, ARRAY, MAP or ROW"],
+  typeDepth: [200, "levels of ARRAY, MAP, MULTISET and ROW in one type"],
+  typeSize: [100_000, "fields and elements in one type"],
   queryDepth: [200, "levels of queries, counting the views and WITH queries that they read"],
   planDepth: [600, "joins, subqueries and other operations that each read the result of the one before"],
   queryBlocks: [20_000, "queries, counting a view or WITH query each time that it is read"],

@@ -18,7 +18,7 @@ export function showJobs(
     name,
     type: name === "start time" ? timestampLtz(3) : STRING,
   }));
-  const rows = jobs.map((job) => [job.id, job.name, job.status, job.startMs, job.note ?? ""]);
+  const rows = jobs.map((job) => [job.id, conceal(job.name), job.status, job.startMs, job.note ?? ""]);
   return { ...resultOfRows(columns, rows), timeZone };
 }
 
@@ -51,7 +51,7 @@ export async function stopJob(request: StopJob, jobs: readonly ListedJob[], cont
 function findJob(jobs: readonly ListedJob[], given: string): ListedJob {
   const isMeant = ({ id }: ListedJob): boolean => given.length >= 4 && id.startsWith(given);
   const active = jobs.filter(({ hasEnded }) => !hasEnded);
-  const named = active.filter(({ name }) => name === given);
+  const named = active.filter(({ name }) => name === given || name === conceal(given));
   const found = named.length > 0 ? named : active.filter(isMeant);
   if (found.length === 1) return found[0];
   if (found.length > 1) {

@@ -1,6 +1,7 @@
 import { type AnyJobGraph, JOB_GRAPH_VERSION } from "../../planner/job-graph.js";
 import type { ScalingDecision } from "../../runtime/autoscaler/policy.js";
 import type { RunningJob, RunningStream } from "../../runtime/cluster/cluster.js";
+import { concealReport } from "../../runtime/cluster/conceal-report.js";
 import type { JobReport } from "../../runtime/cluster/report.js";
 import type {
   CheckpointHistory,
@@ -29,7 +30,7 @@ export interface StreamFacts {
 }
 
 export function factsOf(running: RunningJob | RunningStream, submitted: AnyJobGraph): JobFacts {
-  const report = running.report();
+  const report = concealReport(running.report());
   if (!("stop" in running)) return { graph: submitted, report, waitingFor: running.waitingFor() };
   const stream = {
     status: running.status(),

@@ -3,6 +3,7 @@ import { CancelledError, JobError } from "../../common/errors.js";
 import { autoscaler } from "../../options/autoscaler-options.js";
 import type { Settings } from "../../options/option.js";
 import { jobStore } from "../../options/server-options.js";
+import { conceal } from "../../options/variables.js";
 import { PolicyRelay } from "../../runtime/autoscaler/policy-relay.js";
 import type { Cluster } from "../../runtime/cluster/cluster.js";
 import { HttpError } from "../http-error.js";
@@ -128,7 +129,7 @@ export class JobRegistry {
     if (this.isClosed || this.history.has(id)) throw new CancelledError();
     const expected = this.active.get(id);
     if (expected !== undefined) return expected;
-    if (this.active.size + this.starting < this.maxActive) return new RegisteredJob(id, name);
+    if (this.active.size + this.starting < this.maxActive) return new RegisteredJob(id, conceal(name));
     throw new JobError(
       `The job manager has as many running and waiting jobs as '${jobStore.maxActive.key}' allows ` +
         `(${this.maxActive}). Try again when one has ended.`,

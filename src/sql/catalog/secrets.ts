@@ -19,6 +19,8 @@ function isReference(secret: string): boolean {
   return ENDS_IN_REFERENCE.test(secret) && !INNER_SECRET.test(secret);
 }
 
+export const isSecretKey = (key: string): boolean => SECRET_KEY.test(key);
+
 /** An option's value as it may be shown: hidden if the key suggests a secret, and without the password of any URL. */
 export function maskedValue(key: string, value: string): string {
   const mask = (secret: string): string => (isReference(secret) ? secret : MASK);

@@ -1,6 +1,10 @@
 import { type Position, SqlError } from "../../common/errors.js";
 import type { Field, SqlType } from "../../data/types.js";
 import type { Expression, FileTable, Query, Statement } from "../ast.js";
+import { maskMistypedSecrets } from "../catalog/mistyped-secrets.js";
+import { maskSecrets } from "../catalog/secrets.js";
+import { checkLimit } from "../limits.js";
+import { sourceLine } from "../render-error.js";
 import { Cursor } from "./cursor.js";
 import { parseExpression } from "./expression.js";
 import { Lexer, type Token, UnfinishedError } from "./lexer.js";
@@ -20,10 +24,32 @@ export interface ParsedStatement {
 
 /** Parses each statement only when it is asked for. Positions count from the start of the script. */
 export function* parseScript(script: string): Generator<ParsedStatement, void> {
+  checkLimit("scriptLength", script.length, { line: 1, column: 1 });
+  try {
+    yield* parseStatements(script);
+  } catch (error) {
+    if (!(error instanceof SqlError) || error.position === undefined || !isInSecret(script, error.position))
+      throw error;
+    throw new SqlError(MISTYPED_SECRET, error.position);
+  }
+}
+
+const MISTYPED_SECRET =
+  "Syntax error in or after an option that holds a secret, which is not shown. " +
+  "Write 'key' = 'value', double each quote inside the value, and put commas between options.";
+
+/** The usual message would quote what stands there. */
+function isInSecret(script: string, { line, column }: Position): boolean {
+  const [written, masked] = [script, maskSecrets(maskMistypedSecrets(script))].map((text) => sourceLine(text, line));
+  return written !== masked && [...(masked ?? "").slice(0, 2 * column)][column - 1] === "*";
+}
+
+function* parseStatements(script: string): Generator<ParsedStatement, void> {
   const lexer = new Lexer(script);
-  for (let more = true; more;) {
+  for (let more = true, tokenCount = 0; more;) {
     const [tokens, terminated] = readStatement(lexer);
     more = terminated;
+    checkLimit("scriptTokens", (tokenCount += tokens.length), tokens[0].position);
     if (tokens.length === 1) continue;
     const cursor = new Cursor(script, tokens);
     const { syntax: statement, text } = cursor.sourced(() => parseStatement(cursor));
@@ -100,6 +126,6 @@ function readStatement(lexer: Lexer): [tokens: Token[], terminated: boolean] {
       tokens.push({ ...token, kind: "end", key: "" });
       return [tokens, token.key === ";"];
     }
-    tokens.push(token);
+    checkLimit("statementTokens", tokens.push(token), token.position);
   }
 }
