@@ -1,5 +1,9 @@
+/** Comparing takes quadratic time, and nobody has typed a longer name. */
+const LONGEST_NAME = 200;
+
 /** The candidate that `name` most likely misspells, if any is close enough to be worth suggesting. */
 export function nearest(name: string, candidates: Iterable<string>): string | undefined {
+  if (name.length > LONGEST_NAME) return undefined;
   const wanted = name.toLowerCase();
   let best: string | undefined;
   let bestDistance = Math.max(2, Math.floor(wanted.length / 3)) + 1;

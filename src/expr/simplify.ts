@@ -1,11 +1,13 @@
 import { WeirError } from "../common/errors.js";
+import { TIMED_OUT } from "../common/time-limit.js";
 import { isFloating, sameType } from "../data/types.js";
 import type { FunctionContext } from "../functions/definition.js";
 import { scalarFunction } from "../functions/registry.js";
 import { and, call, isVolatile, or } from "./build.js";
 import { evaluateConstant } from "./evaluate.js";
-import type { Call, Expr } from "./expr.js";
+import type { Call, Expr, Literal } from "./expr.js";
 import { constantOf, FALSE, literal, TRUE } from "./literal.js";
+import { sizeOfValue, whilePlanning } from "./planning-time.js";
 import { isSafe } from "./safety.js";
 import { exprKey, operandsOf, transform } from "./walk.js";
 
@@ -37,13 +39,19 @@ function twoValued(expr: Expr): Expr {
   return args.every((arg, index) => arg === expr.args[index]) ? expr : connect(expr.name, args);
 }
 
+/** A plan carries its literals to every slot, so a value that grows by more than this is made there instead. */
+const MAX_FOLDED_GROWTH = 65_536;
+
 function fold(expr: Call, context: FunctionContext): Expr | undefined {
   if (!expr.args.every((arg) => arg.kind === "literal") || isVolatile(expr)) return undefined;
   try {
-    return literal(expr.type, evaluateConstant(expr, context));
+    const folded = whilePlanning([expr], context, () => literal(expr.type, evaluateConstant(expr, context)));
+    if (folded === TIMED_OUT) return expr;
+    const given = expr.args.reduce((total, arg) => total + sizeOfValue((arg as Literal).json), 0);
+    return sizeOfValue(folded.json) > given + MAX_FOLDED_GROWTH ? expr : folded;
   } catch (error) {
-    // It is an error only if some row gets there.
-    if (error instanceof WeirError) return expr;
+    // It is an error only if some row gets there. And a slot has more stack for a call of very many arguments.
+    if (error instanceof WeirError || error instanceof RangeError) return expr;
     throw error;
   }
 }

@@ -34,6 +34,15 @@ export function checkLength(length: number): number {
   throw new DataError(`The result would be ${length} characters long, and the limit is ${MAX_RESULT_LENGTH}.`);
 }
 
+/** Guards a function that joins texts, bytes or arrays: a value that is doubled again and again soon fills any heap. */
+export function checkJoinedLength(parts: readonly ({ readonly length: number } | null)[], between = 0): void {
+  let length = -between;
+  for (const part of parts) length += (part?.length ?? 0) + between;
+  if (length > MAX_RESULT_LENGTH) {
+    throw new DataError(`The result would have a length of ${length}, and the limit is ${MAX_RESULT_LENGTH}.`);
+  }
+}
+
 const EXCERPT_LENGTH = 60;
 
 /** A value in quotes, short enough for an error message. */

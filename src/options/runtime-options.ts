@@ -95,6 +95,13 @@ export const cancellationTimeout = option(
   "How long a cancelled task has to stop before its thread is terminated. 0 waits for ever.",
 );
 
+export const stopSilenceTimeout = option(
+  "task.stop.silence-timeout",
+  durationMs,
+  "30 s",
+  "How long a stream that is stopping waits for a task whose thread does not respond, before it is cancelled. 0 waits for ever.",
+);
+
 export const temporaryDirectories = unsetOption(
   "io.tmp.dirs",
   text,
@@ -228,6 +235,7 @@ export const runtimeOptions: readonly Option<unknown>[] = [
   ...Object.values(failureRate),
   ...Object.values(exponentialDelay),
   cancellationTimeout,
+  stopSilenceTimeout,
   temporaryDirectories,
   maxParallelism,
   autoWatermarkInterval,

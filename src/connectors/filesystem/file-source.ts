@@ -1,7 +1,10 @@
 import { DataError } from "../../common/errors.js";
 import type { Json } from "../../common/json.js";
+import { TIMED_OUT } from "../../common/time-limit.js";
 import { isVolatile } from "../../expr/build.js";
 import { compileRowFunction } from "../../expr/evaluate.js";
+import type { Expr } from "../../expr/expr.js";
+import { mayRunLong, whilePlanning } from "../../expr/planning-time.js";
 import { columnsIn } from "../../expr/walk.js";
 import type { ConnectorTable, PlanningContext, ScanRequest, TableSource, TableStatistics } from "../connector.js";
 import { totalSize } from "../formats/sample.js";
@@ -52,19 +55,22 @@ export function prune(
   });
   if (known.length === 0) return files;
   const outputs = known.map(({ output }) => output);
-  const tests = request.filters
-    .filter(
-      (filter) => !isVolatile(filter) && columnsIn([filter]).every(({ id }) => outputs.some((own) => own.id === id)),
-    )
-    .map((filter) => compileRowFunction(filter, outputs, { ...context, warn: () => undefined }));
-  return files.filter((file) => {
-    const values = known.map(({ valueOf }) => valueOf(file));
-    try {
-      return tests.every((test) => test(values) === true);
-    } catch (error) {
-      // Whether the query fails is decided by the rows, of which this file may have none that get so far.
-      if (error instanceof DataError) return true;
-      throw error;
-    }
-  });
+  const usable = request.filters.filter(
+    (filter) => !isVolatile(filter) && columnsIn([filter]).every(({ id }) => outputs.some((own) => own.id === id)),
+  );
+  const passing = (filters: readonly Expr[]): ListedFile[] => {
+    const tests = filters.map((filter) => compileRowFunction(filter, outputs, { ...context, warn: () => undefined }));
+    return files.filter((file) => {
+      const values = known.map(({ valueOf }) => valueOf(file));
+      try {
+        return tests.every((test) => test(values) === true);
+      } catch (error) {
+        // Whether the query fails is decided by the rows, of which this file may have none that get so far.
+        if (error instanceof DataError) return true;
+        throw error;
+      }
+    });
+  };
+  const kept = whilePlanning(usable, context, () => passing(usable));
+  return kept === TIMED_OUT ? passing(usable.filter((filter) => !mayRunLong(filter))) : kept;
 }

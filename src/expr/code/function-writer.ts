@@ -1,3 +1,4 @@
+import { SqlError } from "../../common/errors.js";
 import { support } from "./support.js";
 
 interface Generated {
@@ -6,6 +7,9 @@ interface Generated {
 }
 
 const MAX_CACHED_FUNCTIONS = 2000;
+
+/** Each takes eight bytes of a slot's stack, which has 4 MB. */
+const MAX_NAMES = 300_000;
 
 /** By source text, oldest first. A later task or query of the same shape starts with code that is already optimised. */
 const cache = new Map<string, Generated>();
@@ -25,7 +29,9 @@ export class FunctionWriter {
   private nameCount = 0;
 
   name(hint: string): string {
-    return `${hint}${this.nameCount++}`;
+    if (this.nameCount < MAX_NAMES) return `${hint}${this.nameCount++}`;
+    const most = MAX_NAMES.toLocaleString("en");
+    throw new SqlError(`The statement is too complex: it has more than ${most} values to compute for one row.`);
   }
 
   /** The name under which the code sees a value from outside. */

@@ -29,10 +29,19 @@ export const support = {
   skipCodePoints,
 };
 
+const TOO_LARGE = /^(Invalid (string|array|typed array) length|Maximum call stack size|(Map|Set) maximum size)/;
+
 /** Points an error at the call that raised it. */
 export function located(error: unknown, position: Position | undefined): unknown {
   if (error instanceof DataError && error.position === undefined) return new DataError(error.message, position);
   if (error instanceof SqlError && error.position === undefined) return new SqlError(error.message, position);
+  // These are how V8 refuses a text, an array or a pattern that is too large for it.
+  if (error instanceof RangeError && TOO_LARGE.test(error.message)) {
+    return new DataError("A value is too large for this function.", position);
+  }
+  if (error instanceof SyntaxError && error.message.startsWith("Invalid regular expression")) {
+    return new DataError("The pattern is too large.", position);
+  }
   return error;
 }
 

@@ -13,6 +13,7 @@ import {
   STRING,
 } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
+import { checkJoinedLength } from "../characters.js";
 import { commonType } from "../coercion.js";
 import { form, overloaded, type Prepared, prepared, scalar } from "../define.js";
 import type { Implementation, ScalarFunction, Signature } from "../definition.js";
@@ -114,7 +115,14 @@ const printedArray: Parameter = {
 };
 
 function join(items: (string | null)[], separator: string, nullText?: string): string {
-  return items.flatMap((item) => item ?? nullText ?? []).join(separator);
+  const parts = items.flatMap((item) => item ?? nullText ?? []);
+  checkJoinedLength(parts, separator.length);
+  return parts.join(separator);
+}
+
+function concatenate(...lists: Value[][]): Value[] {
+  checkJoinedLength(lists);
+  return ([] as Value[]).concat(...lists);
 }
 
 function mapFromArrays(keys: Value[], values: Value[]): Value {
@@ -147,7 +155,7 @@ export const collections: readonly ScalarFunction[] = [
   scalar("ARRAY_REVERSE", [array], likeFirst, (items: Value[]) => items.toReversed()),
   scalar("ARRAY_SLICE", [array, count, optional(count)], likeFirst, slice),
   scalar("ARRAY_SORT", [array, optional(condition), optional(condition)], likeFirst, sort),
-  scalar("ARRAY_CONCAT", [array, repeated(array)], allAlike, (...lists: Value[][]) => lists.flatMap((items) => items)),
+  scalar("ARRAY_CONCAT", [array, repeated(array)], allAlike, concatenate),
   scalar("ARRAY_UNION", [array, array], allAlike, union),
   sifting("ARRAY_INTERSECT", true),
   sifting("ARRAY_EXCEPT", false),

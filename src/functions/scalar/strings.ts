@@ -15,7 +15,7 @@ import {
   varchar,
 } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
-import { advance, checkLength, codePointCount, sliceCodePoints } from "../characters.js";
+import { advance, checkJoinedLength, checkLength, codePointCount, sliceCodePoints } from "../characters.js";
 import { commonType } from "../coercion.js";
 import { form, overloaded, prepared, scalar } from "../define.js";
 import type { ScalarFunction } from "../definition.js";
@@ -139,7 +139,12 @@ function splitIndex(source: string, separator: string | number, index: number): 
 }
 
 function concatSeparated(separator: string | null, ...parts: (string | null)[]): string | null {
-  return separator === null ? null : parts.filter((part) => part !== null).join(separator);
+  return separator === null
+    ? null
+    : joinTexts(
+        parts.filter((part) => part !== null),
+        separator,
+      );
 }
 
 function holdsAt(whole: Uint8Array, start: number, part: Uint8Array): boolean {
@@ -150,7 +155,20 @@ function choose(index: number | null, ...choices: Value[]): Value {
   return index === null ? null : (choices[index - 1] ?? null);
 }
 
-const joinBytes = (...parts: Uint8Array[]): Uint8Array => new Uint8Array(Buffer.concat(parts));
+function joinPair(a: string, b: string): string {
+  checkLength(a.length + b.length);
+  return a + b;
+}
+
+function joinTexts(parts: readonly string[], separator: string): string {
+  checkJoinedLength(parts, separator.length);
+  return parts.join(separator);
+}
+
+function joinBytes(...parts: Uint8Array[]): Uint8Array {
+  checkJoinedLength(parts);
+  return new Uint8Array(Buffer.concat(parts));
+}
 
 /** Beside text, any other value is printed. */
 const printed: Parameter = { ...anything, accept: ({ type }) => (isText(type) ? type : STRING) };
@@ -175,15 +193,15 @@ export const strings: readonly ScalarFunction[] = [
   overloaded(
     "||",
     [
-      form([text, text], joinedType, (a: string, b: string) => a + b),
+      form([text, text], joinedType, joinPair),
       form([bytes, bytes], joinedType, joinBytes),
-      form([text, printed], joinedType, (a: string, b: string) => a + b),
-      form([printed, text], joinedType, (a: string, b: string) => a + b),
+      form([text, printed], joinedType, joinPair),
+      form([printed, text], joinedType, joinPair),
     ],
     { usage: "text || text or bytes || bytes" },
   ),
   overloaded("CONCAT", [
-    form([text, repeated(text)], STRING, (...parts: string[]) => parts.join("")),
+    form([text, repeated(text)], STRING, (...parts: string[]) => joinTexts(parts, "")),
     form([bytes, repeated(bytes)], BYTES, joinBytes),
   ]),
   scalar("CONCAT_WS", [text, repeated(text)], STRING, concatSeparated, { acceptsNulls }),

@@ -13,6 +13,8 @@ import { mapInputs } from "../tree.js";
 
 /** Nested views can double a condition's size at each level, so inlining has a bound. */
 const MAX_INLINED_PARTS = 200;
+/** Each level can also make it deeper, and every later stage recurses that deep. */
+const MAX_INLINED_DEPTH = 1000;
 
 /**
  * Tests each condition as early as it can be. One that can fail never moves to where it would meet rows that it did
@@ -109,6 +111,7 @@ function throughProject(plan: Project, conditions: readonly Expr[], context: Pla
   const exprs = new Map(plan.assignments.map(({ output, expr }) => [output.id, expr]));
   const canInline = (condition: Expr): boolean => {
     let parts = 0;
+    if (isDeeperThan(MAX_INLINED_DEPTH, condition)) return false;
     return !somePart(condition, (part) => {
       const expr = part.kind === "column" ? exprs.get(part.id) : undefined;
       return expr?.kind === "call" && (isVolatile(expr) || somePart(expr, () => ++parts > MAX_INLINED_PARTS));
@@ -116,6 +119,10 @@ function throughProject(plan: Project, conditions: readonly Expr[], context: Pla
   };
   const [moved, kept] = divide(conditions, canInline, true);
   return filter({ ...plan, input: push(plan.input, inline(moved, exprs, context), context) }, kept);
+}
+
+function isDeeperThan(depth: number, expr: Expr): boolean {
+  return expr.kind === "call" && (depth === 0 || expr.args.some((arg) => isDeeperThan(depth - 1, arg)));
 }
 
 function throughApply(plan: Apply, conditions: readonly Expr[], context: PlannerContext): Plan {

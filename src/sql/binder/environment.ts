@@ -13,6 +13,7 @@ export class Binding {
   queryBlocks = 0;
   queryDepth = 0;
   expressionDepth = 0;
+  expressionParts = 0;
   /** How many of the query blocks that are being bound have hints for their placement. */
   placedBlocks = 0;
   readonly usedCommonTables = new Set<CommonTable>();

@@ -1,9 +1,11 @@
 import { type Position, SqlError } from "../../common/errors.js";
+import { TIMED_OUT } from "../../common/time-limit.js";
 import { BOOLEAN, isInteger, typeName } from "../../data/types.js";
 import { and, call, cast, or } from "../../expr/build.js";
 import { evaluateConstant } from "../../expr/evaluate.js";
 import type { Expr, Literal } from "../../expr/expr.js";
 import { literal } from "../../expr/literal.js";
+import { PLANNING_TIME_MS, whilePlanning } from "../../expr/planning-time.js";
 import type { Between, Case, Expression, InList, Operation } from "../ast.js";
 import { checkLimit } from "../limits.js";
 import { type Clause, constantClause, settle } from "./clause.js";
@@ -12,14 +14,18 @@ import { bindConstant, bindInterval } from "./constant.js";
 import { type Environment, positioned } from "./environment.js";
 import { bindFunctionCall } from "./function-call.js";
 import { bindField, bindReference } from "./reference.js";
+import { checkedSizeOf } from "./sizes.js";
 import { bindExists, bindQuantified, bindScalarSubquery } from "./subquery.js";
 
 export function bindExpression(node: Expression, clause: Clause): Expr {
   const { binding } = clause.environment;
   try {
     checkLimit("expressionDepth", binding.expressionDepth++, node.position);
+    const partsBefore = binding.expressionParts;
     const expr = bindByKind(node, clause);
-    checkLimit("expressionSize", sizeOf(expr), node.position);
+    // The parts inside it have been counted already, but a shared one only once.
+    binding.expressionParts = Math.max(binding.expressionParts, partsBefore + checkedSizeOf(expr, node.position));
+    checkLimit("statementSize", binding.expressionParts, node.position);
     return expr;
   } catch (error) {
     throw positioned(error, node.position);
@@ -43,7 +49,10 @@ export function bindPredicate(node: Expression, clause: Clause): Expr {
 /** Evaluates an expression that must not depend on any row. */
 export function bindFolded(node: Expression, what: string, environment: Environment): Literal {
   const expr = bindExpression(node, constantClause(what, environment));
-  return literal(expr.type, evaluateConstant(expr, environment.binding.options.context));
+  const { context } = environment.binding.options;
+  const value = whilePlanning([expr], context, () => evaluateConstant(expr, context));
+  if (value !== TIMED_OUT) return literal(expr.type, value);
+  throw new SqlError(`The value for ${what} takes more than ${PLANNING_TIME_MS} ms to compute.`, node.position);
 }
 
 export function bindCount(node: Expression, what: string, environment: Environment): number {
@@ -138,14 +147,4 @@ function bindInList({ operand, candidates, position }: InList, clause: Clause): 
 function onlyColumn(columns: readonly Expr[], position: Position): Expr {
   if (columns.length === 1) return columns[0];
   throw new SqlError(`A subquery that is used as a value must have one column, not ${columns.length}.`, position);
-}
-
-const sizes = new WeakMap<Expr, number>();
-
-/** Counts a shared part each time, as every later stage will. */
-function sizeOf(expr: Expr): number {
-  if (expr.kind !== "call") return 1;
-  const size = sizes.get(expr) ?? expr.args.reduce((total, arg) => total + sizeOf(arg), 1);
-  sizes.set(expr, size);
-  return size;
 }

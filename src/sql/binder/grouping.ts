@@ -6,6 +6,7 @@ import type { AggregateCall, ColumnId, ColumnRef, Expr } from "../../expr/expr.j
 import { literal } from "../../expr/literal.js";
 import { columnsIn, exprKey } from "../../expr/walk.js";
 import type { Expression, FunctionCall, GroupBy } from "../ast.js";
+import { checkLimit } from "../limits.js";
 import type { LogicalPlan } from "../logical-plan.js";
 import { outputsOf } from "../plan-structure.js";
 import { type Clause, newClause, type Read, withSteps } from "./clause.js";
@@ -49,6 +50,13 @@ export class Grouping {
     this.keyClause = newClause("GROUP BY", environment, scope, { aliases: { list, hideColumns: false } });
     this.argumentClause = newClause("another aggregate function", environment, scope);
     this.sets = groupBy === null ? [[]] : expandGroupingSets(groupBy, (node) => this.addKeys(node));
+    if (groupBy !== null && this.sets.length > 1) {
+      checkLimit(
+        "statementSize",
+        (this.binding.expressionParts += this.sets.length * this.keys.length),
+        groupBy.position,
+      );
+    }
     const inputs = [...scope.columns.map(({ expr }) => expr), ...(this.window?.bounds ?? [])];
     const stepResults = outputsOf(withSteps(oneRow(), this.keyClause.steps));
     this.inputIds = new Set(columnsIn([...inputs, ...stepResults]).map(({ id }) => id));

@@ -1,7 +1,9 @@
 import { SqlError } from "../../common/errors.js";
+import { TIMED_OUT, withinTime } from "../../common/time-limit.js";
 import { STRING } from "../../data/types.js";
 import { call } from "../../expr/build.js";
 import { compileRowFunction } from "../../expr/evaluate.js";
+import { PLANNING_TIME_MS } from "../../expr/planning-time.js";
 import { functionNames } from "../../functions/registry.js";
 import type { Describe, NameFilter, Show, ShowCreate, ShowCurrent } from "../ast.js";
 import type { Listing } from "../bound-statement.js";
@@ -72,5 +74,7 @@ function filtered(listing: Listing, filter: NameFilter | null, binding: Binding)
   const name = binding.newColumn("name", STRING);
   const args = [name, textLiteral(filter.pattern)].map((arg) => (filter.ignoreCase ? call("LOWER", [arg]) : arg));
   const matches = compileRowFunction(call("LIKE", args), [name], binding.options.context);
-  return { ...listing, rows: listing.rows.filter((row) => matches(row) !== filter.negated) };
+  const rows = withinTime(PLANNING_TIME_MS, () => listing.rows.filter((row) => matches(row) !== filter.negated));
+  if (rows !== TIMED_OUT) return { ...listing, rows };
+  throw new SqlError(`The pattern takes more than ${PLANNING_TIME_MS} ms to match.`);
 }

@@ -1,6 +1,6 @@
 import { required } from "../../../common/assert.js";
 import { CancelledError, messageOf } from "../../../common/errors.js";
-import { chaos, CHECKPOINT_STEPS, type CheckpointStep } from "../../../options/runtime-options.js";
+import { chaos, CHECKPOINT_STEPS, type CheckpointStep, stopSilenceTimeout } from "../../../options/runtime-options.js";
 import type { StreamJobGraph } from "../../../planner/job-graph.js";
 import { type Autoscaler, type ScaledJob, startAutoscaler } from "../../autoscaler/autoscaler.js";
 import type { ScalingDecision } from "../../autoscaler/policy.js";
@@ -14,6 +14,7 @@ import type { CheckpointReport, JobReport, StreamProgress } from "../report.js";
 import type { CheckpointHistory, Requirements, RescaleRecord, StreamStatus } from "../stream-controls.js";
 import { checkpointError, savepointError, SavepointRequest } from "./checkpoint-requests.js";
 import { ClientRows } from "./client-rows.js";
+import { SilenceWatch } from "./silence-watch.js";
 import { type CheckpointHost, StreamCheckpoints } from "./stream-checkpoints.js";
 import { StreamLayout } from "./stream-layout.js";
 import type { VertexMetrics } from "./stream-metrics.js";
@@ -42,6 +43,8 @@ export class StreamJob implements RunningStream, CheckpointHost {
   private stopped: Promise<void> | undefined;
   private ending: Pick<JobReport, "state" | "error" | "durationMs"> | undefined;
   private fatalStep: CheckpointStep | undefined;
+  /** From when the job is asked to stop, which a stuck task would put off for ever. */
+  private silence: SilenceWatch | undefined;
   private announced = "";
 
   /** Throws if the job cannot start. Otherwise it does so once the caller has returned. */
@@ -72,6 +75,11 @@ export class StreamJob implements RunningStream, CheckpointHost {
   }
 
   stop(): void {
+    this.silence ??= new SilenceWatch(stopSilenceTimeout.read(this.graph.settings));
+    this.stopPatiently();
+  }
+
+  private stopPatiently(): void {
     this.batches.unblock();
     this.checkpoints.committer.hurry(STOPPING_MS);
     this.checkpoints.dispatch({ kind: "stop" });
@@ -87,7 +95,7 @@ export class StreamJob implements RunningStream, CheckpointHost {
       this.batches.unblock();
       this.checkpoints.drain();
     } else {
-      this.stop();
+      this.stopPatiently();
     }
     await Promise.allSettled([path, this.result]);
     return path;
@@ -276,6 +284,12 @@ export class StreamJob implements RunningStream, CheckpointHost {
   }
 
   private watch(): void {
+    if (this.verdict === undefined && this.silence?.step(PROGRESS_MS, this.monitor.latestReports())) {
+      this.warn(
+        `A task does not respond, so the stream is cancelled without a last checkpoint. See '${stopSilenceTimeout.key}'.`,
+      );
+      this.cancel();
+    }
     const shortage = this.scaling.warning;
     if (shortage !== null) this.warn(shortage);
     for (const warning of this.monitor.stuckWatermarks(performance.now())) this.warn(warning);

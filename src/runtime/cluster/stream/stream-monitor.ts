@@ -76,6 +76,13 @@ export class StreamMonitor {
     this.waitingRegions = regionsThatWait(layout);
   }
 
+  /** Each report is a new object. */
+  latestReports(): Map<TaskId, object | undefined> {
+    const { graph, tasks } = this.layout;
+    const streaming = new Set(graph.vertices.filter(isStreamVertex).map(({ id }) => id));
+    return new Map(tasks.filter(({ vertex }) => streaming.has(vertex)).map(({ id }) => [id, this.counts.get(id)]));
+  }
+
   metrics(): VertexMetrics[] {
     const { graph, tasks } = this.layout;
     return graph.vertices.filter(isStreamVertex).map((vertex) => this.meters.of(vertex, tasks));
