@@ -16,11 +16,13 @@ const CONNECTORS = new Map<string, () => Promise<{ connector: Connector & Stream
   ["upsert-kafka", () => import("./kafka/kafka-connector.js")],
 ]);
 
+export const CONNECTOR_NAMES: readonly string[] = [...CONNECTORS.keys()];
+
 export async function loadConnector(name: string): Promise<Connector & StreamConnector> {
   const load = CONNECTORS.get(name);
   if (load !== undefined) return (await load()).connector;
-  const names = [...CONNECTORS.keys()];
-  throw new SqlError(`Unknown connector '${name}'.${didYouMean(name, names) || ` There are: ${names.join(", ")}.`}`);
+  const hint = didYouMean(name, CONNECTOR_NAMES) || ` There are: ${CONNECTOR_NAMES.join(", ")}.`;
+  throw new SqlError(`Unknown connector '${name}'.${hint}`);
 }
 
 export async function openSource(table: ConnectorTable, context: PlanningContext): Promise<TableSource> {

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { JobError } from "../../common/errors.js";
+import { parseObject, tooNew } from "../../common/stored-json.js";
 
 const VERSION = 1;
 
@@ -18,10 +19,8 @@ export const EMPTY_RECORD: JobRecord = { finished: [], stream: null };
 export function decodeRecord(bytes: Buffer | null, folder: string): JobRecord {
   if (bytes === null) return EMPTY_RECORD;
   const path = `${folder}/${RECORD_FILE}`;
-  const { version, finished, stream, checksum } = parse(bytes.toString());
-  if (typeof version === "number" && version > VERSION) {
-    throw new JobError(`${path} has version ${version}, and this Weir reads up to ${VERSION}. Upgrade Weir.`);
-  }
+  const { version, finished, stream, checksum } = parseObject(bytes.toString());
+  if (typeof version === "number" && version > VERSION) throw new JobError(tooNew(path, version, VERSION));
   const record = { finished, stream } as JobRecord;
   if (version === VERSION && checksum === checksumOf(record)) return record;
   throw new JobError(`${path} is corrupt, so it is unknown which INSERTs have finished. Use --fresh to start over.`);
@@ -36,14 +35,6 @@ export function encodeRecord({ finished, stream }: JobRecord): Buffer | null {
 /** The name of a file that exists while a batch statement publishes its rows. */
 export function commitMarker(statement: string): string {
   return `committing-${statement}`;
-}
-
-function parse(text: string): Record<string, unknown> {
-  try {
-    return { ...(JSON.parse(text) as object) };
-  } catch {
-    return {};
-  }
 }
 
 function checksumOf({ finished, stream }: JobRecord): string {

@@ -10,9 +10,11 @@ const FORMATS = new Map<string, () => Promise<{ format: FileFormat }>>([
   ["parquet", () => import("./parquet/parquet-format.js")],
 ]);
 
+export const FILE_FORMAT_NAMES: readonly string[] = [...FORMATS.keys()];
+
 export async function loadFormat(name: string): Promise<FileFormat> {
   const load = FORMATS.get(name);
   if (load !== undefined) return (await load()).format;
-  const names = [...FORMATS.keys()];
-  throw new SqlError(`Unknown format '${name}'.${didYouMean(name, names) || ` There are: ${names.join(", ")}.`}`);
+  const hint = didYouMean(name, FILE_FORMAT_NAMES) || ` There are: ${FILE_FORMAT_NAMES.join(", ")}.`;
+  throw new SqlError(`Unknown format '${name}'.${hint}`);
 }

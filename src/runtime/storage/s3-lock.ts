@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { JobError } from "../../common/errors.js";
+import { parseObject, tooNew } from "../../common/stored-json.js";
 import { alreadyRunning, type Holder, type Leadership, LostLockError, stillHolds, thisHolder } from "./holder.js";
 import { letGo } from "./interruption.js";
 import { childOf } from "./location.js";
@@ -8,8 +9,11 @@ import type { Lock } from "./storage.js";
 
 const LOCK_FILE = "_lock";
 const HEARTBEAT_MS = 3000;
+const FORMAT = 1;
 
 interface Claim {
+  /** Absent means 1. */
+  readonly format?: number;
   /** `null` once it has let go. The object stays, since not every server can delete on a condition. */
   readonly holder: Holder | null;
   readonly token: string;
@@ -100,16 +104,21 @@ export class S3Lock implements Lock {
   }
 
   private claimFor(holder: Holder | null): Buffer {
-    return Buffer.from(JSON.stringify({ holder, token: this.token, beat: this.beats++ } satisfies Claim));
+    const claim: Claim = { format: FORMAT, holder, token: this.token, beat: this.beats++ };
+    return Buffer.from(JSON.stringify(claim));
   }
 }
 
 async function readClaim(objects: S3Objects, path: string): Promise<{ claim: Claim | null; version: Version }> {
   const object = await objects.read(path);
   if (object === null) return { claim: null, version: null };
-  try {
-    return { claim: JSON.parse(object.bytes.toString()) as Claim, version: object.version };
-  } catch {
-    throw new JobError(`${path} is not one of Weir's locks. Delete it if no job runs there.`);
-  }
+  return { claim: decodeClaim(object.bytes, path), version: object.version };
+}
+
+export function decodeClaim(bytes: Buffer, path: string): Claim {
+  const claim = parseObject(bytes.toString());
+  const { format = 1 } = claim;
+  if (typeof format === "number" && format > FORMAT) throw new JobError(tooNew(path, format, FORMAT));
+  if (format === FORMAT && typeof claim.holder === "object") return claim as unknown as Claim;
+  throw new JobError(`${path} is not one of Weir's locks. Delete it if no job runs there.`);
 }

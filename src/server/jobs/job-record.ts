@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { JobError } from "../../common/errors.js";
+import { parseObject, tooNew } from "../../common/stored-json.js";
 
 const VERSION = 1;
 
@@ -47,18 +48,8 @@ export function encodeRecord(job: JobRecord): string {
 /** No message quotes the text, which may hold secrets. */
 export function decodeRecord(text: string, place: string): JobRecord {
   const { version, ...fields } = parseObject(text);
-  if (typeof version === "number" && version > VERSION) {
-    throw new JobError(`${place} has version ${version}, and this Weir reads up to ${VERSION}. Upgrade Weir.`);
-  }
+  if (typeof version === "number" && version > VERSION) throw new JobError(tooNew(place, version, VERSION));
   const { data } = record.safeParse(fields);
   if (version !== VERSION || data === undefined) throw new JobError(`${place} is corrupt.`);
   return data;
-}
-
-function parseObject(text: string): Record<string, unknown> {
-  try {
-    return { ...(JSON.parse(text) as object) };
-  } catch {
-    return {};
-  }
 }
