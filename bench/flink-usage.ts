@@ -1,11 +1,10 @@
 // What a JVM uses, from Linux's /proc.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { run } from "../scripts/services.js";
+import { cpuSecondsIn } from "./cpu-time.js";
 
 /** The threads that compile must stay, so that their time can be told from the rest. */
 export const MEASURED_JVM_FLAGS = ["-XX:-UseDynamicNumberOfCompilerThreads"];
-
-const TICKS_PER_SECOND = 100;
 
 /**
  * The CPU time and peak resident memory of a JVM during `work`. The heap is collected first, which returns what earlier
@@ -17,17 +16,17 @@ export async function jvmUsage(
 ): Promise<{ cpuSeconds: number; peakBytes: number }> {
   await run("jcmd", [`${pid}`, "GC.run"]);
   writeFileSync(`/proc/${pid}/clear_refs`, "5");
-  const before = cpuTicks(pid);
+  const before = workSeconds(pid);
   await work();
   const peakKb = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
-  return { cpuSeconds: (cpuTicks(pid) - before) / TICKS_PER_SECOND, peakBytes: 1024 * peakKb };
+  return { cpuSeconds: workSeconds(pid) - before, peakBytes: 1024 * peakKb };
 }
 
-function cpuTicks(pid: number): number {
+function workSeconds(pid: number): number {
   const compilers = readdirSync(`/proc/${pid}/task`)
     .map((thread) => statOf(`/proc/${pid}/task/${thread}`))
     .filter((stat) => /\(C[12] Compiler/.test(stat));
-  return compilers.reduce((ticks, stat) => ticks - ticksIn(stat), ticksIn(statOf(`/proc/${pid}`)));
+  return compilers.reduce((seconds, stat) => seconds - cpuSecondsIn(stat), cpuSecondsIn(statOf(`/proc/${pid}`)));
 }
 
 function statOf(folder: string): string {
@@ -37,12 +36,4 @@ function statOf(folder: string): string {
     // The thread has ended since it was listed.
     return "";
   }
-}
-
-function ticksIn(stat: string): number {
-  const [user, system] = stat
-    .slice(stat.lastIndexOf(")") + 2)
-    .split(" ")
-    .slice(11, 13);
-  return Number(user) + Number(system);
 }

@@ -6,10 +6,10 @@ import { join } from "node:path";
 import { type Command, Option } from "commander";
 import { parseCount, parseScale } from "../../src/cli/flags.js";
 import type { Settings } from "../../src/options/option.js";
-import type { AttemptReport, JobReport } from "../../src/runtime/cluster/report.js";
 import { cacheRoot } from "../../tpch/cache.js";
 import { tpchQuery } from "../../tpch/queries.js";
 import { columnDefinitions } from "../../tpch/schema.js";
+import { cpuSecondsOfEndedChildren } from "../cpu-time.js";
 import { type Series, writePlot } from "./plot.js";
 import { CLI, type Run, runWithFailingTasks, runWithKilledTaskManagers, type Trial } from "./recovery/runs.js";
 
@@ -19,6 +19,11 @@ interface Flags {
   /** For each point. */
   readonly runs: number;
   readonly out?: string;
+}
+
+interface MeasuredRun extends Run {
+  /** Of all of its processes. */
+  readonly cpuMs: number;
 }
 
 /** A rate is the failures expected within one undisturbed run. */
@@ -67,10 +72,14 @@ async function runRecoveryExperiment({
 }: Flags): Promise<void> {
   const { title, rates, run } = FAILURES[fail];
   const script = scriptFor(sf);
-  const measure = async (trial: Omit<Trial, "folder" | "seed">, count = runs): Promise<Run> => {
-    const all: Run[] = [];
-    for (let seed = 1; seed <= count; seed++)
-      all.push(await inFolder(script, (folder) => run({ ...trial, folder, seed })));
+  const measure = async (trial: Omit<Trial, "folder" | "seed">, count = runs): Promise<MeasuredRun> => {
+    const all: MeasuredRun[] = [];
+    // Once most runs are unfinished, so is the median one.
+    for (let seed = 1; seed <= count && all.filter((each) => !isFinished(each)).length <= count / 2; seed++) {
+      const before = cpuSecondsOfEndedChildren();
+      const result = await inFolder(script, (folder) => run({ ...trial, folder, seed }));
+      all.push({ ...result, cpuMs: 1000 * (cpuSecondsOfEndedChildren() - before) });
+    }
     if (new Set([...answers, ...all.filter(isFinished).map(({ answer }) => answer)]).size > 1) {
       throw new Error("A run gave another answer than the undisturbed one.");
     }
@@ -83,15 +92,17 @@ async function runRecoveryExperiment({
 
   console.log(`TPC-H Query 3 at scale factor ${sf} from .tbl files, while ${title}; the median run of ${runs}`);
   console.log(`${availableParallelism()} cores of ${cpus()[0]?.model ?? "an unknown CPU"}, Node ${process.version}\n`);
-  printRow("", "Mean between", "Time", "Ratio", "Failures", "Work lost");
+  printRow("", "Mean between", "Time", "Ratio", "Failures", "CPU lost");
   let undisturbedMs: number | undefined;
   const series: Series[] = [];
   for (const [name, settings] of Object.entries(MODES)) {
     const points: [number, number][] = [];
+    let undisturbedCpuMs: number | undefined;
     for (const rate of [0, ...rates]) {
       const meanMs = rate === 0 ? Infinity : undisturbedMs! / rate;
       const result = await measure({ settings, meanMs, limitMs: rate === 0 ? Infinity : LIMIT * undisturbedMs! });
       undisturbedMs ??= timeOf(result);
+      undisturbedCpuMs ??= result.cpuMs;
       const ratio = timeOf(result) / undisturbedMs;
       const ending = isFinished(result) ? [seconds(timeOf(result)), ratio.toFixed(2)] : ["unfinished", `> ${LIMIT}`];
       printRow(
@@ -99,7 +110,7 @@ async function runRecoveryExperiment({
         rate === 0 ? "none" : seconds(meanMs),
         ...ending,
         String(result.strikes),
-        seconds(lostMs(result.report)),
+        seconds(isFinished(result) ? result.cpuMs - undisturbedCpuMs : result.cpuMs),
       );
       points.push([rate, ratio]);
     }
@@ -148,15 +159,6 @@ function isFinished({ report }: Run): boolean {
 
 function timeOf(run: Run): number {
   return isFinished(run) ? run.report.durationMs : Infinity;
-}
-
-/** The busy time of the attempts that were made again. One whose process died counts from its start to its end. */
-function lostMs({ attemptDetails, durationMs }: JobReport): number {
-  const taskOf = ({ vertex, subtask }: AttemptReport): string => `${vertex}/${subtask}`;
-  const latest = new Map(attemptDetails.map((attempt) => [taskOf(attempt), attempt]));
-  return attemptDetails
-    .filter((attempt) => latest.get(taskOf(attempt)) !== attempt)
-    .reduce((sum, { busyMs, startMs, endMs = durationMs }) => sum + (busyMs ?? endMs - startMs), 0);
 }
 
 function seconds(ms: number): string {

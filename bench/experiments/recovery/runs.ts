@@ -42,12 +42,15 @@ export async function runWithFailingTasks(trial: Trial): Promise<Run> {
 export async function runWithKilledTaskManagers(trial: Trial): Promise<Run> {
   const random = seededRandom(trial.seed);
   const taskManagers: ChildProcess[] = [];
+  const exits: Promise<unknown>[] = [];
   let timer: NodeJS.Timeout | undefined;
   let strikes = 0;
 
   const start = (url: string): ChildProcess => {
     const args = ["taskmanager", `--jobmanager=${url}`, "--slots=1", `--define=io.tmp.dirs=${trial.folder}`];
-    return spawn(process.execPath, [CLI, ...args], { stdio: "ignore" });
+    const child = spawn(process.execPath, [CLI, ...args], { stdio: "ignore" });
+    exits.push(once(child, "exit"));
+    return child;
   };
   const strikeLater = (url: string): void => {
     const strike = (): void => {
@@ -69,7 +72,8 @@ export async function runWithKilledTaskManagers(trial: Trial): Promise<Run> {
     return { ...(await runJob(["jobmanager", "--port=0", "--job=job.sql"], trial, {}, onLog)), strikes };
   } finally {
     clearTimeout(timer);
-    await Promise.all(taskManagers.filter((child) => child.kill("SIGKILL")).map((child) => once(child, "exit")));
+    for (const child of taskManagers) child.kill("SIGKILL");
+    await Promise.all(exits);
   }
 }
 
