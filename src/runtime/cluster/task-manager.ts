@@ -1,11 +1,13 @@
 import { MessageChannel, type MessagePort } from "node:worker_threads";
 import { required } from "../../common/assert.js";
 import type { MemoryPool } from "../../data/memory.js";
+import { isStreamGraph } from "../../planner/job-graph.js";
 import { deleteQuietly } from "../exchange/result-directory.js";
 import type { SlotId } from "../scheduler/events.js";
 import { collectGarbage } from "../tasks/collect-garbage.js";
 import type { JobDescriptor, ResultAnswer, ResultRead, TaskDescriptor } from "../tasks/protocol.js";
 import { describeError } from "../tasks/task-error.js";
+import { noteBatchJob, noteThreadStart } from "./compiler-pace.js";
 import type { SpreadRegion, TaskManagerReport, TaskManagerRequest } from "./protocol.js";
 import { SlotWorker, type SlotWorkerOwner } from "./slot-worker.js";
 import { startTimer } from "./timer.js";
@@ -59,6 +61,7 @@ export class TaskManager {
     switch (request.kind) {
       case "open-job":
         this.jobs.set(request.descriptor.job, request.descriptor);
+        if (!isStreamGraph(request.descriptor.graph)) noteBatchJob();
         return clearTimeout(this.idleTimer);
       case "close-job":
         return this.closeJob(request.job);
@@ -85,6 +88,7 @@ export class TaskManager {
     if (worker === undefined) {
       let threadNumber = 1;
       while (this.workers.has(threadNumber)) threadNumber++;
+      noteThreadStart();
       worker = new SlotWorker(threadNumber, this.owner);
       this.workers.set(threadNumber, worker);
       this.workerOfSlot.set(slot, worker);
