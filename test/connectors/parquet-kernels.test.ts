@@ -13,8 +13,8 @@ import { asPlain } from "../../src/connectors/formats/parquet/other-encodings.js
 import { bigEndianIntegers, byteArrays, fixedBigEndians } from "../../src/connectors/formats/parquet/physical.js";
 import { fixedByteArrays, integers } from "../../src/connectors/formats/parquet/physical.js";
 import { spreadColumn } from "../../src/connectors/formats/parquet/spread.js";
-import { zstd } from "../../src/connectors/formats/parquet/zstd.js";
-import { loadCompressor } from "../../src/connectors/kafka/records/codecs.js";
+import { decompressZstd } from "../../src/connectors/formats/zstd.js";
+import { compressorOf } from "../../src/connectors/kafka/records/codecs.js";
 import { columnOf } from "../../src/data/builders.js";
 import { readValue } from "../../src/data/read.js";
 import { BIGINT, BYTES, STRING } from "../../src/data/types.js";
@@ -232,13 +232,13 @@ test("values are spread among NULLs", () => {
 });
 
 test("Zstandard pages of one frame or several, beside Kafka's use of the library", async () => {
-  const kafka = await loadCompressor("zstd");
+  const kafka = compressorOf("zstd");
   for (const size of [5, 300, 70_000]) {
     const text = Buffer.alloc(size, "weir");
     const frame = kafka.compress(text);
-    expect(text.equals(withHeap((heap) => zstd(frame, size, heap)))).toBe(true);
-    const twice = withHeap((heap) => zstd(Buffer.concat([frame, frame]), 2 * size, heap));
+    expect(text.equals(decompressZstd(frame, size))).toBe(true);
+    const twice = decompressZstd(Buffer.concat([frame, frame]), 2 * size);
     expect(Buffer.concat([text, text]).equals(twice)).toBe(true);
-    expect(() => withHeap((heap) => zstd(frame.subarray(0, -2), size, heap))).toThrow();
+    expect(() => decompressZstd(frame.subarray(0, -2), size)).toThrow();
   }
 });

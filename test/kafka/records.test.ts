@@ -5,13 +5,13 @@ import { describe, expect, test } from "vitest";
 import { messagesOf } from "../../src/connectors/formats/raw/raw-format.js";
 import { AT, ATTRIBUTE } from "../../src/connectors/kafka/records/batch-layout.js";
 import { crc32c, murmur2, plainCrc32c } from "../../src/connectors/kafka/records/checksums.js";
-import { CODECS, decompress, loadCompressor } from "../../src/connectors/kafka/records/codecs.js";
+import { CODECS, decompress, compressorOf } from "../../src/connectors/kafka/records/codecs.js";
 import { headersOf, readRecords, selectBatches } from "../../src/connectors/kafka/records/read-batches.js";
 import { BatchWriter } from "../../src/connectors/kafka/records/write-batch.js";
 import { columnOf } from "../../src/data/builders.js";
 import { BYTES } from "../../src/data/types.js";
 
-const PLAIN = await loadCompressor("none");
+const PLAIN = compressorOf("none");
 
 function resealed(batch, change) {
   change(batch);
@@ -161,7 +161,7 @@ describe("reading batches", () => {
   });
 
   test.each(CODECS)("gives back what was written with %s", async (codec) => {
-    const compressor = await loadCompressor(codec);
+    const compressor = compressorOf(codec);
     const repeated = fc
       .tuple(fc.string({ maxLength: 9 }), fc.nat(20_000))
       .map(([text, times]) => new TextEncoder().encode(text.repeat(times)));
@@ -186,16 +186,15 @@ describe("reading batches", () => {
   });
 
   test.each(CODECS.slice(1))("%s shrinks data, and stops unpacking at a limit", async (codec) => {
-    const packed = Buffer.from((await loadCompressor(codec)).compress(new Uint8Array(1 << 20)));
+    const packed = Buffer.from(compressorOf(codec).compress(new Uint8Array(1 << 20)));
     expect(packed.length).toBeLessThan(1 << 16);
     expect(decompress(codec, packed, 1 << 20).length).toBe(1 << 20);
-    expect(() => decompress(codec, packed, 1 << 19)).toThrow();
+    expect(() => decompress(codec, packed, 1 << 19)).toThrow("it unpacks to more than 524288 bytes");
   });
 
-  test("a zstd frame cannot ask for a huge window", () => {
+  test("the window that a zstd frame asks for is never allocated", () => {
     const frame = (window) => Buffer.from(`28b52ffd00${window}09000061`, "hex");
-    expect(decompress("zstd", frame("58"), 9).toString()).toBe("a");
-    expect(() => decompress("zstd", frame("a0"), 9)).toThrow("a window of 1073741824 bytes");
+    for (const window of ["58", "a0"]) expect([...decompress("zstd", frame(window), 9)]).toEqual([0x61]);
   });
 
   test("snappy needs no framing, and gzip may come in several members", () => {

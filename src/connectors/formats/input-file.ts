@@ -3,12 +3,15 @@ import { type FileHandle, open } from "node:fs/promises";
 import { DataError, messageOf } from "../../common/errors.js";
 import type { DataFile } from "./format.js";
 
+/** Node takes a length of 31 bits. */
+const MAX_READ_BYTES = 2 ** 30;
+
 /** An open file, up to the size that it had when the statement was planned. */
 export class InputFile {
   private constructor(
     readonly path: string,
     readonly size: number,
-    readonly handle: FileHandle,
+    private readonly handle: FileHandle,
   ) {}
 
   static async open({ path, size }: DataFile): Promise<InputFile> {
@@ -34,7 +37,12 @@ export class InputFile {
 
   async readInto(target: Uint8Array, position: number): Promise<void> {
     for (let filled = 0; filled < target.length;) {
-      const { bytesRead } = await this.handle.read(target, filled, target.length - filled, position + filled);
+      const { bytesRead } = await this.handle.read(
+        target,
+        filled,
+        Math.min(MAX_READ_BYTES, target.length - filled),
+        position + filled,
+      );
       filled += this.checked(bytesRead);
     }
   }

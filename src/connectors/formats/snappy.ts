@@ -1,7 +1,11 @@
 import type { Heap } from "./kernels/heap.js";
 
+/** Three bytes give at most 64. */
+const MAX_EXPANSION = 22;
+
 /** Decompresses a raw block that should give `size` bytes. The result lies in the heap. */
 export function snappy(input: Uint8Array, size: number, heap: Heap): Uint8Array {
+  if (size > MAX_EXPANSION * input.length) throw new RangeError("a Snappy block is shorter than it claims");
   const output = heap.allocate(size);
   if (heap.kernels.decompressSnappy(heap.place(input), input.length, output, size)) return heap.view(output, size);
   throw new RangeError("a block is not valid Snappy");

@@ -18,8 +18,13 @@ import {
 import { constantColumn } from "../columns/constant.js";
 import { converter, fieldFinder, holdsAsItIs } from "../columns/convert.js";
 import type { FileSchema, Warnings } from "./format.js";
+import { checkColumnCount, LimitError } from "./limits.js";
 
 export const MAX_NESTING = 100;
+/** For each file. A suggestion compares a name with all the others. */
+const MAX_SUGGESTIONS = 5;
+/** How the engine and Node speak of a read outside a buffer. */
+const OUT_OF_BOUNDS = /bounds|out of range|typed array length|start offset/i;
 
 export interface StoredColumn {
   readonly name: string;
@@ -43,13 +48,17 @@ export function bindColumns(
   context: Warnings,
 ): BoundColumn[] {
   const find = fieldFinder(stored);
+  let missing = 0;
   return wanted.map(({ name, type }) => {
     const source = find(name);
     if (source < 0) {
-      const suggestion = didYouMean(
-        name,
-        stored.map((column) => column.name),
-      );
+      const suggestion =
+        missing++ < MAX_SUGGESTIONS
+          ? didYouMean(
+              name,
+              stored.map((column) => column.name),
+            )
+          : "";
       context.warn(`Some files have no column ${quoteName(name)}, so it is NULL in their rows.${suggestion}`);
       return { source, read: (rows) => constantColumn(type, null, rows) };
     }
@@ -67,7 +76,8 @@ export function bindColumns(
       try {
         return convert(decode(), rows);
       } catch (error) {
-        const cause = error instanceof WeirError ? error.message : `the file is damaged (${messageOf(error)}).`;
+        const isPlain = error instanceof WeirError || error instanceof LimitError;
+        const cause = isPlain ? error.message : `the file is damaged (${damageOf(error)}).`;
         throw new DataError(`${path}: cannot read column ${quoteName(name)}: ${cause}`);
       }
     };
@@ -97,6 +107,7 @@ function declarable(type: SqlType): SqlType {
 }
 
 export function fieldsOf(path: string, stored: readonly StoredColumn[]): Field[] {
+  checkColumnCount(path, stored.length);
   const names = new Set<string>();
   return stored.map(({ name, type }) => {
     if (names.size === names.add(name).size) throw new SqlError(`${path} has two columns named ${quoteName(name)}.`);
@@ -107,12 +118,20 @@ export function fieldsOf(path: string, stored: readonly StoredColumn[]): Field[]
 
 /** For errors that a library raises on bytes that it cannot make sense of. */
 export function unreadable(path: string, format: string, error: unknown): WeirError {
-  return error instanceof WeirError
-    ? error
-    : new DataError(`${path} is not a valid ${format} file: ${messageOf(error)}`);
+  if (error instanceof WeirError) return error;
+  if (error instanceof LimitError) return new DataError(`Cannot read ${path}: ${error.message}`);
+  return new DataError(`${path} is not a valid ${format} file: ${damageOf(error)}.`);
+}
+
+/** The libraries leave it to the engine to notice what a file lacks, and its words would mean nothing to a user. */
+function damageOf(error: unknown): string {
+  if (error instanceof TypeError) return "its metadata is incomplete";
+  const message = messageOf(error).replace(/\.$/, "");
+  return error instanceof RangeError && OUT_OF_BOUNDS.test(message) ? "an offset or a size is wrong" : message;
 }
 
 /** The narrowest type that holds every integer of 8, 16, 32 or 64 bits. */
-export function integerOfWidth(bits: number, signed: boolean): SqlType {
+export function integerOfWidth(bits: number, signed: boolean): SqlType | undefined {
+  if (![8, 16, 32, 64].includes(bits)) return undefined;
   return [TINYINT, SMALLINT, INT, BIGINT, decimal(20, 0)][Math.log2(bits / 8) + Number(!signed)];
 }

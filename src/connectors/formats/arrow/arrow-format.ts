@@ -15,10 +15,11 @@ export const format: FileFormat = {
   options: [],
   check: () => undefined,
   async infer([file]) {
-    const { schema } = await withFile(file, openArrow).catch((error: unknown) => {
+    try {
+      return { fields: fieldsOf(file.path, storedColumnsOf((await withFile(file, openArrow)).schema)), options: {} };
+    } catch (error) {
       throw unreadable(file.path, "Arrow", error);
-    });
-    return { fields: fieldsOf(file.path, storedColumnsOf(schema)), options: {} };
+    }
   },
   async estimate(files, schema) {
     const samples = await sampleRanges(format, schema, [{ file: files[0], start: 0, end: files[0].size }]);

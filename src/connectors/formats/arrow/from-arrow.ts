@@ -3,6 +3,7 @@ import { type BytesColumn, type Column, isValid, type NumberColumn, type Validit
 import { BytesBuilder, checkedByteLength } from "../../../data/builders.js";
 import { concatBatches } from "../../../data/concat.js";
 import { gatherColumn } from "../../../data/gather.js";
+import { sliceColumn } from "../../../data/slice.js";
 import { MS_PER_DAY } from "../../../data/time/calendar.js";
 import * as sql from "../../../data/types.js";
 import { unpackBits } from "../../columns/bits.js";
@@ -74,10 +75,13 @@ function numberDecoder(type: arrow.DataType): ArrowDecoder | undefined {
   }
   if (DataType.isInt(type)) {
     const { bitWidth, isSigned } = type;
-    return { type: integerOfWidth(bitWidth, isSigned), decode: (data) => integers(data, bitWidth, isSigned) };
+    const sqlType = integerOfWidth(bitWidth, isSigned);
+    return sqlType && { type: sqlType, decode: (data) => integers(data, bitWidth, isSigned) };
   }
   if (
     DataType.isDecimal(type) &&
+    [32, 64, 128, 256].includes(type.bitWidth) &&
+    type.precision >= 1 &&
     type.precision <= sql.MAX_PRECISION &&
     type.scale >= 0 &&
     type.scale <= type.precision
@@ -103,6 +107,8 @@ function timeDecoder(type: arrow.DataType): ArrowDecoder | undefined {
     type: sqlType,
     decode: (data) => changeUnit(integers(data, bits), data.length, factor, divisor),
   });
+  if ("unit" in type && !((type.unit as number) in UNITS_PER_SECOND)) return undefined;
+  if (DataType.isTime(type) && type.bitWidth !== 32 && type.bitWidth !== 64) return undefined;
   if (DataType.isDate(type))
     return type.unit === arrow.DateUnit.DAY ? decoder(sql.DATE, 32) : decoder(sql.DATE, 64, 1, MS_PER_DAY);
   if (DataType.isTime(type))
@@ -149,6 +155,7 @@ function offsetsOf(data: arrow.Data, limit: number): Int32Array {
   checkedByteLength(limit);
   if (data.length === 0) return new Int32Array(1);
   const fixed = DataType.isFixedSizeList(data.type) || DataType.isFixedSizeBinary(data.type);
+  if (fixed && data.length * data.stride > limit) throw new RangeError("a buffer is shorter than its values");
   const stored = data.valueOffsets as Int32Array | BigInt64Array;
   const offsets = fixed
     ? Int32Array.from({ length: data.length + 1 }, (_, row) => row * data.stride)
@@ -162,6 +169,7 @@ function offsetsOf(data: arrow.Data, limit: number): Int32Array {
 
 function listDecoder(type: arrow.DataType, items: ArrowDecoder): ArrowDecoder {
   const [key, value] = items.type.kind === "ROW" ? items.type.fields : [];
+  if (DataType.isMap(type) && value === undefined) throw new RangeError("a map has no keys and values.");
   return {
     type: DataType.isMap(type) ? sql.mapOf(key.type, value.type) : sql.arrayOf(items.type),
     decode(data) {
@@ -182,7 +190,10 @@ function structDecoder(type: arrow.Struct, fields: readonly ArrowDecoder[]): Arr
     decode: (data) => ({
       encoding: "struct",
       validity: validityOf(data),
-      fields: fields.map((field, index) => field.decode(data.children[index])),
+      fields: fields.map((field, index) => {
+        if (data.children[index].length < data.length) throw new RangeError("a field is shorter than its rows");
+        return sliceColumn(field.decode(data.children[index]), 0, data.length);
+      }),
     }),
   };
 }

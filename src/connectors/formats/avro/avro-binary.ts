@@ -81,9 +81,13 @@ export class AvroInput {
     for (let count: number; (count = Number(this.long())) !== 0;) {
       // A negative count is followed by the size of the block.
       if (count < 0) this.long();
-      if ((this.itemsLeft -= Math.abs(count)) < 0) throw new AvroError("it claims more items than it can hold");
+      this.countItems(Math.abs(count));
       for (let left = Math.abs(count); left > 0; left--) readItem();
     }
+  }
+
+  countItems(count: number): void {
+    if ((this.itemsLeft -= count) < 0) throw new AvroError("it claims more items than it can hold");
   }
 
   private restOfLong(low: bigint): Exact {

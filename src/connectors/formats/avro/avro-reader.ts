@@ -127,9 +127,12 @@ function skip(type: AvroType, input: AvroInput, depth: number): void {
   switch (type.kind) {
     case "union":
       return skip(input.choose(type.branches), input, depth + 1);
-    case "record":
+    case "record": {
+      const start = input.at;
       for (const field of type.fields) skip(field.type, input, depth + 1);
-      return;
+      // Records of no bytes that each hold the next twice would never end.
+      return input.countItems(Number(input.at === start));
+    }
     case "array":
     case "map":
       return input.eachItem(() => {

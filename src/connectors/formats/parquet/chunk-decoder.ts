@@ -80,6 +80,9 @@ class Levels {
     this.varied = true;
     decodeHybrid(this.heap, page, bitWidthOf(highest), this.address + 4 * start, end - start);
     const count = end - start;
+    if (this.heap.kernels.greatestWord(this.address + 4 * start, count) > highest) {
+      throw new RangeError("a level is deeper than its column");
+    }
     return this.heap.kernels.markLevel(this.address + 4 * start, count, highest, this.heap.allocate(count / 8));
   }
 

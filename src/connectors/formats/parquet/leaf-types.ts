@@ -38,9 +38,12 @@ export function leafTypeOf(element: SchemaElement): LeafType | undefined {
       return integerType(annotation, element.type === "INT32" ? 1 : 2);
     case "BYTE_ARRAY":
       return bytesType(annotation, byteArrays);
-    case "FIXED_LEN_BYTE_ARRAY":
-      if (annotation?.type === "DECIMAL") return decimalType(annotation, fixedBigEndians(element.type_length ?? 0));
-      return bytesType(annotation, (page, count) => fixedByteArrays(page, count, element.type_length ?? 0));
+    case "FIXED_LEN_BYTE_ARRAY": {
+      const width = Number(element.type_length);
+      if (!(width >= 1)) return undefined;
+      if (annotation?.type === "DECIMAL") return decimalType(annotation, fixedBigEndians(width));
+      return bytesType(annotation, (page, count) => fixedByteArrays(page, count, width));
+    }
     default:
       return undefined;
   }
@@ -67,8 +70,10 @@ function integerType(annotation: Annotation | undefined, words: number): LeafTyp
   const decode = integers({ words, signed });
   if (annotation === undefined) return { type: words === 1 ? sql.INT : sql.BIGINT, decode };
   switch (annotation.type) {
-    case "INTEGER":
-      return { type: integerOfWidth(annotation.bitWidth, signed), decode };
+    case "INTEGER": {
+      const type = integerOfWidth(annotation.bitWidth, signed);
+      return type && { type, decode };
+    }
     case "DECIMAL":
       return decimalType(annotation, decode);
     case "DATE":
@@ -114,6 +119,7 @@ function decimalType(
   { precision, scale }: { precision: number; scale: number },
   decode: PlainDecoder,
 ): LeafType | undefined {
+  if (!Number.isInteger(precision) || !Number.isInteger(scale)) return undefined;
   const supported = precision >= 1 && precision <= sql.MAX_PRECISION && scale >= 0 && scale <= precision;
   return supported ? { type: sql.decimal(precision, scale), decode } : undefined;
 }

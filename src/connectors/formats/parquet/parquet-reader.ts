@@ -4,6 +4,7 @@ import { sliceBatch } from "../../../data/slice.js";
 import { skippingTest } from "../../skipping.js";
 import type { FieldRequest, FileRange, FileSchema, RangeReader, Warnings } from "../format.js";
 import { type InputFile, streamFile } from "../input-file.js";
+import { checkValueCount } from "../limits.js";
 import { bindColumns, type BoundColumn, unreadable } from "../stored-columns.js";
 import { assemble } from "./assemble.js";
 import { decodeChunk, type StoredChunk } from "./chunk-decoder.js";
@@ -55,6 +56,7 @@ function belongsTo({ file, start, end }: FileRange, group: RowGroup): boolean {
 
 async function readRowGroup(input: InputFile, group: RowGroup, wanted: readonly WantedColumn[]): Promise<Batch> {
   const length = Number(group.num_rows);
+  if (wanted.length > 0) checkValueCount("a row group", length);
   const leaves = wanted.flatMap(({ node }) => (node ? leavesOf(node) : []));
   const stored = new Map<LeafNode, StoredChunk>();
   for (const leaf of leaves) stored.set(leaf, await storedChunk(input, chunkOf(group, leaf.chunk)));
@@ -67,6 +69,7 @@ async function readRowGroup(input: InputFile, group: RowGroup, wanted: readonly 
 async function storedChunk(input: InputFile, metadata: ColumnMetaData): Promise<StoredChunk> {
   const [start, byteLength] = [startOf(metadata), Number(metadata.total_compressed_size)];
   input.checkRange(start, byteLength);
+  checkValueCount("a row group", Number(metadata.num_values));
   return {
     entries: Number(metadata.num_values),
     byteLength,

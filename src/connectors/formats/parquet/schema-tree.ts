@@ -1,5 +1,6 @@
 import type { SchemaElement } from "hyparquet";
 import { arrayOf, mapOf, rowOf, type SqlType } from "../../../data/types.js";
+import { LimitError } from "../limits.js";
 import { MAX_NESTING, type StoredColumn } from "../stored-columns.js";
 import { type LeafType, leafTypeOf } from "./leaf-types.js";
 
@@ -49,7 +50,7 @@ interface Levels {
 export function columnsOf(schema: readonly SchemaElement[]): ParquetColumn[] {
   let [position, chunks] = [0, 0];
   const readTree = (depth: number): Tree => {
-    if (depth > 2 * MAX_NESTING) throw new RangeError(`its types are nested deeper than the limit of ${MAX_NESTING}.`);
+    if (depth > 2 * MAX_NESTING) throw new LimitError(`its types are nested deeper than the limit of ${MAX_NESTING}.`);
     const element = schema[position++];
     if (element?.name === undefined) throw new RangeError("its schema is incomplete.");
     const children: Tree[] = [];

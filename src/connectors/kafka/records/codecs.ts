@@ -1,9 +1,12 @@
-import { gunzipSync, gzipSync } from "node:zlib";
-import { Decompress } from "fzstd";
+import { gzipSync } from "node:zlib";
 import snappyjs from "snappyjs";
-import { decompressLz4Frame } from "../../formats/arrow/lz4-frame.js";
 import { withHeap } from "../../formats/kernels/heap.js";
+import { unpacksTooLarge } from "../../formats/limits.js";
+import { decompressLz4Frame } from "../../formats/lz4.js";
 import { snappy, snappySize } from "../../formats/snappy.js";
+import { decompressGzip } from "../../formats/zlib.js";
+import { compress as compressZstd } from "../../formats/zstd-library.js";
+import { decompressZstd } from "../../formats/zstd.js";
 import { compressLz4Frame } from "./lz4.js";
 
 /** In the order of their numbers in a batch's attributes. */
@@ -19,19 +22,17 @@ export interface Compressor {
 /** Java frames its snappy blocks: this magic number and two versions, and then each block after its length. */
 const XERIAL_HEADER = Buffer.from("82534e41505059000000000100000001", "hex");
 const XERIAL_BLOCK_BYTES = 32 << 10;
-const USUAL_WINDOW_BYTES = 8 << 20;
 
-let zstd: Promise<Compressor> | undefined;
+const COMPRESSORS: Record<Codec, Compressor["compress"]> = {
+  none: (data) => data,
+  gzip: gzipSync,
+  snappy: packSnappy,
+  lz4: compressLz4Frame,
+  zstd: (data) => compressZstd(data, 3),
+};
 
-export async function loadCompressor(codec: Codec): Promise<Compressor> {
-  if (codec === "zstd") return (zstd ??= loadZstd());
-  const compress = { none: (data: Uint8Array) => data, gzip: gzipSync, snappy: packSnappy, lz4: compressLz4Frame };
-  return { codec, compress: compress[codec] };
-}
-
-async function loadZstd(): Promise<Compressor> {
-  const { compress } = await import("../../formats/zstd-library.js");
-  return { codec: "zstd", compress: (data) => compress(data, 3) };
+export function compressorOf(codec: Codec): Compressor {
+  return { codec, compress: COMPRESSORS[codec] };
 }
 
 /** Throws as soon as the result would be larger than `limit`. */
@@ -40,13 +41,13 @@ export function decompress(codec: Codec, data: Buffer, limit: number): Uint8Arra
     case "none":
       return data;
     case "gzip":
-      return gunzipSync(data, { maxOutputLength: limit });
+      return decompressGzip(data, limit);
     case "snappy":
       return unpackSnappy(data, limit);
     case "lz4":
       return decompressLz4Frame(data, limit);
     case "zstd":
-      return unpackZstd(data, limit);
+      return decompressZstd(data, limit);
   }
 }
 
@@ -62,34 +63,20 @@ function packSnappy(data: Uint8Array): Uint8Array {
 }
 
 function unpackSnappy(data: Buffer, limit: number): Uint8Array {
-  if (!data.subarray(0, 8).equals(XERIAL_HEADER.subarray(0, 8))) return unpackSnappyBlock(data, limit);
-  const parts: Uint8Array[] = [];
-  for (let at = XERIAL_HEADER.length; at < data.length;) {
-    const end = at + 4 + data.readUInt32BE(at);
-    const part = unpackSnappyBlock(data.subarray(at + 4, end), limit);
-    parts.push(part);
-    limit -= part.length;
-    at = end;
-  }
-  return Buffer.concat(parts);
-}
-
-function unpackSnappyBlock(block: Uint8Array, limit: number): Uint8Array {
-  const size = snappySize(block);
-  if (size > limit) throw new RangeError(`it unpacks to more than ${limit} bytes`);
-  return withHeap((heap) => heap.take(Uint8Array, snappy(block, size, heap).byteOffset, size));
-}
-
-function unpackZstd(data: Uint8Array, limit: number): Uint8Array {
-  const parts: Uint8Array[] = [];
-  let size = 0;
-  const stream = new Decompress((part) => {
-    // A frame chooses the size of its window, which is filled only after this call.
-    const window = (stream as unknown as { s?: { w?: Uint8Array } }).s?.w?.length ?? 0;
-    if (window > Math.max(limit, USUAL_WINDOW_BYTES)) throw new RangeError(`it needs a window of ${window} bytes`);
-    if ((size += part.length) > limit) throw new RangeError(`it unpacks to more than ${limit} bytes`);
-    parts.push(part);
+  const blocks = data.subarray(0, 8).equals(XERIAL_HEADER.subarray(0, 8)) ? xerialBlocks(data) : [data];
+  if (blocks.reduce((total, block) => total + snappySize(block), 0) > limit) throw unpacksTooLarge(limit);
+  const parts = blocks.map((block) => {
+    const size = snappySize(block);
+    return withHeap((heap) => heap.take(Uint8Array, snappy(block, size, heap).byteOffset, size));
   });
-  stream.push(data, true);
-  return Buffer.concat(parts);
+  return parts.length === 1 ? parts[0] : Buffer.concat(parts);
+}
+
+function xerialBlocks(data: Buffer): Buffer[] {
+  const blocks: Buffer[] = [];
+  for (let at = XERIAL_HEADER.length; at < data.length;) {
+    if (at + 4 >= data.length) throw new RangeError("a Snappy block is cut short");
+    blocks.push(data.subarray(at + 4, (at += 4 + data.readUInt32BE(at))));
+  }
+  return blocks;
 }

@@ -10,6 +10,7 @@ import { CODECS, decompress } from "./codecs.js";
 const MAX_UNPACKED_BYTES = 128 << 20;
 const GROUP_BYTES = 4 << 20;
 const MIN_RECORD_BYTES = 7;
+const MAX_VARINT_BYTES = 10;
 const ABORT_MARKER = 0;
 
 export interface AbortedTransaction {
@@ -82,6 +83,9 @@ function* wholeBatches(data: Buffer): Iterable<Buffer> {
     if (size < AT.records || batch.readInt32BE(AT.crc) !== crc32c(batch, AT.attributes, size)) {
       throw new BadBatch(baseOffsetOf(batch), "its checksum is wrong");
     }
+    if (!(baseOffsetOf(batch) >= 0 && endOf(batch) > baseOffsetOf(batch) && Number.isSafeInteger(endOf(batch)))) {
+      throw new BadBatch(baseOffsetOf(batch), "its offsets are impossible");
+    }
     yield batch;
   }
 }
@@ -139,7 +143,7 @@ function parseRecords(group: readonly Unpacked[], wanted: OffsetRange): Records 
   let bodyEnd = 0;
   for (const { batch, body } of group) {
     bodyEnd += body.length;
-    const baseOffset = baseOffsetOf(batch);
+    const [baseOffset, endOffset] = [baseOffsetOf(batch), endOf(batch)];
     const appendTime = has(batch, ATTRIBUTE.logAppendTime);
     const baseTime = Number(batch.readBigInt64BE(appendTime ? AT.maxTimestamp : AT.baseTimestamp));
     for (let left = countOf(batch); left > 0; left--) {
@@ -151,8 +155,10 @@ function parseRecords(group: readonly Unpacked[], wanted: OffsetRange): Records 
       reader.readRange(keyStarts, keyEnds, row);
       reader.readRange(starts, ends, row);
       headerStarts[row] = reader.at;
-      if (!(reader.at < end && end <= bodyEnd)) throw new BadBatch(baseOffset, "one of its records is malformed");
-      reader.at = end;
+      const isPlausible = offsets[row] >= baseOffset && offsets[row] < endOffset && !Number.isNaN(timeDelta);
+      if (!(isPlausible && end <= bodyEnd && reader.skipHeaders(end))) {
+        throw new BadBatch(baseOffset, "one of its records is malformed");
+      }
       if (offsets[row] >= wanted.start && offsets[row] < wanted.end) batches.push(batch);
     }
     if (reader.at !== bodyEnd) throw new BadBatch(baseOffset, "it holds more records than it claims");
@@ -174,7 +180,7 @@ export function headersOf({ values: { bytes }, headerStarts }: Records, row: num
   const reader = new VarintReader(bytes, headerStarts[row]);
   const [starts, ends] = [new Int32Array(2), new Int32Array(2)];
   const headers: Header[] = [];
-  for (let left = reader.read(); left > 0 && reader.at < bytes.length; left--) {
+  for (let left = reader.read(); left > 0; left--) {
     reader.readRange(starts, ends, 0);
     reader.readRange(starts, ends, 1);
     headers.push([decodeUtf8(bytes, starts[0], ends[0]), starts[1] < 0 ? null : bytes.subarray(starts[1], ends[1])]);
@@ -188,7 +194,7 @@ class VarintReader {
     public at: number,
   ) {}
 
-  /** A zigzag number, exact while it is a safe integer. */
+  /** A zigzag number, exact while it is a safe integer. NaN if it is too long or cut short. */
   read(): number {
     const { bytes, at } = this;
     if (!(bytes[at] < 0x80 || bytes[at + 1] < 0x80)) return this.readLong();
@@ -199,11 +205,25 @@ class VarintReader {
 
   /** Few numbers take more than two bytes, and the rest need no floating-point arithmetic. */
   private readLong(): number {
+    const end = Math.min(this.at + MAX_VARINT_BYTES, this.bytes.length);
     let byte = this.bytes[this.at++];
     const negative = (byte & 1) === 1;
     let value = (byte & 0x7f) >> 1;
     for (let weight = 64; byte >= 0x80; weight *= 128) value += ((byte = this.bytes[this.at++]) & 0x7f) * weight;
-    return negative ? -value - 1 : value;
+    return this.at > end ? NaN : negative ? -value - 1 : value;
+  }
+
+  /** Says whether they end exactly at `end`. */
+  skipHeaders(end: number): boolean {
+    let left = this.read();
+    for (; left > 0 && this.at < end; left--) {
+      const nameBytes = this.read();
+      if (!(nameBytes >= 0)) return false;
+      this.at += nameBytes;
+      const valueBytes = this.read();
+      this.at += Math.max(0, valueBytes);
+    }
+    return left === 0 && this.at === end;
   }
 
   readRange(starts: Int32Array, ends: Int32Array, row: number): void {

@@ -6,7 +6,7 @@ import { KafkaClient, patientFor } from "../protocol/client.js";
 import { type ClientSettings, warnOfIdleProperties } from "../protocol/settings.js";
 import { BUFFER_INTERVAL, BUFFER_ROWS } from "../kafka-options.js";
 import { kafkaTableOf } from "../kafka-table.js";
-import { loadCompressor } from "../records/codecs.js";
+import { compressorOf } from "../records/codecs.js";
 import { rowEncoder } from "./encode-rows.js";
 import { LatestByKey } from "./latest-by-key.js";
 import { Producer } from "./producer.js";
@@ -57,7 +57,7 @@ async function openWriter(
   slot: SlotContext & Partial<StreamContext>,
 ): Promise<StreamWriter> {
   const table = await kafkaTableOf(spec.table, "write");
-  const compressor = await loadCompressor(spec.client.produce.codec);
+  const compressor = compressorOf(spec.client.produce.codec);
   warnOfIdleProperties(table.options, slot);
   const warn = (message: string): void => slot.warn(message);
   const client = new KafkaClient(spec.client, patientFor(spec.client.produce.deliveryTimeoutMs, warn), slot.signal);
