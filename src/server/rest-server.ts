@@ -8,6 +8,7 @@ import type { Security } from "../runtime/cluster/transport/security.js";
 import { maskSecrets } from "../sql/catalog/secrets.js";
 import { checkAccess } from "./access.js";
 import { HttpError } from "./http-error.js";
+import { depthRefusal } from "./json-depth.js";
 
 export type Log = (line: string) => void;
 
@@ -78,9 +79,11 @@ export function createRestServer(settings: Settings, security: Security, log: Lo
   // A form on any page may send text/plain without asking first.
   app.removeAllContentTypeParsers();
   const parseJson = app.getDefaultJsonParser("error", "error");
-  app.addContentTypeParser("application/json", { parseAs: "string" }, (request, body: string, done) =>
-    body === "" ? done(null, undefined) : void parseJson(request, body, done),
-  );
+  app.addContentTypeParser("application/json", { parseAs: "string" }, (request, body: string, done) => {
+    const refusal = depthRefusal(body);
+    if (body === "" || refusal !== undefined) done(refusal ?? null, undefined);
+    else void parseJson(request, body, done);
+  });
   app.addHook("onRequest", (request, reply, done) => {
     reply.headers(HEADERS);
     checkAccess(request.headers, security, request.routeOptions.config.needsNoToken);

@@ -19,8 +19,15 @@ export function encodeMessage(message: Message): Uint8Array[] {
   return [header, body];
 }
 
-/** Takes a chunk only when it needs one, so a slow reader holds the sender back. */
-export async function* decodeMessages(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Message> {
+/**
+ * Takes a chunk only when it needs one, so a slow reader holds the sender back. With `uploadBytes`, the chunks must be
+ * exactly so many bytes of batches.
+ */
+export async function* decodeMessages(
+  chunks: AsyncIterable<Uint8Array>,
+  uploadBytes?: number,
+): AsyncGenerator<Message> {
+  let bytesLeft = uploadBytes ?? Infinity;
   const header = Buffer.alloc(HEADER_BYTES);
   // A body gets a buffer of its own, which aligns the batch's columns.
   let part: Uint8Array = header;
@@ -34,8 +41,12 @@ export async function* decodeMessages(chunks: AsyncIterable<Uint8Array>): AsyncG
       if (filled < part.length) continue;
       filled = 0;
       if (part === header) {
-        if (header[0] !== EVENT && header[0] !== BATCH) throw new WeirError("Its answer is malformed.");
-        part = new Uint8Array(header.readUInt32LE(1));
+        const length = header.readUInt32LE(1);
+        const isExpected = header[0] === BATCH || (header[0] === EVENT && uploadBytes === undefined);
+        if (!isExpected || length === 0 || (bytesLeft -= HEADER_BYTES + length) < 0) {
+          throw new WeirError(uploadBytes === undefined ? "Its answer is malformed." : "A batch has a wrong header.");
+        }
+        part = new Uint8Array(length);
       } else {
         yield header[0] === BATCH
           ? { kind: "batch", batch: decodeFrame(part) }
@@ -44,4 +55,5 @@ export async function* decodeMessages(chunks: AsyncIterable<Uint8Array>): AsyncG
       }
     }
   }
+  if (uploadBytes !== undefined && bytesLeft > 0) throw new WeirError("It is cut short.");
 }

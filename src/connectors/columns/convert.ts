@@ -1,7 +1,7 @@
-import { isAscii, isUtf8 } from "node:buffer";
 import { DataError } from "../../common/errors.js";
 import type { BytesColumn, Column, DictionaryColumn, ListColumn, StructColumn } from "../../data/batch.js";
 import { createBuilder } from "../../data/builders.js";
+import { holdsUtf8 } from "../../data/check-batch.js";
 import { fits, rescale, toDouble } from "../../data/decimal.js";
 import { type Exact, wrap } from "../../data/exact.js";
 import { readValue } from "../../data/read.js";
@@ -43,15 +43,7 @@ export function fieldFinder(fields: readonly Pick<Field, "name">[]): (name: stri
 }
 
 export function checkedText<T extends BytesColumn | DictionaryColumn>(column: T): T {
-  const { offsets, bytes } = column.encoding === "bytes" ? column : column.dictionary;
-  const end = offsets[offsets.length - 1];
-  if (isAscii(bytes.subarray(offsets[0], end))) return column;
-  let valid = isUtf8(bytes.subarray(offsets[0], end));
-  // Valid as a whole is not enough: no value may start in the middle of a character.
-  for (let row = 0; valid && row < offsets.length && offsets[row] < end; row++) {
-    valid = (bytes[offsets[row]] & 0xc0) !== 0x80;
-  }
-  if (valid) return column;
+  if (holdsUtf8(column.encoding === "bytes" ? column : column.dictionary)) return column;
   throw new DataError("it holds text that is not valid UTF-8. Declare the column as BYTES.");
 }
 

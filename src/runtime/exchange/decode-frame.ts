@@ -1,3 +1,4 @@
+import { JobError } from "../../common/errors.js";
 import type { TypedArray } from "../../data/arrays.js";
 import type { Batch, BytesColumn, Column, DictionaryColumn, Validity } from "../../data/batch.js";
 import { FlatTable } from "./flatbuffer.js";
@@ -18,15 +19,29 @@ interface ViewClass<T extends TypedArray> {
   readonly BYTES_PER_ELEMENT: number;
 }
 
-/** The batch that `encodeFrame` wrote, as views of `frame`, which must start at a multiple of 8 in its buffer. */
+/**
+ * The batch that `encodeFrame` wrote, as views of `frame`, which must start at a multiple of 8 in its buffer. Only the
+ * layout is checked, so a frame from outside needs `checkBatch` too.
+ */
 export function decodeFrame(frame: Uint8Array): Batch {
+  try {
+    return readMessages(frame);
+  } catch (error) {
+    throw error instanceof RangeError
+      ? new JobError(`A frame of rows, of ${frame.length} bytes, is malformed.`)
+      : error;
+  }
+}
+
+function readMessages(frame: Uint8Array): Batch {
   const view = new DataView(frame.buffer, frame.byteOffset, frame.byteLength);
   const dictionaries: BytesColumn[] = [];
   let fields: FlatTable[] = [];
   for (let at = 0; ;) {
-    const message = FlatTable.at(view, at + 8);
-    const header = message.table(MESSAGE.header);
     const bodyStart = at + 8 + view.getUint32(at + 4, true);
+    if (bodyStart > frame.length) throw new RangeError();
+    const message = FlatTable.at(new DataView(frame.buffer, frame.byteOffset + at + 8, bodyStart - at - 8), 0);
+    const header = message.table(MESSAGE.header);
     const type = message.number(MESSAGE.headerType);
     if (type === HEADER.schema) {
       fields = header.tables(SCHEMA.fields);
@@ -61,6 +76,7 @@ class BodyReader {
       const encoding = field.table(FIELD.dictionary);
       const codes = this.integers(encoding.table(DICTIONARY_ENCODING.indexType));
       const dictionary = this.dictionaries[encoding.number(DICTIONARY_ENCODING.id)];
+      if (dictionary === undefined) throw new RangeError();
       return { encoding: "dictionary", validity, codes, dictionary };
     }
     const children = (): Column[] => field.tables(FIELD.children).map((child) => this.column(child));
@@ -75,8 +91,11 @@ class BodyReader {
         return { encoding: "wide", validity, words: this.take(BigInt64Array) };
       case TYPE.binary:
         return this.bytesColumn(validity);
-      case TYPE.list:
-        return { encoding: "list", validity, offsets: this.take(Int32Array), items: children()[0] };
+      case TYPE.list: {
+        const [offsets, [items]] = [this.take(Int32Array), children()];
+        if (items === undefined) throw new RangeError();
+        return { encoding: "list", validity, offsets, items };
+      }
       default:
         return { encoding: "struct", validity, fields: children() };
     }
@@ -97,8 +116,9 @@ class BodyReader {
   }
 
   private take<T extends TypedArray>(arrayClass: ViewClass<T>): T {
-    const offset = this.frame.byteOffset + this.start + this.ranges[this.next++];
-    const length = this.ranges[this.next++] / arrayClass.BYTES_PER_ELEMENT;
-    return new arrayClass(this.frame.buffer as ArrayBuffer, offset, length);
+    const [start, bytes] = [this.start + this.ranges[this.next++], this.ranges[this.next++]];
+    if (!(start + bytes <= this.frame.length)) throw new RangeError();
+    const { buffer, byteOffset } = this.frame;
+    return new arrayClass(buffer as ArrayBuffer, byteOffset + start, bytes / arrayClass.BYTES_PER_ELEMENT);
   }
 }

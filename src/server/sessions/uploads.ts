@@ -4,28 +4,48 @@ import { MAX_UPLOAD_BYTES, type UploadPiece, uploadTooLarge } from "../../client
 import { storedFields, type TableData } from "../../client/tables/table-data.js";
 import { messageOf } from "../../common/errors.js";
 import type { Batch } from "../../data/batch.js";
+import { checkBatch } from "../../data/check-batch.js";
+import type { Field } from "../../data/types.js";
 import { HttpError } from "../http-error.js";
+
+/** What a piece counts for at least, so that empty ones cannot pile up. */
+const MIN_PIECE_BYTES = 1024;
+
+interface Upload {
+  readonly pieces: Buffer[];
+  countedBytes: number;
+}
 
 /** The tables that are on their way to one session. */
 export class Uploads {
-  private readonly pieces = new Map<string, Buffer[]>();
+  private readonly uploads = new Map<string, Upload>();
+  private countedBytes = 0;
 
   /** Gives the table once its last piece has come. */
-  async receive({ upload, base64, table }: UploadPiece): Promise<TableData | undefined> {
-    const pieces = [...(this.pieces.get(upload) ?? []), Buffer.from(base64, "base64")];
-    this.pieces.set(upload, pieces);
-    const bytes = [...this.pieces.values()].flat().reduce((total, piece) => total + piece.length, 0);
-    if (table !== undefined || bytes > MAX_UPLOAD_BYTES) this.pieces.delete(upload);
-    if (bytes > MAX_UPLOAD_BYTES) throw uploadTooLarge();
-    return table && { ...table, batches: await batchesIn(pieces, storedFields(table.columns).length) };
+  async receive({ upload: id, base64, table }: UploadPiece): Promise<TableData | undefined> {
+    const upload = this.uploads.get(id) ?? { pieces: [], countedBytes: 0 };
+    const piece = Buffer.from(base64, "base64");
+    const counted = table === undefined ? Math.max(MIN_PIECE_BYTES, piece.length) : piece.length;
+    upload.pieces.push(piece);
+    upload.countedBytes += counted;
+    this.uploads.set(id, upload);
+    const isTooLarge = (this.countedBytes += counted) > MAX_UPLOAD_BYTES;
+    if (table !== undefined || isTooLarge) {
+      this.uploads.delete(id);
+      this.countedBytes -= upload.countedBytes;
+    }
+    if (isTooLarge) throw uploadTooLarge();
+    return table && { ...table, batches: await batchesIn(upload.pieces, storedFields(table.columns)) };
   }
 }
 
-async function batchesIn(pieces: readonly Buffer[], columnCount: number): Promise<Batch[]> {
+async function batchesIn(pieces: readonly Buffer[], fields: readonly Field[]): Promise<Batch[]> {
   const batches: Batch[] = [];
+  const totalBytes = pieces.reduce((total, piece) => total + piece.length, 0);
   try {
-    for await (const message of decodeMessages(Readable.from(pieces))) {
-      if (message.kind !== "batch" || message.batch.columns.length !== columnCount) throw new Error("Wrong columns.");
+    for await (const message of decodeMessages(Readable.from(pieces), totalBytes)) {
+      if (message.kind !== "batch") throw new Error("It holds more than rows.");
+      checkBatch(message.batch, fields);
       batches.push(message.batch);
     }
   } catch (error) {

@@ -1,5 +1,6 @@
 import { DataError } from "../../../common/errors.js";
 import type { FileSchema } from "../format.js";
+import { checkColumnCount } from "../limits.js";
 import { shown } from "../text/text-error.js";
 
 /** Distinct names for the cells of a header. */
@@ -31,6 +32,7 @@ export function layoutByPosition({ fields }: FileSchema): Layout {
 
 /** Goes by name if the header has every name, and by position if that contradicts none of them. */
 export function layoutByHeader(header: readonly string[], schema: FileSchema, path: string): Layout {
+  checkColumnCount(path, header.length);
   const names = columnNames(header);
   const exact = new Map(names.map((name, position) => [name, position]));
   const folded = new Map(names.map((name, position) => [name.toLowerCase(), position]));

@@ -4,6 +4,7 @@ import { type Field, isText, STRING } from "../../../data/types.js";
 import type { Settings } from "../../../options/option.js";
 import type { DataFile, FileSchema, Warnings } from "../format.js";
 import { withFile } from "../input-file.js";
+import { checkColumnCount } from "../limits.js";
 import { hint } from "../text/file-text-options.js";
 import { hasShortYear } from "../text/local-spellings.js";
 import { shown } from "../text/text-error.js";
@@ -57,6 +58,7 @@ async function findLayout(
   if (head[0].fields[0].startsWith("```")) {
     throw new DataError(`${source.path}, line ${head[0].line}: remove the Markdown code fences around the table.`);
   }
+  for (const { fields } of head) checkColumnCount(source.path, fields.length);
   const titles = Object.hasOwn(options, SKIP_LINES.key) ? 0 : countTitles(head);
   if (titles > 0) {
     const { line } = head[titles];

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { MAX_COLUMNS } from "../limits.js";
 import type { MessageFormat } from "../message-format.js";
 import { type Lines, linesOf } from "../text/message-lines.js";
 import { TextError } from "../text/text-error.js";
@@ -23,6 +24,7 @@ export const format: MessageFormat = {
     for (const delimiter of Object.hasOwn(given, DELIMITER.key) ? [given[DELIMITER.key]] : DELIMITERS) {
       const records = recordsOf(lines, new CsvTokenizer(dialectOf({ ...given, [DELIMITER.key]: delimiter })));
       if (records.length === 0 || records.some(({ length }) => length < 2 || length !== records[0].length)) continue;
+      if (records[0].length > MAX_COLUMNS) return null;
       const names = columnNames(records[0].map(() => ""));
       return {
         fields: names.map((name, index) => ({ name, type: guessColumn(records, index).type })),

@@ -1,5 +1,6 @@
 import { DataError } from "../../../common/errors.js";
 import type { Settings } from "../../../options/option.js";
+import { checkColumnCount } from "../limits.js";
 import type { TextSource } from "../text/text-source.js";
 import { isTyped } from "./column-guess.js";
 import { DELIMITER, dialectOf, ESCAPE, QUOTE, SKIP_LINES, TRIM } from "./csv-options.js";
@@ -7,6 +8,7 @@ import { type CsvRecord, visitRecords } from "./csv-records.js";
 
 export const DELIMITERS = [",", "\t", ";", "|"];
 const HEAD_RECORDS = 100;
+const HEAD_BYTES = 16 * 2 ** 20;
 
 /** Adds the delimiter, and whether spaces pad the fields, to the options that were given. Those are final. */
 export async function findDialect(source: TextSource, given: Settings): Promise<Settings> {
@@ -20,6 +22,7 @@ export async function findDialect(source: TextSource, given: Settings): Promise<
   for (const delimiter of candidates) {
     let trial: Settings = { ...options, [DELIMITER.key]: delimiter };
     let head = await headOf(source, trial);
+    checkColumnCount(source.path, usualWidth(head));
     if (!Object.hasOwn(given, TRIM.key) && isPadded(head)) {
       trial = { ...trial, [TRIM.key]: "true" };
       head = await headOf(source, trial);
@@ -34,7 +37,11 @@ export async function findDialect(source: TextSource, given: Settings): Promise<
 export async function headOf(source: TextSource, options: Settings): Promise<CsvRecord[]> {
   const head: CsvRecord[] = [];
   try {
-    await visitRecords(source, dialectOf(options), (record) => head.push(record) < HEAD_RECORDS);
+    await visitRecords(
+      source,
+      dialectOf(options),
+      (record, size) => head.push(record) < HEAD_RECORDS && size < HEAD_BYTES,
+    );
   } catch (error) {
     if (!(error instanceof DataError)) throw error;
   }

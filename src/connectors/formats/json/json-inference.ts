@@ -3,6 +3,7 @@ import { arrayOf, type Field, isTimestamp, mapOf, rowOf, type SqlType, STRING } 
 import type { Settings } from "../../../options/option.js";
 import type { DataFile, FileSchema, Warnings } from "../format.js";
 import { withFile } from "../input-file.js";
+import { checkColumnCount, MAX_COLUMNS } from "../limits.js";
 import { CR, LF, OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../text/characters.js";
 import { TextError } from "../text/text-error.js";
 import { encodingFrom, type TextSource, textSourceOf } from "../text/text-source.js";
@@ -37,6 +38,7 @@ export async function inferJson(
     if (budget <= 0) break;
   }
   const fields = record.fields();
+  checkColumnCount(files[0].path, fields.length);
   if (fields.length === 0) throw new SqlError(`${files[0].path} has no keys, so its columns are not known.`);
   return { fields, options: {} };
 }
@@ -78,9 +80,11 @@ export class ValueGuess {
 
   addObject(bytes: Buffer, start: number): number {
     const members = (this.members ??= new Map<string, ValueGuess>());
+    const mostKeys = this.depth === 0 ? MAX_COLUMNS : MAX_ROW_FIELDS;
     const add = (key: string, from: number, to: number): void => {
-      if (!members.has(key)) members.set(key, new ValueGuess(this.depth + 1));
-      members.get(key)!.add(bytes, from, to);
+      // One key beyond the most tells that there are too many.
+      if (!members.has(key) && members.size <= mostKeys) members.set(key, new ValueGuess(this.depth + 1));
+      members.get(key)?.add(bytes, from, to);
     };
     return walk(bytes, start, add);
   }

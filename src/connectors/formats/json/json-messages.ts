@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Field } from "../../../data/types.js";
 import type { Settings } from "../../../options/option.js";
+import { MAX_COLUMNS } from "../limits.js";
 import type { MessageFormat, Messages } from "../message-format.js";
 import { BACKSLASH, CR, LF, QUOTE, SPACE } from "../text/characters.js";
 import { linesOf } from "../text/message-lines.js";
@@ -46,7 +47,7 @@ export function readsAsJson(messages: Messages, readObject: ObjectReader): boole
 export function declared(record: ValueGuess, optionPrefix: string): { fields: Field[]; options: Settings } | null {
   const separator = record.timeSeparators().has("T") ? "T" : " ";
   const fields = record.fields(separator);
-  if (fields.length === 0) return null;
+  if (fields.length === 0 || fields.length > MAX_COLUMNS) return null;
   return { fields, options: separator === "T" ? { [optionPrefix + TIMESTAMPS.key]: "ISO-8601" } : {} };
 }
 

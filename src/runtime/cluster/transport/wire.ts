@@ -87,8 +87,12 @@ function readHeader(header: Uint8Array): { structureBytes: number; bodyBytes: nu
 
 function decodeMessage(body: Uint8Array, structureBytes: number): unknown {
   const parser = new MessageParser(body, structureBytes);
-  parser.readHeader();
-  return parser.readValue();
+  try {
+    parser.readHeader();
+    return parser.readValue();
+  } catch {
+    throw new WeirError(`A frame of ${body.length} bytes is malformed.`);
+  }
 }
 
 class MessageWriter extends DefaultSerializer {
