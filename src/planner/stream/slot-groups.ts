@@ -25,6 +25,8 @@ export function slotGroupsOf(graph: StreamJobGraph): SlotGroup[] {
 
 /** All of a stream's regions run at once. The batches that feed its lookup joins borrow from a region that waits for them. */
 export function streamSlotsOf(graph: StreamJobGraph): number {
+  // A scheduler asks this for many parallelisms, and finding the regions takes time for each task.
+  if (graph.vertices.every(isStreamVertex)) return slotGroupsOf(graph).reduce((sum, { slots }) => sum + slots, 0);
   const streamed = new Set(graph.vertices.filter(isStreamVertex).map(({ id }) => id));
   const waiting = new Set(graph.edges.filter(({ exchange }) => exchange === "blocking").map(({ to }) => to));
   const regions = buildRegions(graph);

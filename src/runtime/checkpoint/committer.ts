@@ -29,7 +29,8 @@ export class Committer {
 
   /** Discards the former writers of these subtasks, and records new ones. Gives their attempt. */
   async replaceWriters(subtasks: readonly SinkSubtask[]): Promise<number> {
-    await this.discard((uid, past) => subtasks.some((next) => next.uid === uid && next.subtask === past.subtask));
+    const replaced = new Set(subtasks.map(({ uid, subtask }) => `${subtask} ${uid}`));
+    await this.discard((uid, { subtask }) => replaced.has(`${subtask} ${uid}`));
     const attempt = this.ledger.nextAttempt;
     await this.record(withWriters(this.ledger, subtasks));
     return attempt;
@@ -60,7 +61,7 @@ export class Committer {
       const dead = writers.filter((writer) => isDead(uid, writer));
       if (dead.length === 0) continue;
       await this.persevere(`Dropping uncommitted output of '${uid}'`, () => required(this.sinks, uid).discard(dead));
-      await this.record(withChange(this.ledger, uid, { writers: writers.filter((writer) => !dead.includes(writer)) }));
+      await this.record(withChange(this.ledger, uid, { writers: writers.filter((writer) => !isDead(uid, writer)) }));
     }
   }
 

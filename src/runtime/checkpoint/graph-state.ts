@@ -1,11 +1,19 @@
 import { randomBytes } from "node:crypto";
+import { required } from "../../common/assert.js";
 import { ownerOf } from "../../data/key-groups.js";
 import { isStreamVertex, type StreamJobGraph } from "../../planner/job-graph.js";
 import type { StateIdentity } from "../../planner/stream-operators.js";
 import type { StreamVertex } from "../../planner/stream-vertex.js";
 import { END_OF_TIME } from "../operators/stream/stream-operator.js";
 import type { RestoredTask } from "../tasks/stream/stream-protocol.js";
-import type { Metadata, SinkState, StoredCheckpoint, TaskState } from "./stored-state.js";
+import type {
+  Metadata,
+  OperatorState,
+  SinkState,
+  StoredCheckpoint,
+  StoredKeyGroup,
+  TaskState,
+} from "./stored-state.js";
 
 /** Puts the tasks' shares together into a checkpoint, and deals a checkpoint out to tasks again. */
 
@@ -59,19 +67,32 @@ export function assemble(graph: StreamJobGraph, shares: Shares, previous: Metada
   };
 }
 
-export function shareOf({ path, metadata }: StoredCheckpoint, vertex: StreamVertex, subtask: number): RestoredTask {
+/** By subtask. */
+export function sharesOf({ path, metadata }: StoredCheckpoint, vertex: StreamVertex): RestoredTask[] {
   const uids = new Set([...sourceOf(vertex), ...operatorsOf(vertex)].map(({ uid }) => uid));
-  const isOwn = (group: number): boolean => ownerOf(group, metadata.keyGroups, vertex.parallelism) === subtask;
+  const source = metadata.sources.find(({ uid }) => uids.has(uid)) ?? null;
   const operators = metadata.operators
     .filter(({ uid }) => uids.has(uid))
-    .map(({ uid, watermark, parts }) => {
-      const cut = parts.map(({ file, keyGroups }) => ({
-        file,
-        keyGroups: keyGroups.filter(([group]) => isOwn(group)),
-      }));
-      return { uid, watermark, parts: cut.filter(({ keyGroups }) => keyGroups.length > 0) };
-    });
-  return { directory: path, source: metadata.sources.find(({ uid }) => uids.has(uid)) ?? null, operators };
+    .map((operator) => ({ operator, parts: partsBySubtask(operator, metadata.keyGroups, vertex.parallelism) }));
+  return Array.from({ length: vertex.parallelism }, (_, subtask) => ({
+    directory: path,
+    source,
+    operators: operators.map(({ operator: { uid, watermark }, parts }) => ({ uid, watermark, parts: parts[subtask] })),
+  }));
+}
+
+function partsBySubtask({ parts }: OperatorState, groups: number, parallelism: number): OperatorState["parts"][] {
+  const dealt = Array.from({ length: parallelism }, (): OperatorState["parts"][number][] => []);
+  for (const { file, keyGroups } of parts) {
+    const byOwner = new Map<number, StoredKeyGroup[]>();
+    for (const stored of keyGroups) {
+      const owner = ownerOf(stored[0], groups, parallelism);
+      if (!byOwner.has(owner)) byOwner.set(owner, []);
+      required(byOwner, owner).push(stored);
+    }
+    for (const [owner, own] of byOwner) dealt[owner].push({ file, keyGroups: own });
+  }
+  return dealt;
 }
 
 /** One task's end is not the operator's: the others' rows would all be late. */

@@ -28,10 +28,10 @@ export function writerJobOf({ writerJob }: Ledger, uid: string): string {
 /** The writers get the attempt `ledger.nextAttempt`. */
 export function withWriters(ledger: Ledger, writers: readonly SinkSubtask[]): Ledger {
   const fresh = { attempt: ledger.nextAttempt, lastPrepared: null };
-  const added = (sink: SinkRecord): SinkRecord["writers"] =>
-    writers
-      .filter(({ uid }) => uid === sink.uid)
-      .map(({ uid, subtask }) => ({ ...fresh, job: writerJobOf(ledger, uid), subtask }));
+  const added = (sink: SinkRecord): SinkRecord["writers"] => {
+    const job = writerJobOf(ledger, sink.uid);
+    return writers.filter(({ uid }) => uid === sink.uid).map(({ subtask }) => ({ ...fresh, job, subtask }));
+  };
   const sinks = ledger.sinks.map((sink) => ({ ...sink, writers: [...sink.writers, ...added(sink)] }));
   return { ...ledger, nextAttempt: ledger.nextAttempt + 1, sinks };
 }
@@ -40,8 +40,9 @@ export function withWriters(ledger: Ledger, writers: readonly SinkSubtask[]): Le
 export function withPrepared(ledger: Ledger, values: readonly PreparedValue[]): Ledger {
   const sinks = ledger.sinks.map((sink) => {
     const own = values.filter(({ uid }) => uid === sink.uid);
+    const latest = new Map(own.map((each) => [`${each.writer.subtask} ${each.writer.attempt}`, each]));
     const writers = sink.writers.map((past) => {
-      const last = own.findLast(({ writer }) => writer.subtask === past.subtask && writer.attempt === past.attempt);
+      const last = latest.get(`${past.subtask} ${past.attempt}`);
       return last === undefined ? past : { ...past, lastPrepared: last.value };
     });
     return { ...sink, prepared: [...sink.prepared, ...own.map(({ value }) => value)], writers };

@@ -26,7 +26,7 @@ export interface JobServices {
   send(request: TaskManagerRequest): void;
   taskManagerOf?(slot: SlotId): string | undefined;
   /** The task manager that held it is gone. */
-  isLost(file: ResultFile): boolean;
+  isLost(file: Pick<ResultFile, "holder">): boolean;
 }
 
 /** What a stream needs to know of its tasks, and has to say about them. It is called from within the job's steps. */
@@ -225,6 +225,7 @@ export class JobMaster implements RunningJob, SlotHolder {
   }
 
   private announceProgress(): void {
+    if (this.submission.onProgress === undefined) return;
     const { regions, tasks } = this.topology;
     const { spareTasks } = this.outputs.sizer;
     const totals = {

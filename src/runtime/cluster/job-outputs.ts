@@ -26,8 +26,9 @@ export class JobOutputs {
   private readonly inputs = new Map<ResultGroup, Map<number, Task[]>>();
   private readonly edgesWithOneSubpartition: ReadonlySet<number>;
   private readonly sabotaged = new Set<string>();
-  /** The paths that `newlyLost` has given. */
-  private readonly mourned = new Set<string>();
+  /** The files that have yet to be found lost with their holder. A failure need then not look at each of them. */
+  private readonly filesByHolder = new Map<string | undefined, Map<TaskId, ResultFile>>();
+  private readonly producerOfPath = new Map<string, TaskId>();
   private onReleased!: (deletion: Promise<void>) => void;
   private isReleased = false;
 
@@ -48,13 +49,22 @@ export class JobOutputs {
 
   accept(task: Task, output: TaskOutput): void {
     this.outputs.set(task.id, output);
+    const { file } = output;
+    if (file === null) return;
+    const files = this.filesByHolder.get(file.holder) ?? new Map<TaskId, ResultFile>();
+    this.filesByHolder.set(file.holder, files.set(task.id, file));
+    this.producerOfPath.set(file.path, task.id);
   }
 
   retract(task: Task): void {
     const output = this.outputs.get(task.id);
     this.outputs.delete(task.id);
     for (const group of task.outputs) this.inputs.delete(group);
-    if (output !== undefined) this.deleteFilesOf(output);
+    if (output === undefined) return;
+    this.deleteFilesOf(output);
+    if (output.file === null) return;
+    this.filesByHolder.get(output.file.holder)?.delete(task.id);
+    this.producerOfPath.delete(output.file.path);
   }
 
   deleteFilesOf({ file, clientRows }: TaskOutput): void {
@@ -73,22 +83,19 @@ export class JobOutputs {
 
   /** The producer of an unreadable file, and then any others whose files are gone, to recover them in one round. */
   lostWith(unreadablePath: string): TaskId[] {
-    const unreadable: TaskId[] = [];
-    const missing: TaskId[] = [];
-    for (const [task, { file }] of this.outputs) {
-      if (file?.path === unreadablePath) unreadable.push(task);
-      else if (file !== null && this.isGone(file)) missing.push(task);
-    }
-    return [...unreadable, ...missing];
+    const unreadable = this.producerOfPath.get(unreadablePath);
+    const local = [...(this.filesByHolder.get(undefined) ?? [])];
+    const missing = local.filter(([, { path }]) => !existsSync(path)).map(([task]) => task);
+    return [...new Set([...(unreadable === undefined ? [] : [unreadable]), ...missing, ...this.newlyLost()])];
   }
 
   /** The producers whose files went with a task manager, each the first time that it is asked for. */
   newlyLost(): TaskId[] {
     const lost: TaskId[] = [];
-    for (const [task, { file }] of this.outputs) {
-      if (file === null || !this.services.isLost(file) || this.mourned.has(file.path)) continue;
-      this.mourned.add(file.path);
-      lost.push(task);
+    for (const [holder, files] of this.filesByHolder) {
+      if (!this.services.isLost({ holder })) continue;
+      this.filesByHolder.delete(holder);
+      for (const task of files.keys()) lost.push(task);
     }
     return lost;
   }
@@ -128,10 +135,6 @@ export class JobOutputs {
   release(): void {
     if (!this.isReleased) this.onReleased(this.directory.delete());
     this.isReleased = true;
-  }
-
-  private isGone(file: ResultFile): boolean {
-    return file.holder === undefined ? !existsSync(file.path) : this.services.isLost(file);
   }
 
   private producersBySubpartition(group: ResultGroup): ReadonlyMap<number, Task[]> {

@@ -59,7 +59,7 @@ export class TaskManagerPool {
     return [...required(this.members, gateway).jobs.values()].some(({ hasResults }) => hasResults);
   }
 
-  isLost({ holder }: ResultFile): boolean {
+  isLost({ holder }: Pick<ResultFile, "holder">): boolean {
     return !this.holders.has(holder);
   }
 

@@ -5,6 +5,7 @@ import { slotsNeeded } from "../../planner/regions.js";
 import type { Attempt, AttemptId, Failure, JobOutcome, SchedulerCommand, SchedulerEvent, SlotId } from "./events.js";
 import { FAILOVER_STRATEGIES, type FailoverStrategy, type RestartRule } from "./failover.js";
 import type { Random } from "./random.js";
+import { ReadyQueue } from "./ready-queue.js";
 import { createRestartStrategy, type RestartDecision, type RestartStrategy } from "./restart-strategy.js";
 import { SlotLedger } from "./slot-ledger.js";
 import type { StageSizer } from "./stage-sizer.js";
@@ -43,14 +44,16 @@ interface RegionState {
   phase: "waiting" | "running" | "finished" | "skipped";
   runs: number;
   /** Those that have not stopped. Unless the region is running, they have been cancelled. */
-  readonly attempts: Set<Attempt>;
+  readonly attempts: Map<TaskId, Attempt>;
   delayed: boolean;
+  /** So many of its first inputs are known to be complete, and are not looked at again. */
+  completeInputs: number;
 }
 
 /** Decides what runs where and what restarts. Events go in and commands come out; it has no other effect. */
 export class Scheduler {
   private readonly regions: readonly RegionState[];
-  private readonly ready = new Set<RegionState>();
+  private readonly ready = new ReadyQueue<RegionState>();
   private readySlots = 0;
   private readonly attempts = new Map<AttemptId, Attempt>();
   private readonly finished = new Set<TaskId>();
@@ -82,8 +85,9 @@ export class Scheduler {
       region,
       phase: "waiting",
       runs: 0,
-      attempts: new Set(),
+      attempts: new Map(),
       delayed: false,
+      completeInputs: 0,
     }));
   }
 
@@ -110,8 +114,7 @@ export class Scheduler {
     this.commands = [];
     this.apply(event);
     this.startReadyRegions();
-    const [next] = this.ready;
-    const declaration = this.slots.settle(this.readySlots, next?.region.slotGroups ?? []);
+    const declaration = this.slots.settle(this.readySlots, this.ready.first?.region.slotGroups ?? []);
     if (declaration !== null) this.commands.push(declaration);
     if (this.finishedRegions + this.skippedRegions === this.regions.length) this.outcome ??= { kind: "finished" };
     if (this.outcome !== null && this.attempts.size === 0 && !this.ended) {
@@ -135,7 +138,7 @@ export class Scheduler {
         const attempt = required(this.attempts, event.attempt);
         const region = this.regions[attempt.task.region];
         this.attempts.delete(attempt.id);
-        region.attempts.delete(attempt);
+        region.attempts.delete(attempt.task.id);
         this.slots.vacate(attempt.slot);
         if (region.phase !== "running") return this.review(region);
         assert(event.kind !== "attempt-cancelled", "only a cancelled attempt stops early");
@@ -154,15 +157,22 @@ export class Scheduler {
   /** Puts a region into the ready queue or takes it out, as its state demands. */
   private review(state: RegionState): void {
     const { region } = state;
-    const isComplete = ({ id, inner }: ResultGroup): boolean =>
-      this.unfinishedProducers[id] === (inner?.region === region.id ? inner.producers : 0);
     const isIdle = state.phase === "waiting" && state.attempts.size === 0 && !state.delayed;
-    const isReady = this.outcome === null && isIdle && region.inputs.every(isComplete);
+    const isReady = this.outcome === null && isIdle && this.hasInputs(state);
     if (isReady === this.ready.has(state)) return;
     if (isReady && !this.isNeeded(region)) return this.skip(state);
     if (isReady) this.ready.add(state);
     else this.ready.delete(state);
     this.readySlots += isReady ? region.slots : -region.slots;
+  }
+
+  private hasInputs(state: RegionState): boolean {
+    const { region } = state;
+    for (; state.completeInputs < region.inputs.length; state.completeInputs++) {
+      const { id, inner } = region.inputs[state.completeInputs];
+      if (this.unfinishedProducers[id] !== (inner?.region === region.id ? inner.producers : 0)) return false;
+    }
+    return true;
   }
 
   /** The task of an adaptive vertex is a region by itself. */
@@ -179,7 +189,7 @@ export class Scheduler {
   }
 
   private startReadyRegions(): void {
-    for (const state of this.ready) {
+    for (let state = this.ready.first; state !== undefined; state = this.ready.first) {
       const slots = this.slots.take(state.region.slots);
       if (slots === null) return;
       this.deploy(state, slots);
@@ -190,13 +200,13 @@ export class Scheduler {
     for (const task of state.region.tasks) {
       const attempt = { id: this.nextAttempt++, task, number: state.runs, slot: slots[task.slot] };
       this.attempts.set(attempt.id, attempt);
-      state.attempts.add(attempt);
+      state.attempts.set(task.id, attempt);
       this.slots.occupy(attempt.slot);
     }
     state.phase = "running";
     state.runs++;
     this.review(state);
-    this.commands.push({ kind: "deploy", attempts: [...state.attempts] });
+    this.commands.push({ kind: "deploy", attempts: [...state.attempts.values()] });
   }
 
   private finish(task: Task): void {
@@ -214,8 +224,8 @@ export class Scheduler {
       const unfinished = --this.unfinishedProducers[group.id];
       if (unfinished === 0 || unfinished === group.inner?.producers) this.reviewConsumers(group);
       if (unfinished > 0 || group.inner === null) continue;
-      const waiting = [...this.regions[group.inner.region].attempts];
-      const attempts = waiting.filter((attempt) => attempt.task.inputs.includes(group));
+      const running = this.regions[group.inner.region].attempts;
+      const attempts = group.consumers.flatMap(({ id }) => running.get(id) ?? []);
       this.commands.push({ kind: "deliver", group, attempts });
     }
   }
@@ -267,6 +277,7 @@ export class Scheduler {
         }
       }
     }
+    for (const { consumers } of reopened) for (const { region } of consumers) this.regions[region].completeInputs = 0;
     for (const group of reopened) this.reviewConsumers(group);
     for (const state of regions) this.review(state);
     if (delayMs === 0) return;
@@ -284,7 +295,7 @@ export class Scheduler {
   }
 
   private cancel(state: RegionState): void {
-    if (state.attempts.size > 0) this.commands.push({ kind: "cancel", attempts: [...state.attempts] });
+    if (state.attempts.size > 0) this.commands.push({ kind: "cancel", attempts: [...state.attempts.values()] });
     state.phase = "waiting";
   }
 

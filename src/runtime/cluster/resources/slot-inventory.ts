@@ -1,5 +1,6 @@
 import { assert, required } from "../../../common/assert.js";
 import type { SlotId } from "../../scheduler/events.js";
+import { sum } from "./fair-shares.js";
 import { type GroupSizes, placeGroups } from "./place-groups.js";
 
 export interface TaskManagerSlots {
@@ -23,6 +24,8 @@ export class SlotInventory {
   /** Those with a free slot are in one of these two. */
   private readonly partlyUsed = new Set<Machine>();
   private readonly idle = new Set<Machine>();
+  /** The same task managers, by `kindOf`. */
+  private readonly alike = new Map<number, Set<Machine>>();
   private nextSlot = 0;
 
   get totalSlots(): number {
@@ -73,8 +76,17 @@ export class SlotInventory {
     return taken;
   }
 
+  /** Of task managers that are alike, it looks at no more than it could use. */
   takeFor(sizes: GroupSizes): Map<string, SlotId[]> {
-    const free = [...this.partlyUsed, ...this.idle].map((machine) => machine.free);
+    const wanted = sum(sizes.values());
+    const free: SlotId[][] = [];
+    for (const kind of [...this.alike.keys()].sort(rising)) {
+      let left = wanted;
+      for (const machine of required(this.alike, kind)) {
+        if (left-- === 0) break;
+        free.push(machine.free);
+      }
+    }
     const placed = placeGroups(sizes, free);
     const taken = new Set([...placed.values()].flat());
     for (const machine of this.byMachine(taken).keys()) {
@@ -107,11 +119,19 @@ export class SlotInventory {
 
   private setFree(machine: Machine, free: SlotId[]): void {
     this.freeSlots += free.length - machine.free.length;
+    this.alike.get(kindOf(machine))?.delete(machine);
     machine.free = free;
     this.idle.delete(machine);
     this.partlyUsed.delete(machine);
-    if (free.length > 0) (free.length === machine.slots.length ? this.idle : this.partlyUsed).add(machine);
+    if (free.length === 0) return;
+    (free.length === machine.slots.length ? this.idle : this.partlyUsed).add(machine);
+    this.alike.set(kindOf(machine), (this.alike.get(kindOf(machine)) ?? new Set<Machine>()).add(machine));
   }
+}
+
+/** Rises with the free slots. Among equals, one that is in use comes before one that is idle. */
+function kindOf({ free, slots }: Machine): number {
+  return 2 * free.length + Number(free.length === slots.length);
 }
 
 function rising(a: SlotId, b: SlotId): number {

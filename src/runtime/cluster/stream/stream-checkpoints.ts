@@ -13,12 +13,12 @@ import {
   type Round,
 } from "../../checkpoint/coordinator.js";
 import { fitState } from "../../checkpoint/fit-state.js";
-import { assemble, shareOf, streamVerticesOf } from "../../checkpoint/graph-state.js";
+import { assemble, sharesOf, streamVerticesOf } from "../../checkpoint/graph-state.js";
 import { type PreparedValue, writerJobOf } from "../../checkpoint/sink-ledger.js";
 import type { StoredCheckpoint, TaskState } from "../../checkpoint/stored-state.js";
 import type { Attempt } from "../../scheduler/events.js";
 import type { Task, TaskId } from "../../scheduler/topology.js";
-import type { Acknowledgement, StreamCommand } from "../../tasks/stream/stream-protocol.js";
+import type { Acknowledgement, RestoredTask, StreamCommand } from "../../tasks/stream/stream-protocol.js";
 import type { StreamResult, StreamSubmission } from "../cluster.js";
 import type { CheckpointReport } from "../report.js";
 import { startTimer } from "../timer.js";
@@ -54,6 +54,13 @@ interface OpenRound extends Round {
   readonly requests: readonly CheckpointRequest[];
 }
 
+interface RunningTask {
+  readonly attempt: Attempt;
+  readonly writer: WriterId | null;
+  /** A task answers checkpoints in order, so an answer that is not above this one is a repeat. */
+  lastAcknowledged: number;
+}
+
 /** Tells the coordinator what happens, and carries out what it decides. All that is slow goes through one queue. */
 export class StreamCheckpoints {
   completed = 0;
@@ -68,7 +75,9 @@ export class StreamCheckpoints {
   readonly folder: CheckpointStore | null;
   private readonly coordinator: CheckpointCoordinator;
   private readonly warnings: readonly string[];
-  private readonly running = new Map<TaskId, { readonly attempt: Attempt; readonly writer: WriterId | null }>();
+  private readonly running = new Map<TaskId, RunningTask>();
+  /** Regions that wait for their turn in the queue. They start together, since each start rewrites the whole ledger. */
+  private readonly unstarted: (readonly Attempt[])[] = [];
   /** Prepared for checkpoints that are open or were given up. The next complete one holds them. */
   private carried: (PreparedValue & { readonly task: TaskId })[] = [];
   private round: OpenRound | undefined;
@@ -139,24 +148,7 @@ export class StreamCheckpoints {
   }
 
   deployed(attempts: readonly Attempt[]): void {
-    const { layout, host, committer } = this;
-    const subtasks = attempts.flatMap(({ task }) => this.sinkOf(task).map((uid) => ({ uid, subtask: task.subtask })));
-    this.enqueue(async () => {
-      if (!host.isCurrent(attempts[0])) return;
-      const number = subtasks.length === 0 ? 0 : await committer.replaceWriters(subtasks);
-      if (!host.isCurrent(attempts[0])) return;
-      for (const attempt of attempts) {
-        const { task } = attempt;
-        const [job] = this.sinkOf(task).map((uid) => writerJobOf(committer.ledger, uid));
-        const writer = job === undefined ? null : { job, attempt: number, subtask: task.subtask };
-        const restored = this.latest && shareOf(this.latest, layout.vertexOf(task), task.subtask);
-        this.running.set(task.id, { attempt, writer });
-        host.send(attempt, { kind: "start", writer, restored });
-        if (this.isDraining) host.send(attempt, { kind: "drain" });
-      }
-      if (this.latest !== null) this.log.restored(this.latest);
-      this.dispatch({ kind: "started", tasks: attempts.map(({ task }) => task.id) });
-    });
+    if (this.unstarted.push(attempts) === 1) this.enqueue(() => this.startRegions(this.unstarted.splice(0)));
   }
 
   restarting(tasks: readonly TaskId[]): void {
@@ -170,12 +162,18 @@ export class StreamCheckpoints {
   }
 
   acknowledged(task: Task, { checkpoint: id, prepared, state }: Acknowledgement): void {
-    const { writer } = required(this.running, task.id);
+    const running = required(this.running, task.id);
+    if (id <= running.lastAcknowledged) return;
+    running.lastAcknowledged = id;
+    const { writer } = running;
     if (writer !== null)
       this.carried.push({ task: task.id, uid: this.sinkOf(task)[0], writer, value: prepared ?? null });
     if (typeof state === "string") return this.dispatch({ kind: "declined", id, reason: state });
     const { round } = this;
-    if (id === round?.id) round.byVertex.set(task.vertex, [...(round.byVertex.get(task.vertex) ?? []), state]);
+    if (id === round?.id) {
+      if (!round.byVertex.has(task.vertex)) round.byVertex.set(task.vertex, []);
+      required(round.byVertex, task.vertex).push(state);
+    }
     this.log.acknowledged(id);
     this.dispatch({ kind: "acknowledged", task: task.id, id });
   }
@@ -272,6 +270,29 @@ export class StreamCheckpoints {
       case "fail":
         return this.host.fail(new JobError(`The job's final checkpoint failed: ${command.reason}.`));
     }
+  }
+
+  private async startRegions(regions: readonly (readonly Attempt[])[]): Promise<void> {
+    const { layout, host, committer, latest } = this;
+    const deployed = regions.filter(([first]) => host.isCurrent(first));
+    const subtasks = deployed
+      .flat()
+      .flatMap(({ task }) => this.sinkOf(task).map((uid) => ({ uid, subtask: task.subtask })));
+    const number = subtasks.length === 0 ? 0 : await committer.replaceWriters(subtasks);
+    const attempts = deployed.filter(([first]) => host.isCurrent(first)).flat();
+    if (attempts.length === 0) return;
+    const shares = new Map<number, RestoredTask[]>();
+    for (const attempt of attempts) {
+      const { task } = attempt;
+      const [job] = this.sinkOf(task).map((uid) => writerJobOf(committer.ledger, uid));
+      const writer = job === undefined ? null : { job, attempt: number, subtask: task.subtask };
+      if (latest !== null && !shares.has(task.vertex)) shares.set(task.vertex, sharesOf(latest, layout.vertexOf(task)));
+      this.running.set(task.id, { attempt, writer, lastAcknowledged: 0 });
+      host.send(attempt, { kind: "start", writer, restored: shares.get(task.vertex)?.[task.subtask] ?? null });
+      if (this.isDraining) host.send(attempt, { kind: "drain" });
+    }
+    if (latest !== null) this.log.restored(latest);
+    this.dispatch({ kind: "started", tasks: attempts.map(({ task }) => task.id) });
   }
 
   private async complete(round: OpenRound, values: PreparedValue[]): Promise<void> {

@@ -131,7 +131,8 @@ export class StreamMonitor {
   }
 
   private highestOf(tasks: readonly Task[]): number {
-    return Math.max(...tasks.map(({ id }) => this.sources.get(id)?.highestWatermark ?? NO_WATERMARK));
+    const watermarks = tasks.map(({ id }) => this.sources.get(id)?.highestWatermark ?? NO_WATERMARK);
+    return watermarks.reduce((highest, watermark) => Math.max(highest, watermark), NO_WATERMARK);
   }
 }
 
