@@ -5,6 +5,7 @@ import { addSlotSharing } from "./experiments/slot-sharing.js";
 import { addGrowth } from "./growth/growth.js";
 import { addNexmark } from "./nexmark/nexmark.js";
 import { addSoak } from "./soak/soak.js";
+import { addScheduling } from "./scheduling/scheduling.js";
 import { addStartup } from "./startup.js";
 import { addCheckpoints } from "./streams/checkpoints.js";
 import { addKafkaLatency } from "./streams/kafka-latency.js";
@@ -23,6 +24,7 @@ addCheckpoints(program);
 addRecovery(program);
 addElasticity(program);
 addSlotSharing(program);
+addScheduling(program);
 addSoak(program);
 
 await program.parseAsync();
