@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { buildRegions, slotsNeeded } from "../../src/planner/regions.js";
 import { anyShape } from "./support/random-shape.js";
-import { type NamedShape, shape } from "./support/simulation.js";
+import { type NamedShape, shape } from "./support/shape.js";
 
 const regionsOf = (job: NamedShape) =>
   buildRegions(job).map(({ tasks }) => tasks.map(({ vertex, subtask }) => job.names[vertex] + subtask).join(" "));

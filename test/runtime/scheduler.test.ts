@@ -1,9 +1,6 @@
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { buildRegions, slotsNeeded } from "../../src/planner/regions.js";
-import { seededRandom } from "../../src/runtime/scheduler/random.js";
-import { anyShape } from "./support/random-shape.js";
-import { permutations, poolOf, shape, SimulatedJob } from "./support/simulation.js";
+import { shape } from "./support/shape.js";
+import { permutations, poolOf, SteppedJob } from "./support/stepped-job.js";
 
 const capped = (slots: number) => poolOf(slots);
 const FULL = { "jobmanager.execution.failover-strategy": "full" };
@@ -13,7 +10,7 @@ describe("customers joined to orders on one slot", () => {
     permutations(names).flatMap((order) =>
       permutations(edges).flatMap((edgeOrder) => {
         const job = shape(Object.fromEntries(order.map((name) => [name, 1])), edgeOrder);
-        return permutations([...job.vertices]).map((vertices) => new SimulatedJob({ ...job, vertices }, {}, capped(1)));
+        return permutations([...job.vertices]).map((vertices) => new SteppedJob({ ...job, vertices }, {}, capped(1)));
       }),
     );
 
@@ -37,47 +34,43 @@ describe("slots", () => {
   const wide = shape({ a: 3, b: 3 }, ["a pipelined hash b"]);
 
   test("a job that cannot fit fails before anything runs", () => {
-    const job = new SimulatedJob(
-      shape({ s: 1, a: 3, b: 3 }, ["s blocking hash a", "a pipelined hash b"]),
-      {},
-      capped(2),
-    );
+    const job = new SteppedJob(shape({ s: 1, a: 3, b: 3 }, ["s blocking hash a", "a pipelined hash b"]), {}, capped(2));
     expect(job.outcome).toEqual({ kind: "too-few-slots", needed: 3, available: 2 });
     expect(job.deployed).toEqual([]);
   });
 
   test("a job declares what it runs and what it could run", () => {
-    const job = new SimulatedJob(shape({ a: 5, b: 1 }, ["a blocking gather b"]), {}, capped(2));
+    const job = new SteppedJob(shape({ a: 5, b: 1 }, ["a blocking gather b"]), {}, capped(2));
     expect(job.need).toMatchObject({ total: 5, next: 1 });
     job.finish("a0", "a1", "a2");
     expect(job.need).toMatchObject({ total: 2, next: 0 });
   });
 
   test("without a cap, tasks follow the cores unless a region needs more", () => {
-    expect(new SimulatedJob(shape({ a: 9 }, []), {}, poolOf(256, 2)).running).toEqual(["a0", "a1"]);
-    expect(new SimulatedJob(shape({ a: 9, b: 1 }, ["a pipelined gather b"]), {}, poolOf(256, 2)).running).toHaveLength(
+    expect(new SteppedJob(shape({ a: 9 }, []), {}, poolOf(256, 2)).running).toEqual(["a0", "a1"]);
+    expect(new SteppedJob(shape({ a: 9, b: 1 }, ["a pipelined gather b"]), {}, poolOf(256, 2)).running).toHaveLength(
       10,
     );
   });
 
   test("without a cap, a job does not wait behind one that fills the cores", () => {
     const pool = poolOf(256, 2);
-    const long = new SimulatedJob(shape({ a: 9 }, []), {}, pool);
-    expect(new SimulatedJob(shape({ b: 3 }, []), {}, pool).runToEnd()).toBe("finished");
+    const long = new SteppedJob(shape({ a: 9 }, []), {}, pool);
+    expect(new SteppedJob(shape({ b: 3 }, []), {}, pool).runToEnd()).toBe("finished");
     expect(long.running).toEqual(["a0", "a1"]);
   });
 
   test("two wide jobs take turns and do not split the slots", () => {
     const pool = capped(4);
-    const [first, second] = [new SimulatedJob(wide, {}, pool), new SimulatedJob(wide, {}, pool)];
+    const [first, second] = [new SteppedJob(wide, {}, pool), new SteppedJob(wide, {}, pool)];
     expect(second.running).toEqual([]);
     expect([first.runToEnd(), second.runToEnd()]).toEqual(["finished", "finished"]);
   });
 
   test("a wide region is not starved by a job of narrow ones", () => {
     const pool = capped(3);
-    const narrow = new SimulatedJob(shape({ n: 50 }, []), {}, pool);
-    const job = new SimulatedJob(wide, {}, pool);
+    const narrow = new SteppedJob(shape({ n: 50 }, []), {}, pool);
+    const job = new SteppedJob(wide, {}, pool);
     narrow.finish("n0", "n1", "n2", "n3");
     expect(job.running).toHaveLength(6);
   });
@@ -91,7 +84,7 @@ describe("failover", () => {
   ]);
 
   test("a failure restarts its own region only", () => {
-    const job = new SimulatedJob(stages);
+    const job = new SteppedJob(stages);
     job.finish("a0", "a1", "b0");
     job.fail("b1");
     expect(job.restarts).toEqual([{ b1: "failed-region" }]);
@@ -99,7 +92,7 @@ describe("failover", () => {
   });
 
   test("a lost result restarts its producer and all who read it, even finished ones", () => {
-    const job = new SimulatedJob(stages);
+    const job = new SteppedJob(stages);
     job.finish("a0", "a1", "b0", "c0");
     job.fail("b1", { lost: ["a1"] });
     expect(job.restarts).toEqual([{ b1: "failed-region", a1: "lost-result", b0: "consumer", c0: "consumer" }]);
@@ -109,14 +102,14 @@ describe("failover", () => {
   });
 
   test("lost results are followed upstream, but only as far as they are needed", () => {
-    const job = new SimulatedJob(shape({ a: 2, b: 2, c: 2 }, ["a blocking forward b", "b blocking forward c"]));
+    const job = new SteppedJob(shape({ a: 2, b: 2, c: 2 }, ["a blocking forward b", "b blocking forward c"]));
     job.finish("a0", "a1", "b0", "b1");
     job.fail("c0", { lost: ["b0", "a0", "a1"] });
     expect(job.restarts).toEqual([{ c0: "failed-region", b0: "lost-result", a0: "lost-result" }]);
   });
 
   test("a region runs again only when all of its tasks have stopped", () => {
-    const job = new SimulatedJob(shape({ a: 2, b: 1 }, ["a pipelined gather b"]));
+    const job = new SteppedJob(shape({ a: 2, b: 1 }, ["a pipelined gather b"]));
     job.finish("a0");
     job.fail("b0");
     expect(job.running).toEqual([]);
@@ -125,7 +118,7 @@ describe("failover", () => {
   });
 
   test("full failover restarts all that has started", () => {
-    const job = new SimulatedJob(stages, FULL);
+    const job = new SteppedJob(stages, FULL);
     job.finish("a0", "a1");
     job.fail("b1");
     expect(job.restarts).toEqual([
@@ -134,7 +127,7 @@ describe("failover", () => {
   });
 
   test("an error in the data ends the job, once the other tasks have stopped", () => {
-    const job = new SimulatedJob(stages);
+    const job = new SteppedJob(stages);
     job.fail("a0", { retryable: false });
     expect(job.outcome).toBeUndefined();
     job.stopCancelled();
@@ -144,7 +137,7 @@ describe("failover", () => {
 
   test("a restart waits out its delay, and the job can be cancelled meanwhile", () => {
     const settings = { "restart-strategy.type": "fixed-delay", "restart-strategy.fixed-delay.attempts": "2" };
-    const job = new SimulatedJob(shape({ a: 1 }, []), settings);
+    const job = new SteppedJob(shape({ a: 1 }, []), settings);
     job.fail("a0");
     job.advance(999);
     expect(job.running).toEqual([]);
@@ -154,51 +147,4 @@ describe("failover", () => {
     job.advance(1000);
     expect([job.outcome?.kind, job.deployed]).toEqual(["cancelled", ["a0", "a0"]]);
   });
-});
-
-test("any jobs finish on the fewest slots, through any failures, from results that all count", () => {
-  const settings = fc.constantFrom({}, FULL, {
-    "restart-strategy.type": "exponential-delay",
-    "restart-strategy.exponential-delay.max-backoff": "2 s",
-  });
-  let failuresSeen = 0;
-  const property = fc.property(
-    fc.array(anyShape, { minLength: 1, maxLength: 3 }),
-    settings,
-    fc.nat(2),
-    fc.nat(),
-    (shapes, settings, spare, seed) => {
-      const random = seededRandom(seed);
-      const pick = <T>(items: T[]) => items[Math.floor(random() * items.length)];
-      const pool = capped(Math.max(...shapes.map((job) => slotsNeeded(buildRegions(job)))) + spare);
-      const busySlots = new Map();
-      const jobs = shapes.map((job) => new SimulatedJob(job, settings, pool, busySlots));
-      for (let failures = 0; jobs.some((job) => job.outcome === undefined);) {
-        const steps = jobs.flatMap((job) => [
-          ...job.timers.map(() => () => job.advance(500)),
-          ...[...job.live].flatMap(([attempt, { cancelled, awaited }]) => {
-            if (cancelled) return [() => job.end(attempt, { kind: pick(["attempt-cancelled", "attempt-finished"]) })];
-            if (awaited.size > 0) return [];
-            if (failures >= 8 || random() > 0.15) return [() => job.end(attempt, { kind: "attempt-finished" })];
-            const lostResults = [...job.results.keys()].filter(() => random() < 0.3).map(({ id }) => id);
-            const failure = { retryable: true, injected: true, lostResults };
-            return [() => (failures++, failuresSeen++, job.end(attempt, { kind: "attempt-failed", failure }))];
-          }),
-        ]);
-        expect(steps.length, "some task can make progress").toBeGreaterThan(0);
-        pick(steps)();
-      }
-      for (const job of jobs) {
-        expect([job.outcome?.kind, job.results.size, job.need.total]).toEqual([
-          "finished",
-          job.topology.tasks.length,
-          0,
-        ]);
-        const read = [...job.results.values()].flatMap((attempt) => job.lineage.get(attempt)!);
-        expect(read.every((producer) => job.results.get(producer.task) === producer)).toBe(true);
-      }
-    },
-  );
-  fc.assert(property, { seed: 2, numRuns: 200 });
-  expect(failuresSeen).toBeGreaterThan(200);
 });

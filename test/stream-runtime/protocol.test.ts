@@ -8,7 +8,7 @@ import { TaskManager } from "../../src/runtime/cluster/task-manager.js";
 import { InputChannel, OutputChannel } from "../../src/runtime/exchange/channel.js";
 import { OUTAGE_MS, rideOutOutages } from "../../src/runtime/scheduler/restart-strategy.js";
 import { ChannelInput } from "../../src/runtime/tasks/stream/channel-input.js";
-import { poolOf } from "../runtime/support/simulation.js";
+import { poolOf } from "../runtime/support/stepped-job.js";
 import { counter, graphOf, source } from "./support/stream-graphs.js";
 
 describe("the coordinator, in virtual time", () => {

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { shape } from "./simulation.js";
+import { shape } from "./shape.js";
 
 /** Any DAG of up to seven vertices, with any mix of edges. */
 export const anyShape = fc

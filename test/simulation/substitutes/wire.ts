@@ -1,0 +1,12 @@
+export { HEADER_BYTES, MAX_FRAME_BYTES } from "../../../src/runtime/cluster/transport/wire.js";
+
+/** Messages cross the simulated network as they are. Only a heartbeat is bytes. */
+export function encodeMessage(message: unknown): unknown[] {
+  return [message];
+}
+
+export class MessageReader {
+  read(chunk: unknown): unknown[] {
+    return chunk instanceof Uint8Array ? [] : [chunk];
+  }
+}
