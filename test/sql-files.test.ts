@@ -6,6 +6,7 @@ import { openSession, temporaryDirectory } from "./support/sessions.js";
 import { parseSqlFile } from "./support/sql-file.js";
 
 const CONFIGURATIONS = { defaults: {}, parallel: { "parallelism.default": "3" } };
+const SPILLING = { spilling: { "taskmanager.memory.managed.size": "1 b" } };
 
 const files = readdirSync(import.meta.dirname, { recursive: true, encoding: "utf8" }).filter((file) =>
   file.endsWith(".test.sql"),
@@ -15,6 +16,7 @@ for (const file of files.sort()) {
   const path = join(import.meta.dirname, file);
   const text = readFileSync(path, "utf8");
   const configurations = Object.entries(CONFIGURATIONS).slice(0, /^-- defaults only/m.test(text) ? 1 : undefined);
+  if (/^-- also spilling/m.test(text)) configurations.push(...Object.entries(SPILLING));
 
   for (const [name, settings] of configurations) {
     test(`${file} (${name})`, async () => {

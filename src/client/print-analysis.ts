@@ -12,6 +12,7 @@ interface Figures {
   readonly rows: number;
   readonly ms?: number;
   readonly peakBytes?: number;
+  readonly spilledBytes?: number;
 }
 
 const WIDTHS = [13, 11, 10];
@@ -76,7 +77,9 @@ function printTasks(vertex: AnyVertex, tasks: readonly Measured[], steps: readon
     const isTimed = all.every(({ ms }) => ms !== undefined);
     const ms = all.reduce((total, each) => total + (each.ms ?? 0), 0);
     const bytes = all.reduce((most, { peakBytes = 0 }) => Math.max(most, peakBytes), 0);
-    return line([rows, isTimed ? duration(ms) : "", bytes > 0 ? size(bytes) : ""], step);
+    const spilled = all.reduce((total, { spilledBytes = 0 }) => total + spilledBytes, 0);
+    const text = spilled > 0 ? `${step} (spilled ${size(spilled)})` : step;
+    return line([rows, isTimed ? duration(ms) : "", bytes > 0 ? size(bytes) : ""], text);
   });
   return [`  Vertex ${vertex.id}, ${counted(tasks.length, "task")}`, ...lines];
 }

@@ -4,6 +4,7 @@ import { CancelledError, SqlError, WeirError } from "../common/errors.js";
 import type { PlanningContext } from "../connectors/connector.js";
 import type { Literal } from "../expr/expr.js";
 import type { Settings } from "../options/option.js";
+import type { Lease } from "../data/memory.js";
 import { DML_SYNC } from "../options/session-options.js";
 import { conceal, ownVariables, type Variables } from "../options/variables.js";
 import type { RescalingPolicy } from "../runtime/autoscaler/policy.js";
@@ -55,6 +56,7 @@ export class Session implements Target {
   private readonly engine: SharedCluster;
   private readonly embedded: EmbeddedCluster | undefined;
   private readonly connectorState = new Map<string, unknown>();
+  private readonly tableMemory: Lease;
   private readonly running = new Map<AbortController, Promise<unknown>>();
   /** Statements that define things take turns, as each relies on the catalog staying as it was when it was bound. */
   private lastDefinition: Promise<unknown> = Promise.resolve();
@@ -77,6 +79,7 @@ export class Session implements Target {
     } else {
       this.engine = options.shared;
     }
+    this.tableMemory = this.engine.memory.lease();
     setMaxListeners(0, this.closer.signal);
   }
 
@@ -151,6 +154,7 @@ export class Session implements Target {
       await Promise.allSettled([...this.scripts].map((script) => script.end(false)));
       await this.embedded?.close();
       this.connectorState.clear();
+      this.tableMemory.release();
     })());
   }
 
@@ -249,7 +253,7 @@ export class Session implements Target {
       timeZone: this.settings.timeZone,
       startMs: Date.now(),
       directory,
-      memory: this.engine.memory,
+      memory: { lease: () => this.tableMemory.part() },
       connectionState: <T>(key: string, create: () => T): T => {
         if (!this.connectorState.has(key)) this.connectorState.set(key, create());
         return this.connectorState.get(key) as T;

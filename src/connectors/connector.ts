@@ -1,6 +1,6 @@
 import type { Json } from "../common/json.js";
 import type { Batch } from "../data/batch.js";
-import type { MemoryPool } from "../data/memory.js";
+import type { Lease } from "../data/memory.js";
 import type { Field } from "../data/types.js";
 import type { Value } from "../data/value.js";
 import type { ColumnRef, Expr } from "../expr/expr.js";
@@ -50,7 +50,7 @@ export interface PlanningContext extends QueryContext {
   /** The directory that relative paths start from. */
   readonly directory: string;
   /** Where in-memory tables count their bytes. */
-  readonly memory?: MemoryPool;
+  readonly memory?: { lease(): Lease };
   /** An object that lives as long as the connection, made on first use: the store of in-memory tables, say. */
   connectionState<T>(key: string, create: () => T): T;
 }

@@ -1,4 +1,5 @@
 import { durationMs, integer, text } from "./kinds.js";
+import { managedMemory } from "./memory-options.js";
 import { option, type Option, unsetOption } from "./option.js";
 
 export const heartbeat = {
@@ -22,6 +23,7 @@ export const taskManager = {
     integer(1, 256),
     "A task manager's slots, like `--slots`. Unless set, one for each core.",
   ),
+  managedMemory,
   id: unsetOption("taskmanager.resource-id", text, "A task manager's name. Unless set, its host's and a random part."),
   bindHost: option(
     "taskmanager.bind-host",

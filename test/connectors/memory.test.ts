@@ -3,6 +3,7 @@ import { withBestEncoding } from "../../src/connectors/columns/dictionary.js";
 import { dropTable } from "../../src/connectors/registry.js";
 import { buffersOf, type BytesColumn } from "../../src/data/batch.js";
 import { columnOf } from "../../src/data/builders.js";
+import type { MemoryPool } from "../../src/data/memory.js";
 import { BIGINT, decimal, STRING } from "../../src/data/types.js";
 import { call, or } from "../../src/expr/build.js";
 import { literal } from "../../src/expr/literal.js";
@@ -74,7 +75,7 @@ test("a scan sees a snapshot", async () => {
 test("bytes are counted until the table is dropped", async () => {
   const context = planningContext();
   await insert(table, context, [rowsFrom(0, 1000)]);
-  expect(context.memory!.leasedBytes).toBeGreaterThan(10_000);
+  expect((context.memory as MemoryPool).leasedBytes).toBeGreaterThan(10_000);
   await dropTable(table, context);
-  expect(context.memory!.leasedBytes).toBe(0);
+  expect((context.memory as MemoryPool).leasedBytes).toBe(0);
 });

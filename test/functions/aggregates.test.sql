@@ -1,3 +1,4 @@
+-- also spilling
 -- Aggregate and window functions. Apache Flink 2.1.0 gave every expected value and type.
 
 SELECT VAR_POP(x) AS a, VAR_SAMP(x) AS b, STDDEV_POP(x) AS c, STDDEV(x) AS d, VARIANCE(x) AS e, AVG(x) AS f

@@ -1,3 +1,4 @@
+-- also spilling
 -- The order of a map's entries means nothing, wherever maps are compared.
 CREATE TABLE t AS SELECT * FROM (VALUES (1, MAP['a', 1, 'b', 2]), (2, MAP['b', 2, 'a', 1]), (3, MAP['a', 2, 'b', 1])) AS v (id, m);
 

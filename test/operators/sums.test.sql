@@ -1,3 +1,4 @@
+-- also spilling
 -- A sum that overflows in one task is NULL, and not the sum of what the other tasks saw.
 CREATE TABLE huge AS SELECT g, CAST(x AS DECIMAL(38, 0)) * 10000000000000000000000000000000000000 AS x
 FROM (VALUES (1, 9), (1, 9), (2, -9), (2, -9), (3, 9)) AS v (g, x);

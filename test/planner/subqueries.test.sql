@@ -1,3 +1,4 @@
+-- also spilling
 CREATE TABLE l (id INT, k INT, v INT);
 INSERT INTO l VALUES (1, 1, 10), (2, 1, NULL);
 INSERT INTO l VALUES (3, 2, 20), (4, 3, 30);

@@ -1,3 +1,4 @@
+-- also spilling
 CREATE TABLE emp AS SELECT * FROM (VALUES
   (1, 'ann', 10, 50), (2, 'bob', 10, 30), (3, 'cy', 20, 30), (4, 'di', 20, NULL), (5, 'ed', NULL, 70), (6, 'flo', 40, 10)
 ) AS v (id, name, dept, pay);

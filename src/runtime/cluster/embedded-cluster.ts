@@ -1,5 +1,5 @@
 import { availableParallelism, totalmem } from "node:os";
-import { MemoryPool } from "../../data/memory.js";
+import { type MemoryPool, processMemory } from "../../data/memory.js";
 import { JobManager, type ManagedTaskManager } from "./job-manager.js";
 import { MAX_THREADS } from "./resources/slot-holder.js";
 import { TaskManager } from "./task-manager.js";
@@ -9,16 +9,19 @@ export interface EmbeddedOptions {
   readonly slots?: number;
   /** Another file for the slots' threads to run, which calls `serveSlot`. */
   readonly slotEntry?: string;
+  /** Unless given, the process's. */
+  readonly memory?: MemoryPool;
 }
 
 /** A job manager with one task manager, in this process. */
 export class EmbeddedCluster extends JobManager {
-  readonly memory = new MemoryPool();
+  readonly memory: MemoryPool;
   private readonly taskManager: TaskManager;
 
-  constructor({ slots, slotEntry }: EmbeddedOptions = {}) {
+  constructor({ slots, slotEntry, memory = processMemory() }: EmbeddedOptions = {}) {
     const cores = availableParallelism();
     super({ isFixed: true, cores: slots === undefined ? cores : undefined });
+    this.memory = memory;
     const gateway: ManagedTaskManager = {
       id: "embedded",
       handle: (request) => this.taskManager.handle(request),

@@ -86,8 +86,7 @@ export class TaskManager {
   start(slot: SlotId): SlotWorker {
     let worker = this.workerOfSlot.get(slot);
     if (worker === undefined) {
-      let threadNumber = 1;
-      while (this.workers.has(threadNumber)) threadNumber++;
+      const threadNumber = this.options.memory.numberThread();
       noteThreadStart();
       worker = new SlotWorker(threadNumber, this.owner);
       this.workers.set(threadNumber, worker);

@@ -167,7 +167,7 @@ export class ResultWriter {
   }
 }
 
-function createFile(path: string): number {
+export function createFile(path: string): number {
   const directory = dirname(path);
   if (!existsSync(directory)) {
     mkdirSync(dirname(directory), { recursive: true });

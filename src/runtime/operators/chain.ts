@@ -7,7 +7,7 @@ import { fanOutOf, Pipeline, type Step, type Terminal } from "../codegen/pipelin
 import { expandStep, filterStep, projectStep } from "../codegen/row-steps.js";
 import { HashAggregate } from "./aggregate/hash-aggregate.js";
 import { BuildRows, givesBuildRows } from "./join/build-rows.js";
-import { buildJoinTable } from "./join/join-table.js";
+import { buildJoinTable, type JoinTable } from "./join/join-table.js";
 import { Probe } from "./join/probe.js";
 import { Limit } from "./limit.js";
 import { type LiveOperator, narrowBuildSide, withLiveColumns } from "./live-columns.js";
@@ -15,6 +15,7 @@ import type { ChainContext, Operator } from "./operator.js";
 import { over } from "./over/over.js";
 import { Sequence } from "./sequence.js";
 import { sort } from "./sort.js";
+import { bytesToBuild, SpilledJoin } from "./spill/spilled-join.js";
 import { timeWindow } from "./time-window.js";
 import { TopN } from "./top-n.js";
 import { unnest } from "./unnest.js";
@@ -92,9 +93,19 @@ class ChainBuilder {
     after: readonly ColumnRef[],
   ): Promise<void> {
     const { join, withoutSpareColumns } = narrowBuildSide(whole, after);
-    const table = await this.context.buildFrom(join.buildEdge, (batches, memory) =>
-      buildJoinTable(join, batches.map(withoutSpareColumns), memory),
+    const { spill } = this.context;
+    const table = await this.context.buildFrom<JoinTable | SpilledJoin>(
+      join.buildEdge,
+      (batches, memory) => buildJoinTable(join, batches.map(withoutSpareColumns), memory),
+      spill && {
+        admit: (lease, bytes, rows) => spill.admit(lease, bytesToBuild(bytes, rows), rows),
+        open: () => {
+          const value = new SpilledJoin(join, before, after, this.context, spill);
+          return { value, add: (batch) => value.addBuildRows(withoutSpareColumns(batch)) };
+        },
+      },
     );
+    if (table instanceof SpilledJoin) return this.append(table, before, after);
     const matched = givesBuildRows(join) ? this.context.memory.allocate(Uint8Array, table.length) : null;
     this.fuse(new Probe(join, table, matched), before);
     if (matched !== null) this.append(new BuildRows(join, table, matched, after), after, after);

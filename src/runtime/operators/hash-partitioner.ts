@@ -1,6 +1,6 @@
 import type { Batch } from "../../data/batch.js";
 import { gatherBatch } from "../../data/gather.js";
-import { hashRows, scramble } from "../../data/hash.js";
+import { GOLDEN_RATIO, hashRows, scramble } from "../../data/hash.js";
 import { keyGroupOf, ownerOf } from "../../data/key-groups.js";
 import type { SqlType } from "../../data/types.js";
 import { NO_ROWS } from "./operator.js";
@@ -13,15 +13,35 @@ export function hashPartitioner(
   keyGroups?: number,
 ): (batch: Batch) => Batch[] {
   if (count === 1) return (batch) => [batch];
-  const keyTypes = keys.map((key) => types[key]);
+  return (batch) => split(batch, hashesOf(batch, types, keys), count, keyGroups);
+}
+
+/** The same for rows that have already been split: each `salt` from 1 on spreads them anew. */
+export function saltedPartitioner(
+  types: readonly SqlType[],
+  keys: readonly number[],
+  count: number,
+  salt: number,
+): (batch: Batch) => Batch[] {
+  if (count === 1) return (batch) => [batch];
   return (batch) => {
-    const keyColumns = keys.map((key) => batch.columns[key]);
-    const { rows, ends } = groupByConsumer(hashRows(keyColumns, keyTypes, batch.length), count, keyGroups);
-    return Array.from(ends, (end, consumer) => {
-      const start = ends[consumer - 1] ?? 0;
-      return start === end ? NO_ROWS : gatherBatch(batch, rows.subarray(start, end));
-    });
+    const hashes = hashesOf(batch, types, keys);
+    for (let row = 0; row < hashes.length; row++) hashes[row] ^= Math.imul(salt, GOLDEN_RATIO);
+    return split(batch, hashes, count);
   };
+}
+
+function hashesOf(batch: Batch, types: readonly SqlType[], keys: readonly number[]): Int32Array {
+  const [keyColumns, keyTypes] = [keys.map((key) => batch.columns[key]), keys.map((key) => types[key])];
+  return hashRows(keyColumns, keyTypes, batch.length);
+}
+
+function split(batch: Batch, hashes: Int32Array, count: number, keyGroups?: number): Batch[] {
+  const { rows, ends } = groupByConsumer(hashes, count, keyGroups);
+  return Array.from(ends, (end, consumer) => {
+    const start = ends[consumer - 1] ?? 0;
+    return start === end ? NO_ROWS : gatherBatch(batch, rows.subarray(start, end));
+  });
 }
 
 /** A counting sort of the rows. `hashes` is used up. */

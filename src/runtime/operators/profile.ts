@@ -10,6 +10,7 @@ export interface OperatorFigures {
   rows: number;
   ms: number;
   peakBytes: number;
+  spilledBytes: number;
 }
 
 export interface TaskProfile {
@@ -62,7 +63,7 @@ export class Profiler {
     context: ChainContext,
     create: (context: ChainContext) => Promise<Made> | Made,
   ): Promise<Made> {
-    const figures = { rows: 0, ms: 0, peakBytes: 0 };
+    const figures = { rows: 0, ms: 0, peakBytes: 0, spilledBytes: 0 };
     this.operators.push(figures);
     let heldBytes = 0;
     const partOf = (whole: Lease): Lease =>
@@ -70,16 +71,20 @@ export class Profiler {
         whole.hold(bytes);
         figures.peakBytes = Math.max(figures.peakBytes, (heldBytes += bytes));
       });
-    const startMs = this.clockMs();
+    const spilledSoFar = (): number => context.spill?.file.byteLength ?? 0;
+    const [startMs, spilledBefore] = [this.clockMs(), spilledSoFar()];
     const made = await create({
       ...context,
       memory: partOf(context.memory),
-      buildFrom: (edge, build) => context.buildFrom(edge, (batches, memory) => build(batches, partOf(memory))),
+      buildFrom: (edge, build, overflow) =>
+        context.buildFrom(edge, (batches, memory) => build(batches, partOf(memory)), overflow),
     });
     figures.ms = this.clockMs() - startMs;
+    figures.spilledBytes = spilledSoFar() - spilledBefore;
     for (const name of STEPS) {
       const step = made[name] as ((...args: unknown[]) => Iterable<Batch>) | undefined;
-      if (step !== undefined) made[name] = (...args: unknown[]) => timed(() => step.apply(made, args), figures);
+      if (step !== undefined)
+        made[name] = (...args: unknown[]) => timed(() => step.apply(made, args), figures, spilledSoFar);
     }
     return made;
   }
@@ -106,13 +111,17 @@ export class Profiler {
   }
 }
 
-function* timed(step: () => Iterable<Batch>, figures: OperatorFigures): Iterable<Batch> {
-  let startMs = performance.now();
-  for (const batch of step()) {
+function* timed(step: () => Iterable<Batch>, figures: OperatorFigures, spilledSoFar: () => number): Iterable<Batch> {
+  let [startMs, spilledBefore] = [performance.now(), spilledSoFar()];
+  const pause = (): void => {
     figures.ms += performance.now() - startMs;
+    figures.spilledBytes += spilledSoFar() - spilledBefore;
+  };
+  for (const batch of step()) {
+    pause();
     figures.rows += batch.length;
     yield batch;
-    startMs = performance.now();
+    [startMs, spilledBefore] = [performance.now(), spilledSoFar()];
   }
-  figures.ms += performance.now() - startMs;
+  pause();
 }

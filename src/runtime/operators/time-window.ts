@@ -2,12 +2,17 @@ import { type Batch, BATCH_ROWS } from "../../data/batch.js";
 import { NumberBuilder } from "../../data/builders.js";
 import { gatherBatch } from "../../data/gather.js";
 import { readValue } from "../../data/read.js";
+import type { Value } from "../../data/value.js";
 import type { ColumnRef } from "../../expr/expr.js";
 import type { TimeWindowOperator } from "../../planner/operators.js";
 import type { WindowShape } from "../../sql/logical-plan.js";
 import { ascending, comparator } from "../codegen/comparator.js";
 import type { Operator, OperatorContext } from "./operator.js";
-import { RowBuffer, runsOf } from "./row-buffer.js";
+import { runsOf } from "./row-buffer.js";
+import { Sorter } from "./spill/sorter.js";
+import { spilledColumn } from "./spill/spilled-column.js";
+import { SpilledRows } from "./spill/spilled-rows.js";
+import { wholePartitions } from "./spill/whole-partitions.js";
 
 type Window = readonly [start: number, end: number];
 type Placement = readonly [row: number, ...Window];
@@ -32,27 +37,47 @@ export function timeWindow(
     return { process: (batch) => placed(batch, place(batch)), finish: () => [] };
   }
 
-  const buffer = new RowBuffer(columns, context.memory);
   const keys = window.partitionBy.map(ascending);
-  const placeInSessions = function* (rows: Batch): Iterable<Placement> {
+  const sorter = new Sorter({ keys: [...keys, ascending(time)], columns }, context);
+  const placeInMemory = function* (rows: Batch): Iterable<Placement> {
     for (const [start, end] of runsOf(comparator(keys, columns, rows), 0, rows.length)) {
-      for (let first = start, last = start; first < end; first = ++last) {
-        const startMs = timeOf(rows, first);
-        if (startMs === null) continue;
-        while (last + 1 < end && timeOf(rows, last + 1)! - timeOf(rows, last)! <= window.gapMs) last++;
-        for (let row = first; row <= last; row++) yield [row, startMs, timeOf(rows, last)! + window.gapMs];
-      }
+      const sessionOf = sessions((row) => timeOf(rows, row), end, window.gapMs);
+      for (let row = start; row < end; row++) if (timeOf(rows, row) !== null) yield [row, ...sessionOf(row)];
+    }
+  };
+  const fromDisk = function* (rows: SpilledRows): Iterable<Batch> {
+    const sessionOf = sessions(spilledColumn(rows, timeIndex, time.type), rows.length, window.gapMs);
+    let first = 0;
+    for (const batch of rows.batches()) {
+      const timed = Array.from({ length: batch.length }, (_, row) => row).filter((row) => timeOf(batch, row) !== null);
+      yield* placed(
+        batch,
+        timed.map((row) => [row, ...sessionOf(first + row)]),
+      );
+      first += batch.length;
     }
   };
   return {
-    process(batch) {
-      buffer.add(batch);
-      return [];
+    process: (batch) => sorter.add(batch),
+    *finish(): Iterable<Batch> {
+      for (const rows of wholePartitions(sorter, keys, context)) {
+        if (rows instanceof SpilledRows) yield* fromDisk(rows);
+        else yield* rows.length === 0 ? [rows] : placed(rows, placeInMemory(rows));
+      }
     },
-    finish() {
-      const rows = buffer.takeInOrder([...keys, ascending(time)]);
-      return placed(rows, placeInSessions(rows));
-    },
+  };
+}
+
+/** The session of each of one key's rows, which end at `end`. It is asked about those that have a time, in order. */
+function sessions(timeOf: (row: number) => Value, end: number, gapMs: number): (row: number) => Window {
+  const timeMs = timeOf as (row: number) => number;
+  let session: Window = [0, 0];
+  let last = -1;
+  return (row) => {
+    if (row <= last) return session;
+    const startMs = timeMs((last = row));
+    while (last + 1 < end && timeMs(last + 1) - timeMs(last) <= gapMs) last++;
+    return (session = [startMs, timeMs(last) + gapMs]);
   };
 }
 

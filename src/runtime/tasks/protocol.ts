@@ -30,6 +30,8 @@ export interface JobDescriptor {
   readonly graph: AnyJobGraph;
   readonly handles: Readonly<Record<string, unknown>>;
   readonly resultDirectory: string;
+  /** Set by a task manager that has options of its own. */
+  readonly memoryBudgetBytes?: number;
   /** The `holder` of the files that this task manager writes. */
   readonly holder?: string;
 }
@@ -124,6 +126,8 @@ export interface TaskMetrics {
   readonly backPressuredMs: number;
   readonly persistedBytes: number;
   readonly peakMemoryBytes: number;
+  /** What its operators wrote to disk because the memory budget was used up. */
+  readonly spilledBytes: number;
   /** Only under EXPLAIN ANALYZE. */
   readonly profile?: TaskProfile;
 }

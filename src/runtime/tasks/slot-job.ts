@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { assert, required } from "../../common/assert.js";
 import type { Lease } from "../../data/memory.js";
 import type { FunctionContext } from "../../functions/definition.js";
+import { memoryBudgetOf } from "../../options/memory-options.js";
 import type { AnyJobGraph, AnyVertex, JobEdge } from "../../planner/job-graph.js";
 import type { ResultFile } from "../exchange/result-file.js";
 import type { JobDescriptor, TaskDescriptor } from "./protocol.js";
@@ -49,6 +50,10 @@ export class SlotJob {
     for (const [name, exported] of await importFunctions(userFunctions)) this.userExports.set(name, exported);
   }
 
+  get memoryBudgetBytes(): number {
+    return this.descriptor.memoryBudgetBytes ?? memoryBudgetOf(this.graph.settings);
+  }
+
   vertex(id: number): AnyVertex {
     return required(this.vertices, id);
   }
@@ -70,7 +75,10 @@ export class SlotJob {
     return this.descriptor.handles[name];
   }
 
-  pathFor({ vertex, subtask, attemptNumber }: TaskDescriptor, purpose: "result" | "rows" | "spill"): string {
+  pathFor(
+    { vertex, subtask, attemptNumber }: TaskDescriptor,
+    purpose: "result" | "rows" | "spill" | "overflow",
+  ): string {
     return join(this.descriptor.resultDirectory, `${vertex}-${subtask}-${attemptNumber}.${purpose}`);
   }
 

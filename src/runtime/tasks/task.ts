@@ -1,6 +1,10 @@
 import type { Batch } from "../../data/batch.js";
 import type { Lease } from "../../data/memory.js";
+import { MemoryBudget } from "../../data/memory-budget.js";
+import { slicesOf } from "../../data/slice.js";
 import type { Operator } from "../operators/operator.js";
+import { SpillFile } from "../operators/spill/spill-file.js";
+import { SpillSpace } from "../operators/spill/spill-space.js";
 import { BuildSides } from "./build-sides.js";
 import type { BlockingInput, TaskEnd, TaskMetrics, TaskOutput } from "./protocol.js";
 import type { TaskEnvironment } from "./task-environment.js";
@@ -13,6 +17,7 @@ export class Task {
   private readonly outputs: TaskOutputs;
   private readonly memory: Lease;
   private readonly builds: BuildSides;
+  private readonly spill: SpillSpace;
   private recordsIn = 0;
 
   /** Opens the task's channels, so that its peers may send before it runs. */
@@ -21,6 +26,9 @@ export class Task {
     this.outputs = new TaskOutputs(environment);
     this.memory = environment.memory.lease();
     this.builds = new BuildSides(environment, this.memory, (edge) => this.input.blockingInput(edge));
+    const { job, task, memory } = environment;
+    const file = new SpillFile(job.pathFor(task, "overflow"));
+    this.spill = new SpillSpace(new MemoryBudget(memory, job.memoryBudgetBytes), file);
   }
 
   accept(input: BlockingInput): void {
@@ -39,6 +47,7 @@ export class Task {
       (error) => this.abort(error),
     );
     this.memory.release();
+    this.spill.file.delete();
     const { waitedMs } = this.environment.control;
     const metrics = {
       recordsIn: this.recordsIn + this.builds.records,
@@ -47,6 +56,7 @@ export class Task {
       backPressuredMs: waitedMs.credit,
       persistedBytes: this.outputs.persistedBytes,
       peakMemoryBytes: this.memory.peakBytes + this.builds.keptBytes,
+      spilledBytes: this.spill.file.byteLength,
     };
     return { end, metrics };
   }
@@ -56,7 +66,8 @@ export class Task {
     const chain = await services.createChain(vertex, {
       ...job.context,
       memory: this.memory,
-      buildFrom: (edge, build) => this.builds.from(edge, build),
+      spill: this.spill,
+      buildFrom: (edge, build, overflow) => this.builds.from(edge, build, overflow),
     });
     await this.outputs.open();
     await this.consume(chain);
@@ -70,9 +81,13 @@ export class Task {
   private async consume(chain: Operator): Promise<void> {
     const isDone = (): boolean => chain.satisfied === true || this.outputs.isAbandoned;
     if (isDone()) return;
+    // An aggregate looks at its size only after each batch.
+    const aggregates = this.environment.vertex.operators.some(({ kind }) => kind === "aggregate");
+    const stepRows = aggregates ? this.spill.stepRows : Infinity;
     for await (const batch of await this.input.open()) {
       this.recordsIn += batch.length;
-      if (batch.length > 0) await this.emit(chain.process(batch));
+      if (batch.length > stepRows) for (const rows of slicesOf(batch, stepRows)) await this.emit(chain.process(rows));
+      else if (batch.length > 0) await this.emit(chain.process(batch));
       else if (batch === END_OF_KEYS) await this.emit(chain.endOfKeys?.() ?? []);
       if (isDone()) return;
       await this.environment.control.giveWay();

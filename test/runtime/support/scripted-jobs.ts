@@ -7,6 +7,7 @@ import type { NumberColumn } from "../../../src/data/batch.js";
 import { BIGINT } from "../../../src/data/types.js";
 import { JOB_GRAPH_VERSION, type JobGraph } from "../../../src/planner/job-graph.js";
 import type { RunningJob } from "../../../src/runtime/cluster/cluster.js";
+import { MemoryPool } from "../../../src/data/memory.js";
 import { EmbeddedCluster } from "../../../src/runtime/cluster/embedded-cluster.js";
 import { linkToBuild } from "../../support/bundles.js";
 
@@ -74,7 +75,7 @@ function graphOf(vertices: Record<string, object>, links: string[], settings): J
 
 /** A cluster that is closed after the test, with a folder of its own for results. */
 export function scriptedCluster(slots?: number, entry = slotEntry) {
-  const cluster = new EmbeddedCluster({ slots, slotEntry: entry });
+  const cluster = new EmbeddedCluster({ slots, slotEntry: entry, memory: new MemoryPool() });
   onTestFinished(() => cluster.close());
   const folder = mkdtempSync(join(root, "results-"));
   const counters = new Int32Array(new SharedArrayBuffer(32));

@@ -3,7 +3,8 @@ import type { Socket } from "node:net";
 import { basename, join } from "node:path";
 import { required } from "../../../common/assert.js";
 import { messageOf } from "../../../common/errors.js";
-import { MemoryPool } from "../../../data/memory.js";
+import { type Lease, processMemory } from "../../../data/memory.js";
+import { memoryBudgetOf } from "../../../options/memory-options.js";
 import type { Settings } from "../../../options/option.js";
 import { deleteQuietly, ResultDirectory } from "../../exchange/result-directory.js";
 import type { JobDescriptor, TaskReport } from "../../tasks/protocol.js";
@@ -38,7 +39,8 @@ export interface RegistrationOptions {
 
 interface OpenJob {
   readonly handles: JobDescriptor["handles"];
-  handleBytes: number;
+  /** For the copies of its in-memory tables. */
+  readonly memory: Lease;
   readonly directory: ResultDirectory;
 }
 
@@ -61,7 +63,7 @@ export class RegisteredTaskManager {
   ) {
     const { self, pulse, security } = options;
     const network = (this.network = new PeerNetwork(self.registration, pulse, security, (path) => this.isResult(path)));
-    const memory = new MemoryPool();
+    const memory = processMemory();
     this.taskManager = new TaskManager({ memory, network, warmSlots: Infinity }, (report) => this.report(report));
     let closed!: (reason: string) => void;
     this.parted = new Promise<string>((resolve) => (closed = resolve)).then((reason) => this.cleanUp(reason));
@@ -107,8 +109,9 @@ export class RegisteredTaskManager {
     const { job, graph, handles } = descriptor;
     const { settings, self } = this.options;
     const directory = new ResultDirectory({ ...graph.settings, ...settings });
-    this.jobs.set(job, { handles, handleBytes: 0, directory });
-    const here = { resultDirectory: directory.path, holder: self.registration };
+    this.jobs.set(job, { handles, memory: processMemory().lease(), directory });
+    const memoryBudgetBytes = memoryBudgetOf(graph.settings, settings);
+    const here = { resultDirectory: directory.path, holder: self.registration, memoryBudgetBytes };
     this.taskManager.handle({ kind: "open-job", descriptor: { ...descriptor, ...here } });
   }
 
@@ -116,16 +119,17 @@ export class RegisteredTaskManager {
     const open = required(this.jobs, job);
     const { copy, bytes } = inSharedMemory(item);
     (open.handles[name] as unknown[]).push(copy);
-    open.handleBytes += bytes;
+    open.memory.hold(bytes);
   }
 
   private closeJob(job: number): void {
-    const { directory, handleBytes } = required(this.jobs, job);
+    const { directory, memory } = required(this.jobs, job);
     this.jobs.delete(job);
     this.taskManager.handle({ kind: "close-job", job });
     this.network.closeJob(job);
     void directory.delete();
-    this.droppedBytes += handleBytes;
+    this.droppedBytes += memory.heldBytes;
+    memory.release();
     if (this.droppedBytes < MAX_DROPPED_BYTES) return;
     this.droppedBytes = 0;
     setImmediate(() => this.taskManager.collectGarbage());
@@ -174,6 +178,7 @@ export class RegisteredTaskManager {
     const stopped = this.taskManager.close();
     this.network.close();
     await stopped;
+    for (const { memory } of this.jobs.values()) memory.release();
     await Promise.all([...this.jobs.values()].map(({ directory }) => directory.delete()));
     return { reason, wasRegistered: this.isRegistered, isReleased: this.isReleased };
   }

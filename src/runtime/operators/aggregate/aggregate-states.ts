@@ -1,14 +1,13 @@
 import type { Column } from "../../../data/batch.js";
-import { createBuilder, NumberBuilder } from "../../../data/builders.js";
+import { NumberBuilder } from "../../../data/builders.js";
 import { absolute, add, type Exact, exact, MAX_SAFE, multiply } from "../../../data/exact.js";
 import { isFloating, type SqlType, storageOf } from "../../../data/types.js";
-import { argumentOf } from "../../../expr/build.js";
 import type { FunctionWriter } from "../../../expr/code/function-writer.js";
-import { anyNull, boxed, isSafe, type Operand } from "../../../expr/code/operand.js";
+import { anyNull, isSafe, type Operand } from "../../../expr/code/operand.js";
 import type { AggregateCall } from "../../../expr/expr.js";
 import { OVERFLOWED_SUM } from "../../../functions/aggregate/sums.js";
-import type { Accumulator, FunctionContext } from "../../../functions/definition.js";
-import { aggregateFunction } from "../../../functions/registry.js";
+import type { FunctionContext } from "../../../functions/definition.js";
+import { Accumulators } from "./accumulators.js";
 import type { GroupTable } from "./group-table.js";
 
 /** The running value of one aggregate for every group of a table. */
@@ -24,7 +23,7 @@ export function aggregateState(call: AggregateCall, table: GroupTable, context: 
   if (call.name === "$SUM") return isFloating(type) ? floatingSum(table) : exactSum(table);
   const isNumber = storageOf(type) === "exact" || isFloating(type);
   if ((call.name === "MIN" || call.name === "MAX") && isNumber) return extreme(table, type, call.name);
-  return accumulated(table, call, context);
+  return new Accumulators(table, call, context);
 }
 
 function count(table: GroupTable): AggregateState {
@@ -131,28 +130,6 @@ function extreme(table: GroupTable, type: SqlType, name: "MIN" | "MAX"): Aggrega
       });
       big.length = 0;
       return column;
-    },
-  };
-}
-
-/** Any function at all, by an accumulator object per group. */
-function accumulated(table: GroupTable, call: AggregateCall, context: FunctionContext): AggregateState {
-  const { type } = call.output;
-  const create = aggregateFunction(call.name).implement({ args: call.args.map(argumentOf), result: type }, context);
-  const accumulators: Accumulator[] = [];
-  const accumulatorOf = (group: number): Accumulator => {
-    while (accumulators.length <= group) accumulators.push(create());
-    return accumulators[group];
-  };
-  return {
-    writeUpdate(writer, group, args) {
-      writer.line(`${writer.bind(accumulatorOf, "accumulatorOf")}(${group}).add(${args.map(boxed).join(", ")});`);
-    },
-    take() {
-      const builder = createBuilder(type);
-      for (let group = 0; group < table.count; group++) builder.append(accumulatorOf(group).result());
-      accumulators.length = 0;
-      return builder.finish();
     },
   };
 }

@@ -1,6 +1,7 @@
 import type { Column } from "../../../data/batch.js";
 import { columnOf, NumberBuilder } from "../../../data/builders.js";
 import { comparerOf } from "../../../data/compare.js";
+import { heapBytesOf } from "../../../data/heap.js";
 import { type SqlType, storageOf } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
 import type { FunctionWriter } from "../../../expr/code/function-writer.js";
@@ -10,6 +11,9 @@ import { TextKeys } from "./text-keys.js";
 
 /** Keeps one part of each group's key. */
 export interface KeyStore {
+  /** What it keeps outside the table's cells: in buffers, and on the JavaScript heap. */
+  readonly bufferBytes?: number;
+  readonly heapBytes?: number;
   equalsCode(writer: FunctionWriter, group: string, key: Operand): string;
   writeStore(writer: FunctionWriter, group: string, key: Operand): void;
   /** Gives the keys of all groups, and forgets them. */
@@ -39,6 +43,10 @@ class ExactKeys implements KeyStore {
 
   constructor(private readonly table: GroupTable) {
     this.cell = table.addCells(1);
+  }
+
+  get heapBytes(): number {
+    return this.big.length * heapBytesOf(0n);
   }
 
   equalsCode(writer: FunctionWriter, group: string, key: Operand): string {
@@ -86,8 +94,15 @@ export function cellValue(key: Operand): string {
 /** Floating-point and nested keys, as plain values. */
 class BoxedKeys implements KeyStore {
   private readonly values: Value[] = [];
+  private weighed = { values: 0, bytes: 0 };
 
   constructor(private readonly type: SqlType) {}
+
+  get heapBytes(): number {
+    const { weighed, values } = this;
+    while (weighed.values < values.length) weighed.bytes += heapBytesOf(values[weighed.values++]);
+    return weighed.bytes;
+  }
 
   equalsCode(writer: FunctionWriter, group: string, key: Operand): string {
     const compare = writer.bind(comparerOf(this.type), "compare");
@@ -99,6 +114,7 @@ class BoxedKeys implements KeyStore {
   }
 
   take(): Column {
+    this.weighed = { values: 0, bytes: 0 };
     return columnOf(this.type, this.values.splice(0));
   }
 }

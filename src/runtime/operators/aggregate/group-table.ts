@@ -97,6 +97,18 @@ export class GroupTable {
     this.counter.fill(this.fixed);
   }
 
+  /** Of the groups beyond the fixed ones. */
+  get added(): { readonly groups: number; readonly bytes: number } {
+    const groups = this.count - this.fixed;
+    return { groups, bytes: groups * (8 * this.width + 12) };
+  }
+
+  /** Gives back the memory of a table that has been cleared. */
+  shrink(): void {
+    this.memory.hold(-this.cells.byteLength - this.hashes.byteLength - this.slots.byteLength);
+    [this.cells, this.hashes, this.slots] = [new Float64Array(0), new Int32Array(0), new Int32Array(0)];
+  }
+
   /** The name by which generated code reads one of this table's arrays during a run. */
   field(writer: FunctionWriter, name: "counter" | "highest" | "slots" | "shift" | "hashes" | "cells"): string {
     const path = `${writer.bind(this, "table")}.${name}`;

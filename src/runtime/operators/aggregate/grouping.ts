@@ -27,6 +27,11 @@ export class Grouping {
     this.stores = types.map((type) => keyStore(type, this.table));
   }
 
+  /** What the keys take outside the table. */
+  keyBytes(where: "bufferBytes" | "heapBytes"): number {
+    return this.stores.reduce((bytes, store) => bytes + (store[where] ?? 0), 0);
+  }
+
   /** A variable that holds the group's number. */
   writeLookup(writer: FunctionWriter, keys: readonly Operand[]): string {
     const group = writer.variable("0", "group");

@@ -23,6 +23,11 @@ export class TextKeys implements KeyStore {
     this.cell = table.addCells(1);
   }
 
+  get bufferBytes(): number {
+    const { offsets, length } = this.merger.entries;
+    return offsets[length] + offsets.BYTES_PER_ELEMENT * length;
+  }
+
   equalsCode(writer: FunctionWriter, group: string, key: Operand): string {
     const entries = writer.bind(this.merger.entries, "entries");
     const entry = `(${this.table.cellCode(writer, group, this.cell)} | 0)`;

@@ -175,6 +175,6 @@ function writeOffset(writer: FunctionWriter, index: KeyBitmap, { isNull, value }
   return writer.constant(`(${key} - ${min}) | 0`, "offset");
 }
 
-function refuseSecondRow(): never {
+export function refuseSecondRow(): never {
   throw new DataError("A scalar subquery gave more than one row.");
 }

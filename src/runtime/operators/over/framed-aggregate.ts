@@ -6,7 +6,7 @@ import { argumentOf } from "../../../expr/build.js";
 import type { WindowCall } from "../../../expr/expr.js";
 import type { Accumulator, FunctionContext } from "../../../functions/definition.js";
 import { aggregateFunction } from "../../../functions/registry.js";
-import type { Partition } from "./partition.js";
+import { BLOCK_VALUES, type Partition, type ValueList } from "./partition.js";
 
 /** Functions whose result does not depend on the order of their rows. */
 const COMMUTATIVE = new Set(["COUNT", "SUM", "AVG", "MIN", "MAX"]);
@@ -33,7 +33,9 @@ export function framedAggregate(
   };
   const [startOf, endOf] = [partition.edge(call.frame, "start"), partition.edge(call.frame, "end")];
   const { replaces } = definition;
-  if (replaces !== undefined && !call.distinct && call.frame.start.kind !== "unbounded") {
+  const shrinks = call.frame.start.kind !== "unbounded" && call.frame.end.kind === "unbounded";
+  const goesBackwards = shrinks && COMMUTATIVE.has(call.name);
+  if (replaces !== undefined && !call.distinct && call.frame.start.kind !== "unbounded" && !goesBackwards) {
     return () => slidingPick((row) => (counts(row) ? args[0](row) : null), replaces, startOf, endOf);
   }
 
@@ -56,16 +58,19 @@ export function framedAggregate(
   // A frame that runs to the end of the partition only grows when the rows are taken last to first.
   const backwards = (): ((row: number) => Value) => {
     const accumulator = create();
-    const results = new Array<Value>(partition.length);
-    for (let row = partition.length - 1, start = partition.length; row >= 0; row--) {
+    const last = partition.length - 1;
+    let stored: ValueList | undefined;
+    let block: Value[] = [];
+    for (let row = last, start = partition.length; row >= 0; row--) {
       for (const wanted = startOf(row); start > wanted;) add(accumulator, --start);
-      results[row] = accumulator.result();
+      if (block.push(accumulator.result()) < BLOCK_VALUES) continue;
+      (stored ??= partition.newList(call.output.type)).append(block);
+      block = [];
     }
-    return (row) => results[row];
+    return (row) => (row < block.length ? block[block.length - 1 - row] : stored!.at(last - row));
   };
 
-  const shrinks = call.frame.start.kind !== "unbounded" && call.frame.end.kind === "unbounded";
-  return shrinks && COMMUTATIVE.has(call.name) ? backwards : forwards;
+  return goesBackwards ? backwards : forwards;
 }
 
 /** Queues the rows of the frame that no later row wins over, so the first of them holds the result. */
@@ -85,6 +90,7 @@ function slidingPick(
       queue.push(end);
     }
     for (const start = startOf(row); head < queue.length && queue[head] < start;) head++;
+    if (head > BLOCK_VALUES && 2 * head > queue.length) head -= queue.splice(0, head).length;
     return head < queue.length ? valueOf(queue[head]) : null;
   };
 }

@@ -9,35 +9,60 @@ import { findWindowFunction } from "../../../functions/registry.js";
 import type { OverOperator } from "../../../planner/operators.js";
 import { ascending, comparator } from "../../codegen/comparator.js";
 import type { Operator, OperatorContext } from "../operator.js";
-import { RowBuffer, runsOf } from "../row-buffer.js";
+import { runsOf } from "../row-buffer.js";
+import { Sorter } from "../spill/sorter.js";
+import { SpilledRows } from "../spill/spilled-rows.js";
+import { wholePartitions } from "../spill/whole-partitions.js";
 import { framedAggregate } from "./framed-aggregate.js";
-import { Partition } from "./partition.js";
+import { HeldPartition } from "./held-partition.js";
+import type { Partition } from "./partition.js";
+import { SpilledPartition } from "./spilled-partition.js";
 
 /** Gives its input's columns, then one per call. The calls' arguments must be columns or literals. */
 export function over(spec: OverOperator, columns: readonly ColumnRef[], context: OperatorContext): Operator {
-  const buffer = new RowBuffer(columns, context.memory);
   const partitionKeys = spec.partitionBy.map(ascending);
+  const sorter = new Sorter({ keys: [...partitionKeys, ...spec.orderBy], columns }, context);
+  const builders = spec.calls.map((call) => createBuilder(call.output.type));
+  const append = (results: readonly ((row: number) => Value)[], row: number): void => {
+    for (let call = 0; call < results.length; call++) builders[call].append(results[call](row));
+  };
+  const withResults = ({ length, columns: carried }: Batch): Batch => ({
+    length,
+    columns: [...carried, ...builders.map((builder) => builder.finish())],
+  });
+
+  function* inMemory(rows: Batch): Iterable<Batch> {
+    const partition = new HeldPartition(rows, columns, spec.orderBy);
+    const starters = spec.calls.map((call) => starterOf(call, partition, context));
+    let given = 0;
+    for (const [start, end] of runsOf(comparator(partitionKeys, columns, rows), 0, rows.length)) {
+      partition.moveTo(start, end);
+      const results = starters.map((startPartition) => startPartition());
+      for (let row = start; row < end; row++) {
+        append(results, row - start);
+        if (row + 1 - given < BATCH_ROWS && row + 1 < rows.length) continue;
+        yield withResults(sliceBatch(rows, given, row + 1));
+        given = row + 1;
+      }
+    }
+  }
+
+  function* fromDisk(rows: SpilledRows): Iterable<Batch> {
+    const partition = new SpilledPartition(rows, columns, spec.orderBy, context.spill!);
+    const results = spec.calls.map((call) => starterOf(call, partition, context)());
+    let row = 0;
+    for (const batch of rows.batches()) {
+      for (const end = row + batch.length; row < end; row++) append(results, row);
+      yield withResults(batch);
+    }
+  }
+
   return {
-    process(batch) {
-      buffer.add(batch);
-      return [];
-    },
+    process: (batch) => sorter.add(batch),
     *finish(): Iterable<Batch> {
-      const rows = buffer.takeInOrder([...partitionKeys, ...spec.orderBy]);
-      const partition = new Partition(rows, columns, spec.orderBy);
-      const starters = spec.calls.map((call) => starterOf(call, partition, context));
-      const builders = spec.calls.map((call) => createBuilder(call.output.type));
-      let given = 0;
-      for (const [start, end] of runsOf(comparator(partitionKeys, columns, rows), 0, rows.length)) {
-        partition.moveTo(start, end);
-        const results = starters.map((startPartition) => startPartition());
-        for (let row = start; row < end; row++) {
-          for (let call = 0; call < results.length; call++) builders[call].append(results[call](row - start));
-          if (row + 1 - given < BATCH_ROWS && row + 1 < rows.length) continue;
-          const { length, columns: carried } = sliceBatch(rows, given, row + 1);
-          yield { length, columns: [...carried, ...builders.map((builder) => builder.finish())] };
-          given = row + 1;
-        }
+      for (const rows of wholePartitions(sorter, partitionKeys, context)) {
+        if (rows instanceof SpilledRows) yield* fromDisk(rows);
+        else yield* rows.length === 0 ? [rows] : inMemory(rows);
       }
     },
   };

@@ -133,6 +133,7 @@ export class StreamTask implements Waker {
       busyMs: this.awakeMs(),
       backPressuredMs: control.waitedMs.credit,
       persistedBytes: 0,
+      spilledBytes: 0,
       peakMemoryBytes: this.memory.peakBytes + this.builds.keptBytes,
     };
     return { end, metrics };
