@@ -154,7 +154,9 @@ test("operators stay within the budget, with a key and a partition that are larg
   ]) {
     const { report } = await expectSameWhenSpilling(session, sql, "1 mb");
     // An operator notices after a step that it has too much.
-    expect(Math.max(...report.attemptDetails.map((attempt) => attempt.peakMemoryBytes)), sql).toBeLessThan(1.25 * 2 ** 20);
+    expect(Math.max(...report.attemptDetails.map((attempt) => attempt.peakMemoryBytes)), sql).toBeLessThan(
+      1.25 * 2 ** 20,
+    );
   }
 });
 
