@@ -37,6 +37,13 @@ export const BROADCAST_THRESHOLD = option(
   "The largest estimated input that a join may send to every task. -1 partitions every join that has keys.",
 );
 
+export const OPTIMISER = option(
+  "table.optimizer.enabled",
+  flag,
+  "true",
+  "Whether a batch gets the rewrites that only make it faster. Turn it off to see if a wrong result is their fault.",
+);
+
 export const JOIN_REORDER = option(
   "table.optimizer.join-reorder-enabled",
   flag,
@@ -85,6 +92,7 @@ export const PLANNER_OPTIONS: readonly Option<unknown>[] = [
   PIPELINE_NAME,
   OPERATOR_CHAINING,
   BROADCAST_THRESHOLD,
+  OPTIMISER,
   JOIN_REORDER,
   AGGREGATE_PHASES,
   RUNTIME_FILTER,

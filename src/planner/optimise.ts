@@ -1,3 +1,4 @@
+import { OPTIMISER } from "../options/planner-options.js";
 import { outputsOf, perNode, select, withoutRepeats } from "./columns.js";
 import type { PlannerContext, Rule } from "./context.js";
 import type { Plan, Query } from "./plan.js";
@@ -5,6 +6,7 @@ import { addRuntimeFilters } from "./rules/add-runtime-filters.js";
 import { aggregateBeforeJoin } from "./rules/aggregate-before-join.js";
 import { decorrelate } from "./rules/decorrelate.js";
 import { groupDistinctArgument } from "./rules/group-distinct-argument.js";
+import { guardSubqueries } from "./rules/guard-subqueries.js";
 import { joinLookups } from "./rules/join-lookups.js";
 import { mergeValues } from "./rules/merge-values.js";
 import { mirrorRightJoins } from "./rules/mirror-right-joins.js";
@@ -25,6 +27,7 @@ import { rewrite } from "./tree.js";
 const NORMALISING: readonly Rule[] = [
   joinLookups,
   simplifyExpressions,
+  guardSubqueries,
   mirrorRightJoins,
   rewriteSetOperations,
   pushFilters,
@@ -49,7 +52,11 @@ const IMPROVING: readonly Rule[] = [
   addRuntimeFilters,
 ];
 
+/** Those without which a plan cannot run. */
+const ESSENTIAL: readonly Rule[] = [joinLookups, guardSubqueries, mirrorRightJoins, rewriteSetOperations, decorrelate];
+
 export function optimise(query: Query, context: PlannerContext): Plan {
+  if (!OPTIMISER.read(context.settings)) return applyRules(query, ESSENTIAL, [], context);
   return applyRules(query, NORMALISING, IMPROVING, context);
 }
 

@@ -62,6 +62,8 @@ export interface Apply extends Unary {
   readonly subquery: Plan;
   /** `matches` is `any` where NULL is as good as FALSE. */
   readonly use: logical.SubqueryUse | { readonly kind: "matches"; readonly test: Expr; readonly output: ColumnRef };
+  /** A column of the input. Where it is FALSE, nothing reads the result, and the subquery must not fail. */
+  readonly guard?: ColumnRef;
 }
 
 export interface SetOperation extends Omit<logical.SetOperation, "inputs"> {

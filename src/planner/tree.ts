@@ -73,7 +73,7 @@ export function mapParts(plan: Plan, mapping: PartMapping): Plan {
       return { ...plan, condition: expr(plan.condition), time: plan.time && read(plan.time), versionTimes };
     }
     case "apply":
-      return { ...plan, use: mapUse(plan.use, mapping) };
+      return { ...plan, use: mapUse(plan.use, mapping), guard: plan.guard && read(plan.guard) };
     case "aggregate":
       return { ...plan, keys: plan.keys.map(read), aggregates: plan.aggregates.map(call) };
     case "expand":

@@ -68,3 +68,54 @@ Division by zero
 SELECT COUNT(*) FROM (SELECT RAND() AS x FROM cells AS p, cells AS q, cells AS r) WHERE x < 0.5 OR x >= 0.5;
 ----
 27
+
+-- What guards a value guards a subquery too.
+SELECT n, CASE WHEN n <> 0 THEN (SELECT SUM(amount / n) FROM wanted) END FROM cells;
+----
+5 | 8
+2 | 20
+0 | NULL
+
+SELECT n, IF(n = 0, -1, (SELECT SUM(amount) / n FROM wanted)) FROM cells;
+----
+5 | 8
+2 | 20
+0 | -1
+
+SELECT n FROM cells WHERE n = 0 OR EXISTS (SELECT * FROM wanted WHERE amount / n = 15);
+----
+2
+0
+
+SELECT n, n <> 0 AND 50 / n IN (SELECT amount FROM wanted) FROM cells;
+----
+5 | TRUE
+2 | FALSE
+0 | FALSE
+
+SELECT name, COALESCE(NULLIF(id, 1), (SELECT SUM(CAST(txt AS INT)) FROM cells WHERE kind = id)) FROM kinds;
+----
+number | 30
+word | 2
+
+-- The guard may be a subquery, and may protect against a second row.
+SELECT id, CASE WHEN (SELECT COUNT(*) FROM cells WHERE kind = id) = 1 THEN (SELECT txt FROM cells WHERE kind = id) END
+FROM kinds;
+----
+1 | NULL
+2 | text
+
+-- It may read a query further out.
+SELECT n, (SELECT MAX(CASE WHEN n <> 0 THEN (SELECT SUM(amount / n) FROM wanted) ELSE id END) FROM kinds) FROM cells;
+----
+5 | 8
+2 | 20
+0 | 2
+
+SELECT SUM((SELECT SUM(amount / n) FROM wanted)) FILTER (WHERE n <> 0) FROM cells;
+----
+28
+
+SELECT CASE WHEN n < 100 THEN (SELECT SUM(amount / n) FROM wanted) END FROM cells;
+---- error
+Division by zero

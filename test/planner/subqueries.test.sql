@@ -142,3 +142,14 @@ more than one row
 SELECT COUNT(*) FROM (SELECT RAND() AS x FROM l) AS t WHERE (SELECT COUNT(*) FROM r WHERE r.w > t.x) = 4;
 ----
 5
+
+-- Nothing is above or below NaN, so nothing is above or below all of a set that has it.
+CREATE TABLE with_nan AS SELECT * FROM (VALUES (0e0), (CAST('NaN' AS DOUBLE))) AS t (x);
+SELECT 1 > ALL (SELECT x FROM with_nan), -1 <= ALL (SELECT x FROM with_nan), 1 <> ALL (SELECT x FROM with_nan),
+  (1, 1) > ALL (SELECT 1, x FROM with_nan), 1 > ALL (SELECT NULLIF(x, 0) FROM with_nan WHERE x = 0);
+----
+FALSE | FALSE | TRUE | FALSE | NULL
+
+SELECT x FROM with_nan WHERE x < ALL (VALUES (1), (2));
+----
+0.0

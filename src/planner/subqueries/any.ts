@@ -1,6 +1,6 @@
 import { BIGINT, BOOLEAN, isFloating } from "../../data/types.js";
 import { and, call, or } from "../../expr/build.js";
-import type { ColumnRef, Expr } from "../../expr/expr.js";
+import type { Call, ColumnRef, Expr } from "../../expr/expr.js";
 import { literal } from "../../expr/literal.js";
 import { isSafe } from "../../expr/safety.js";
 import { COMPARISONS } from "../../expr/simplify.js";
@@ -83,7 +83,9 @@ function threeValued(matched: Expr, unknown: Expr): Expr {
 function unknownCases(subquery: Detached, test: Expr, context: PlannerContext): Detached[] {
   const { plan, conditions } = subquery;
   const isNull = (expr: Expr): Expr => call("IS NULL", [expr]);
-  const comparisons = conjunctsOf(test).map((conjunct) => comparisonOf(conjunct, outputIdsOf(plan)));
+  const comparisons = conjunctsOf(isNegation(test) ? test.args[0] : test).map((each) =>
+    comparisonOf(each, outputIdsOf(plan)),
+  );
   if (comparisons.length === 0 || !comparisons.every((comparison) => comparison !== undefined)) {
     return [{ plan, conditions: [...conditions, isNull(test)] }];
   }
@@ -96,6 +98,11 @@ function unknownCases(subquery: Detached, test: Expr, context: PlannerContext): 
   const flag = context.newColumn({ name: "is_null", type: BOOLEAN });
   const flags = distinct(extend(plan, [{ output: flag, expr: candidateIsNull }]), [...innerColumns(subquery), flag]);
   return [{ plan: flags, conditions: [...conditions, or([flag, valueIsNull])] }];
+}
+
+/** Of one comparison, and so NULL exactly if that is. */
+function isNegation(test: Expr): test is Call {
+  return test.kind === "call" && test.name === "NOT" && conjunctsOf(test.args[0]).length === 1;
 }
 
 function comparisonOf(test: Expr, inner: ColumnSet): Comparison | undefined {

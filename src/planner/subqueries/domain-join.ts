@@ -31,14 +31,23 @@ interface Evaluated {
 /**
  * Detaches any subquery, by the method of Neumann and Kemper ("Unnesting Arbitrary Queries", 2015): the distinct values
  * of the outer columns, its domain, become a table that is joined in where the subquery reads them. The result must be
- * joined with the `input` that is returned.
+ * joined with the `input` that is returned. Rows whose `guard` is FALSE add nothing to the domain.
  */
-export function joinDomain(input: Plan, subquery: Plan, context: PlannerContext): Detached & { input: Plan } {
-  const columns = outerColumnsOf(subquery).filter(({ id }) => outputIdsOf(input).has(id));
+export function joinDomain(
+  input: Plan,
+  subquery: Plan,
+  guard: ColumnRef | undefined,
+  context: PlannerContext,
+): Detached & { input: Plan } {
+  const read = outerColumnsOf(subquery);
+  const columns = read.filter(({ id }) => outputIdsOf(input).has(id)).concat(guard ?? []);
   const exact = sourceOf(input, idsOf(columns), false);
   const stable = isFitToCopy(exact) ? input : (shared(input) ?? input);
   const source = stable !== input ? stable : isFitToCopy(exact) ? exact : sourceOf(exact, idsOf(columns), true);
-  const { plan, domain } = new DomainPusher(source, columns, context).push(subquery);
+  const pusher = guard
+    ? new DomainPusher(filter(source, [guard]), columns, idsOf(read), context)
+    : new DomainPusher(source, columns, idsOf(columns), context);
+  const { plan, domain } = pusher.push(subquery);
   return { input: stable, plan, conditions: sameValues(columns, domain) };
 }
 
@@ -56,15 +65,13 @@ function sameValues(a: readonly ColumnRef[], b: readonly ColumnRef[]): Expr[] {
 }
 
 class DomainPusher {
-  private readonly outer: ColumnSet;
-
   constructor(
     private readonly source: Plan,
     private readonly columns: readonly ColumnRef[],
+    /** The domain is joined in below everything that reads one of these. */
+    private readonly outer: ColumnSet,
     private readonly context: PlannerContext,
-  ) {
-    this.outer = idsOf(columns);
-  }
+  ) {}
 
   push(plan: Plan): Evaluated {
     if (!isCorrelated(plan, this.outer)) {

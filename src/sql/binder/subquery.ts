@@ -1,7 +1,8 @@
 import type { Position } from "../../common/errors.js";
-import { BOOLEAN } from "../../data/types.js";
+import { BOOLEAN, isFloating } from "../../data/types.js";
 import { call } from "../../expr/build.js";
 import type { ColumnRef, Expr } from "../../expr/expr.js";
+import { somePart } from "../../expr/walk.js";
 import type { Quantified, Query, Subquery } from "../ast.js";
 import type { SubqueryUse } from "../logical-plan.js";
 import { addStep, type Clause, settle } from "./clause.js";
@@ -30,11 +31,18 @@ export function bindExists({ query, position }: Subquery, clause: Clause): Expr 
 export function bindQuantified({ operand, operator, quantifier, query, position }: Quantified, clause: Clause): Expr {
   const values = bindFields(operand, clause).map((value) => settle(value, clause));
   const subquery = bindSubquery(query, clause);
-  const comparison = quantifier === "any" ? operator : NEGATED_COMPARISON[operator];
-  const test = compareRows(comparison, values, subquery.output, position);
+  const compare = (name: string): Expr => compareRows(name, values, subquery.output, position);
+  // Beside NaN, `a < b` and `a >= b` are both false, so one is not the other's negation.
+  const hasOpposite = /^(=|<>)$/.test(operator) || !somePart(compare(operator), comparesFloating);
+  const negated = (): Expr => (hasOpposite ? compare(NEGATED_COMPARISON[operator]) : call("NOT", [compare(operator)]));
+  const test = quantifier === "any" ? compare(operator) : negated();
   const output = clause.environment.binding.newColumn("$any", BOOLEAN);
   addApply({ ...subquery, needs: [...subquery.needs, ...values] }, { kind: "any", test, output }, clause, position);
   return quantifier === "any" ? output : call("NOT", [output], position);
+}
+
+function comparesFloating(expr: Expr): boolean {
+  return expr.kind === "call" && expr.name in NEGATED_COMPARISON && isFloating(expr.args[0].type);
 }
 
 function bindSubquery(query: Query, clause: Clause): BoundSubquery {
