@@ -85,6 +85,8 @@ export type SourceEvent =
       readonly batch: Batch;
       readonly position: Json;
       readonly lag?: number;
+      /** Where a row of the batch comes from, for errors: "in row 7 of a.csv". */
+      readonly placeOf?: (row: number) => string;
     }
   /** The reader asked, and the split has nothing more for now. Only this starts its idle time. */
   | { readonly kind: "caught-up"; readonly split: string }

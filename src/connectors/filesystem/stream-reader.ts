@@ -75,7 +75,10 @@ async function* readFile(
     for await (const whole of read({ file, start, end: Math.min(file.size, start + RANGE_BYTES) })) {
       for (let from = start === firstStart ? Math.max(0, skipped - rows) : 0; from < whole.length; from += BATCH_ROWS) {
         const to = Math.min(whole.length, from + BATCH_ROWS);
-        yield { kind: "rows", split, batch: sliceBatch(whole, from, to), position: [...version, start, rows + to] };
+        const [batch, before] = [sliceBatch(whole, from, to), rows + from];
+        const placeOf = (row: number): string =>
+          `in row ${before + row + 1} ${start > 0 ? `after byte ${start} ` : ""}of ${file.path}`;
+        yield { kind: "rows", split, batch, position: [...version, start, rows + to], placeOf };
       }
       rows += whole.length;
     }

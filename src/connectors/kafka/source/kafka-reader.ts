@@ -86,13 +86,21 @@ async function* streamEvents(spec: ReadSpec, context: ReaderContext, lag: LagWat
       }
       const [split, position] = [partitionId(event.split), event.split];
       lag.reached(position, event.kind === "records" ? event.lag : 0);
-      if (event.kind === "records")
-        yield { kind: "rows", split, position, batch: await decode(event.records, position), lag: event.lag };
-      else yield event.kind === "finished" ? { kind: "finished", split, position } : { kind: "caught-up", split };
+      if (event.kind === "records") {
+        const batch = await decode(event.records, position);
+        const placeOf = (): string => placeAmong(event.records.offsets, position);
+        yield { kind: "rows", split, position, batch, lag: event.lag, placeOf };
+      } else yield event.kind === "finished" ? { kind: "finished", split, position } : { kind: "caught-up", split };
     }
   } finally {
     client.close();
   }
+}
+
+/** A message may give any number of rows, so a row's own offset is no longer known. */
+function placeAmong(offsets: Float64Array, partition: Partition): string {
+  const [first, last] = [offsets[0], offsets[offsets.length - 1]];
+  return `${first === last ? `at offset ${first}` : `between offsets ${first} and ${last}`} of ${describePartition(partition)}`;
 }
 
 /** The startup mode counts only on a first start. A partition that a checkpoint does not know is newer than it. */

@@ -14,6 +14,7 @@ import type { CheckpointReport, JobReport, StreamProgress } from "../report.js";
 import type { CheckpointHistory, Requirements, RescaleRecord, StreamStatus } from "../stream-controls.js";
 import { checkpointError, savepointError, SavepointRequest } from "./checkpoint-requests.js";
 import { ClientRows } from "./client-rows.js";
+import { NullTimes } from "./null-times.js";
 import { SilenceWatch } from "./silence-watch.js";
 import { type CheckpointHost, StreamCheckpoints } from "./stream-checkpoints.js";
 import { StreamLayout } from "./stream-layout.js";
@@ -45,6 +46,7 @@ export class StreamJob implements RunningStream, CheckpointHost {
   private fatalStep: CheckpointStep | undefined;
   /** From when the job is asked to stop, which a stuck task would put off for ever. */
   private silence: SilenceWatch | undefined;
+  private readonly nullTimes = new NullTimes();
   private announced = "";
 
   /** Throws if the job cannot start. Otherwise it does so once the caller has returned. */
@@ -65,6 +67,7 @@ export class StreamJob implements RunningStream, CheckpointHost {
       checkpoints,
       monitor,
       rows: this.batches,
+      nullTimes: this.nullTimes,
       strategy: createRestartStrategy(graph.settings, Math.random, unlessSet),
       doom: () => this.doom(),
       fail: (error) => this.verdict ?? this.fail(error),
@@ -192,7 +195,7 @@ export class StreamJob implements RunningStream, CheckpointHost {
   fail(error: unknown): void {
     if (this.ending !== undefined) return;
     this.checkpoints.committer.hurry(0);
-    this.decide({ error }, false);
+    this.decide({ error: this.nullTimes.explain(error) }, false);
   }
 
   private decide(verdict: Verdict, isOrderly: boolean): void {

@@ -9,6 +9,7 @@ import type { ResourceManager } from "../resources/resource-manager.js";
 import type { SlotProvider } from "../resources/slot-holder.js";
 import type { TaskManagerRequest } from "../protocol.js";
 import type { ClientRows } from "./client-rows.js";
+import type { NullTimes } from "./null-times.js";
 import { ReservedSlots } from "./reserved-slots.js";
 import type { StreamCheckpoints } from "./stream-checkpoints.js";
 import type { StreamLayout } from "./stream-layout.js";
@@ -35,6 +36,7 @@ export interface RunContext {
   readonly checkpoints: StreamCheckpoints;
   readonly monitor: StreamMonitor;
   readonly rows: ClientRows;
+  readonly nullTimes: NullTimes;
   readonly strategy: RestartStrategy;
   doom(): void;
 }
@@ -101,6 +103,7 @@ export class StreamRun implements StreamSupervisor {
     const { checkpoints, monitor, rows } = this.context;
     const { task } = attempt;
     if (notice.kind === "figures") return monitor.note(attempt, notice.figures);
+    if (notice.kind === "null-time") return this.context.nullTimes.note(notice.column, notice.place);
     if (!this.master.isCurrent(attempt)) return;
     switch (notice.kind) {
       case "ready":

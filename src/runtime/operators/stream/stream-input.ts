@@ -1,11 +1,11 @@
 import { assert } from "../../../common/assert.js";
-import { DataError } from "../../../common/errors.js";
 import { type Batch, type Column, isValid, type NumberColumn } from "../../../data/batch.js";
 import { readValue } from "../../../data/read.js";
 import type { SqlType } from "../../../data/types.js";
 import type { ColumnRef } from "../../../expr/expr.js";
 import type { StreamLayout, TimeAttribute } from "../../../planner/stream-operators.js";
 import type { StreamOperatorContext } from "./stream-operator.js";
+import { nullTimeError } from "./null-time.js";
 
 export function typesOf(columns: readonly { readonly type: SqlType }[]): SqlType[] {
   return columns.map(({ type }) => type);
@@ -38,7 +38,7 @@ export function millisecondsOf(layout: StreamLayout, time: ColumnRef, batch: Bat
   const column = batch.columns[indexIn(layout, time)];
   for (let row = 0; column.validity !== null && row < batch.length; row++) {
     if (isValid(column.validity, row)) continue;
-    throw new DataError(`The time column '${time.name}' is NULL in a row. Filter such rows out, or use COALESCE.`);
+    throw nullTimeError(time.name);
   }
   if (column.encoding === "number") return column.values;
   return Float64Array.from({ length: batch.length }, (_, row) => Number(readValue(column, time.type, row)));

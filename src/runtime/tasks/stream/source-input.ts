@@ -48,6 +48,7 @@ export class SourceInput implements StreamInput {
     const { watermark } = source;
     const rules = {
       watermarksOf: watermark && (await compileWatermarks(watermark.expr, environment, chainContext)),
+      onNullTime: (place: string) => environment.notify({ kind: "null-time", column: watermark!.label, place }),
       advancesByRow: autoWatermarkInterval.read(job.graph.settings) === 0,
       idleTimeoutMs: watermark?.idleTimeoutMs ?? 0,
       clockMs: () => performance.now() - control.waitedMs.credit,

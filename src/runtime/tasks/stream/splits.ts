@@ -12,6 +12,8 @@ import { type Lane, WatermarkValve } from "./watermark-valve.js";
 export interface SplitRules {
   /** Each row's watermark, or `NO_WATERMARK`. */
   readonly watermarksOf: ((batch: Batch) => Float64Array) | null;
+  /** Told where the first row with `NO_WATERMARK` lies. */
+  readonly onNullTime?: (place: string) => void;
   readonly advancesByRow: boolean;
   readonly idleTimeoutMs: number;
   /** Stands still while the task is back-pressured, since a split that is not asked cannot show that it has rows. */
@@ -29,6 +31,7 @@ interface Split extends Lane {
 export class Splits {
   private readonly splits = new Map<string, Split>();
   private readonly valve = new WatermarkValve<Split>();
+  private hasMetNullTime = false;
   private standIn: Split | undefined;
   private readonly restoredWatermarks: ReadonlyMap<string, number>;
 
@@ -82,7 +85,7 @@ export class Splits {
       this.holdForMore();
     } else {
       split.lag = event.lag;
-      if (event.batch.length > 0) yield* this.read(split, event.batch);
+      if (event.batch.length > 0) yield* this.read(split, event);
     }
     yield* this.valve.changes();
   }
@@ -113,7 +116,7 @@ export class Splits {
     valve.lanes.add(this.standIn);
   }
 
-  private *read(split: Split, batch: Batch): Iterable<InputItem> {
+  private *read(split: Split, { batch, placeOf }: Extract<SourceEvent, { kind: "rows" }>): Iterable<InputItem> {
     const { valve, rules } = this;
     split.caughtUpMs = null;
     if (split.isIdle) {
@@ -121,6 +124,11 @@ export class Splits {
       yield* valve.changes();
     }
     const watermarks = rules.watermarksOf?.(batch) ?? new Float64Array(0);
+    const untimed = this.hasMetNullTime ? -1 : watermarks.indexOf(NO_WATERMARK);
+    if (untimed >= 0) {
+      this.hasMetNullTime = true;
+      rules.onNullTime?.(placeOf?.(untimed) ?? "in a row of its source");
+    }
     let start = 0;
     for (let row = 0; row < watermarks.length; row++) {
       if (watermarks[row] <= split.watermark) continue;

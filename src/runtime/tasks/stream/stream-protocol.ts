@@ -40,6 +40,8 @@ export type StreamNotice =
   | { readonly kind: "about-to-write" }
   /** The task has given all the rows that it ever will. */
   | { readonly kind: "drained" }
+  /** A source has read its first row without a time. `column` includes the table. */
+  | { readonly kind: "null-time"; readonly column: string; readonly place: string }
   | Acknowledgement
   | { readonly kind: "figures"; readonly figures: TaskFigures };
 
