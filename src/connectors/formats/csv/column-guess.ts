@@ -58,6 +58,10 @@ export class ColumnGuess {
     return conventions.filter((convention) => !isText(this.typeUnder(convention)));
   }
 
+  get hasExponentCodes(): boolean {
+    return this.example !== undefined && this.common.with(this.readings.get(".")!).hasExponentCodes;
+  }
+
   get empty(): boolean {
     return this.values === 0;
   }

@@ -17,7 +17,8 @@ import { SKIP_EMPTY, SKIP_LINES, TEXT_COLUMNS } from "./csv-options.js";
 import { type CsvRecord, visitRecords } from "./csv-records.js";
 import { sampleColumns } from "./csv-sample.js";
 import { findDialect, headOf } from "./find-dialect.js";
-import { countTitles, hasHeader } from "./find-table.js";
+import { hasHeader, titleLines } from "./find-table.js";
+import { checkLaterFiles, type FirstFile } from "./later-files.js";
 
 /** The first file decides the dialect and the columns. Options that are given are final. */
 export async function inferCsv(
@@ -26,10 +27,12 @@ export async function inferCsv(
   context: Warnings,
 ): Promise<Omit<FileSchema, "inferred">> {
   const known = { [NULL_LITERAL.key]: "", [SKIP_EMPTY.key]: "true", ...given };
-  const { names, options } = await withFile(files[0], async (input) => {
+  const { names, ...first } = await withFile(files[0], async (input) => {
     const source = await textSourceOf(input, encodingOf(known, true, context));
     return findLayout(source, await findDialect(source, known), context);
   });
+  await checkLaterFiles(files, first, known);
+  const { options } = first;
   const columns = names.map((name) => ({ name, guess: new ColumnGuess() }));
   const texts = textColumns(names, options);
   const guessed = columns.filter(({ name }) => !texts.has(name));
@@ -47,7 +50,7 @@ async function findLayout(
   source: TextSource,
   dialect: Settings,
   context: Warnings,
-): Promise<{ names: string[]; options: Settings }> {
+): Promise<FirstFile & { names: string[] }> {
   let options = dialect;
   let head = await headOf(source, options);
   if (head.length === 0) {
@@ -59,21 +62,22 @@ async function findLayout(
     throw new DataError(`${source.path}, line ${head[0].line}: remove the Markdown code fences around the table.`);
   }
   for (const { fields } of head) checkColumnCount(source.path, fields.length);
-  const titles = Object.hasOwn(options, SKIP_LINES.key) ? 0 : countTitles(head);
+  const titles = Object.hasOwn(options, SKIP_LINES.key) ? 0 : titleLines(head);
   if (titles > 0) {
-    const { line } = head[titles];
+    const line = titles + 1;
     context.warn(
       `${source.path}: the table is taken to start at line ${line}, below ${shown(head[0].fields.filter(Boolean).join(" "))}. ` +
         `If not, add ${hint(SKIP_LINES, "0")}, or another number.`,
     );
-    options = { ...options, [SKIP_LINES.key]: String(line - 1) };
-    head = head.slice(titles);
+    options = { ...options, [SKIP_LINES.key]: String(titles) };
+    head = head.filter((record) => record.line >= line);
   }
   const header = Object.hasOwn(options, HEADER.key) ? HEADER.read(options) : hasHeader(head);
   const cells = head[0].fields.slice(0, widthOf(head, header));
   return {
     names: columnNames(header ? cells : cells.map(() => "")),
     options: { ...options, [HEADER.key]: String(header) },
+    head,
   };
 }
 
@@ -113,6 +117,8 @@ function fieldOf(column: GuessedColumn, conventions: readonly (Convention | unde
     context.warn(
       `${subject(column, guess.stray)} makes that column text. ${isMark(guess.stray.text) ? remedy : ""}`.trim(),
     );
+  } else if (guess.hasExponentCodes) {
+    context.warn(`${subject(column)} is taken for a code, so that column is text. CAST reads it as a number.`);
   } else if (guess.example !== undefined && guess.fitting([...SEPARATORS, ...ORDERS]).length > 0) {
     context.warn(`${subject(column)} is not spelled as the file's other values are, so that column is text.`);
   }

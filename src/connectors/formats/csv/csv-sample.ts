@@ -16,7 +16,7 @@ import { totalsLabel } from "./find-table.js";
 
 /** Limits that hold unless the size of the sample is given. */
 const SAMPLE_RECORDS = 10_000;
-const SAMPLE_FILES = 32;
+export const SAMPLE_FILES = 32;
 const TAIL_BYTES = 16 * 1024;
 
 /** Shows the guesses the first records of the files. */

@@ -34,14 +34,10 @@ export async function findDialect(source: TextSource, given: Settings): Promise<
 }
 
 /** The first records, up to one that is malformed. */
-export async function headOf(source: TextSource, options: Settings): Promise<CsvRecord[]> {
+export async function headOf(source: TextSource, options: Settings, most = HEAD_RECORDS): Promise<CsvRecord[]> {
   const head: CsvRecord[] = [];
   try {
-    await visitRecords(
-      source,
-      dialectOf(options),
-      (record, size) => head.push(record) < HEAD_RECORDS && size < HEAD_BYTES,
-    );
+    await visitRecords(source, dialectOf(options), (record, size) => head.push(record) < most && size < HEAD_BYTES);
   } catch (error) {
     if (!(error instanceof DataError)) throw error;
   }
@@ -91,7 +87,7 @@ function splitsOnlyNumbers({ fields }: CsvRecord): boolean {
 }
 
 /** A space follows each delimiter, at least below the header. */
-function isPadded(head: readonly CsvRecord[]): boolean {
+export function isPadded(head: readonly CsvRecord[]): boolean {
   const later = head.slice(head.length > 1 ? 1 : 0).flatMap(({ fields }) => {
     // Until spaces are trimmed, a delimiter splits a quoted field, whose later parts need no space.
     let quoted = false;

@@ -4,15 +4,16 @@ import type { CsvRecord } from "./csv-records.js";
 import { usualWidth } from "./find-dialect.js";
 
 const MAX_TITLE_RECORDS = 30;
+const TYPED_ROWS = 5;
 /** Nothing, a code, or a mark for a missing value. */
 const NOT_A_NAME = /^(?:|[0+]\d+|[-?]|#?N\/A|n\/a|NA|NULL|null|\\N)$/;
 const TOTAL = /^(?:(?:grand )?totals?|totale|totaal|total général|sum|summe|summa|gesamt(?:summe)?):?$/i;
 
-/** How many records stand above the table. */
-export function countTitles(head: readonly CsvRecord[]): number {
+/** How many lines stand above the table. */
+export function titleLines(head: readonly CsvRecord[]): number {
   const width = usualWidth(head.slice(head.length >> 1));
   const start = head.slice(0, MAX_TITLE_RECORDS).findIndex((_, at) => at > 0 && startsTable(head, at, width));
-  return Math.max(0, start);
+  return start > 0 ? head[start].line - 1 : 0;
 }
 
 function startsTable(head: readonly CsvRecord[], at: number, width: number): boolean {
@@ -45,6 +46,14 @@ export function hasHeader([{ fields }, ...below]: readonly CsvRecord[]): boolean
   const headsOthers = (index: number): boolean =>
     isYear(fields[index]) && !below.some((row) => isYear(row.fields[index]));
   return typed.length > 1 && typed.every(headsOthers);
+}
+
+/** Whether a record has a name wherever some others have values. */
+export function namesColumnsOf({ fields }: CsvRecord, rows: readonly CsvRecord[]): boolean {
+  const isTitle = (cell: string): boolean => isName(cell) && !NOT_A_NAME.test(cell.trim());
+  const others = fields.flatMap((cell, index) => (isTitle(cell) ? [] : [index]));
+  if (others.some((index) => mostlyTyped(rows.slice(0, TYPED_ROWS), index))) return false;
+  return fields.some((_, index) => mostlyTyped(rows.slice(0, TYPED_ROWS), index));
 }
 
 /** The word that marks a record as a row of totals. */

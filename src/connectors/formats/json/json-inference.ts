@@ -71,7 +71,7 @@ function addLine(bytes: Buffer, start: number, record: ValueGuess, lenient: bool
 
 /** All that was seen at one place in the records. */
 export class ValueGuess {
-  private readonly scalars = new TypeGuess();
+  private readonly scalars = new TypeGuess(false);
   private readonly separators = new Set<string>();
   private items: ValueGuess | undefined;
   private members: Map<string, ValueGuess> | undefined;

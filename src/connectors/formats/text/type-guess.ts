@@ -25,6 +25,17 @@ export class TypeGuess {
   private allBigint = true;
   private allDouble = true;
   private anyApproximate = false;
+  private anyBareExponent = false;
+  /** A number with a point, a sign or a name, which no code has. */
+  private anyFloat = false;
+
+  /** In JSON, a number is one however it is spelled. */
+  constructor(private readonly mayBeCodes = true) {}
+
+  /** Such as 1E5 and 23E10. A program that prints numbers so gives some of them a point or a signed exponent. */
+  get hasExponentCodes(): boolean {
+    return this.mayBeCodes && this.family === "number" && this.anyBareExponent && !this.anyFloat;
+  }
 
   get empty(): boolean {
     return this.family === undefined;
@@ -55,6 +66,8 @@ export class TypeGuess {
       both.allBigint &&= part.allBigint;
       both.allDouble &&= part.allDouble;
       both.anyApproximate ||= part.anyApproximate;
+      both.anyBareExponent ||= part.anyBareExponent;
+      both.anyFloat ||= part.anyFloat;
     }
     return both;
   }
@@ -85,6 +98,8 @@ export class TypeGuess {
     if (match === null || LEADING_ZERO.test(text) || (match[1] === "" && match[2] === undefined)) return false;
     const [, whole, fraction = "", exponent] = match;
     this.anyApproximate ||= whole === undefined || exponent !== undefined;
+    if (/^\d+e\d+$/i.test(text)) this.anyBareExponent = true;
+    else this.anyFloat ||= !/^\d+$/.test(text);
     this.wholeDigits = Math.max(this.wholeDigits, whole?.length ?? 0);
     this.fractionDigits = Math.max(this.fractionDigits, fraction.length);
     this.allBigint &&= parseInteger(text, BIGINT) !== undefined;
@@ -93,6 +108,7 @@ export class TypeGuess {
   }
 
   private numberType(): SqlType {
+    if (this.hasExponentCodes) return STRING;
     if (this.allBigint) return BIGINT;
     if (this.allDouble) return DOUBLE;
     const fits = !this.anyApproximate && this.wholeDigits + this.fractionDigits <= MAX_PRECISION;
