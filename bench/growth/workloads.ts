@@ -1,6 +1,5 @@
 /** Statements that grow in one direction, with their answers. The tests check these, and the benchmark times them. */
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { FILE_WORKLOADS } from "./file-workloads.js";
 
 export interface Instance {
   /** Untimed. It follows `NUMBERS`. */
@@ -127,20 +126,6 @@ function joinOf(shape: string, partners: (table: number) => number[]): Workload 
   return { name: `join-${shape}`, size: 30, make };
 }
 
-const smallFiles: Workload = {
-  name: "small-files",
-  size: 10_000,
-  make(size, folder) {
-    mkdirSync(folder, { recursive: true });
-    for (let at = 0; at < size; at++) writeFileSync(join(folder, `${at}.csv`), `${at}\n`);
-    return {
-      setup: `CREATE TABLE files (a INT) WITH ('connector' = 'filesystem', 'path' = '${folder}', 'format' = 'csv')`,
-      sql: "SELECT COUNT(*), MAX(a) FROM files",
-      answer: [`${size},${size - 1}`],
-    };
-  },
-};
-
 export const WORKLOADS: readonly Workload[] = [
   ...lists,
   ...wide,
@@ -149,5 +134,5 @@ export const WORKLOADS: readonly Workload[] = [
   joinOf("chain", (table) => [table - 1]),
   joinOf("star", () => [0]),
   joinOf("clique", (table) => times(table, Number)),
-  smallFiles,
+  ...FILE_WORKLOADS,
 ];
