@@ -23,7 +23,10 @@ if (!trace) Error.stackTraceLimit = 0;
 
 const summary = { seeds: 0, steps: 0, virtualMs: 0, violations: [], faults: {}, events: {} };
 for (const fault of FAULTS) summary.faults[fault] = 0;
-while (summary.seeds < runs && (keepGoing || summary.violations.length === 0)) {
+// A long campaign that is interrupted still says what it has covered.
+let isInterrupted = false;
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => (isInterrupted = true));
+while (!isInterrupted && summary.seeds < runs && (keepGoing || summary.violations.length === 0)) {
   const current = seed + summary.seeds++;
   const world = await simulate(current, trace);
   if (trace) console.log([`Seed ${current}`, ...world.trace].join("\n"));

@@ -20,6 +20,9 @@ function clear(timer: Timer | undefined) {
 }
 
 const soon = (action: () => void) => world.clock.after(0, action);
+const settled = Promise.resolve();
+/** Node's own keeps track of an asynchronous context, at several times the cost. */
+const microtask = (action: () => void) => void settled.then(action);
 const elapsedMs = () => world.clock.nowMs;
 const timeOfDayMs = () => START_OF_TIME_MS + world.clock.nowMs;
 const random = () => world.random();
@@ -30,6 +33,7 @@ export {
   clear as clearTimeout,
   elapsedMs as "performance.now",
   every as setInterval,
+  microtask as queueMicrotask,
   random as "Math.random",
   soon as setImmediate,
   timeOfDayMs as "Date.now",
