@@ -6,7 +6,11 @@ const VERSION = 1;
 
 const text = z.string();
 const texts = z.array(text).readonly();
-const options = z.record(text, text).readonly();
+/** Zod's own records drop the key `__proto__` without a word. */
+const options = z.custom<Readonly<Record<string, string>>>(
+  (value) =>
+    value instanceof Object && !Array.isArray(value) && Object.values(value).every((each) => typeof each === "string"),
+);
 
 const type: z.ZodType<SqlType> = z.lazy(() =>
   z.union([

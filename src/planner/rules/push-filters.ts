@@ -15,6 +15,8 @@ import { mapInputs } from "../tree.js";
 const MAX_INLINED_PARTS = 200;
 /** Each level can also make it deeper, and every later stage recurses that deep. */
 const MAX_INLINED_DEPTH = 1000;
+/** Each branch of a union gets a copy, which for a long list and many branches would cost their product. */
+const MAX_COPIED_PARTS = 100_000;
 
 /**
  * Tests each condition as early as it can be. One that can fail never moves to where it would meet rows that it did
@@ -46,7 +48,11 @@ function push(plan: Plan, given: readonly Expr[], context: PlannerContext): Plan
     case "apply":
       return throughApply(plan, conditions, context);
     case "set-operation": {
-      const [moved, kept] = divide(conditions, () => true, true);
+      const isSmall = (condition: Expr): boolean => {
+        let parts = 0;
+        return !somePart(condition, () => (parts += plan.inputs.length) > MAX_COPIED_PARTS);
+      };
+      const [moved, kept] = divide(conditions, isSmall, true);
       const into = (input: Plan, index: number): Plan =>
         push(input, inline(moved, pairUp(plan.columns, plan.inputs[index].columns), context), context);
       return filter(mapInputs(plan, into), kept);

@@ -52,6 +52,7 @@ export function bindField(row: Expr, name: Name): Expr {
       name.position,
     );
   }
+  if (row.type.fields.some((field) => field.name === name.text)) return fieldOf(row, name.text);
   const names = row.type.fields.map((field) => field.name);
   const found = new NameIndex(names, (field) => field).find(name, "field");
   if (found === undefined)

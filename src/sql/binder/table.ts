@@ -4,7 +4,7 @@ import type { ConnectorTable } from "../../connectors/connector.js";
 import { cast } from "../../expr/build.js";
 import type { ColumnRef, Expr } from "../../expr/expr.js";
 import { substitute } from "../../expr/walk.js";
-import type { Expression, FileTable, Hint, NamedTable } from "../ast.js";
+import type { Expression, FileTable, Hint, Name, NamedTable } from "../ast.js";
 import { CATALOG_NAME } from "../catalog/catalog.js";
 import { type CatalogTable, type CatalogView, connectorTableOf } from "../catalog/entry.js";
 import type { Scan, Watermark } from "../logical-plan.js";
@@ -20,21 +20,14 @@ import { type Relation, Scope } from "./scope.js";
 
 export function bindNamedTable({ name: path, hints, position }: NamedTable, environment: Environment): Relation {
   const { catalog } = environment.binding.options;
-  const commonTables = path.length === 1 ? visibleCommonTables(environment) : [];
-  const index = new NameIndex(commonTables, ({ definition }) => definition.name.text);
-  const isInCatalog = (): boolean => catalog.find(path, environment.database)?.name === path[0].text;
-  const common =
-    index.matches(path[0].text, true).at(0) ??
-    (commonTables.length === 0 || isInCatalog() ? undefined : index.find(path[0], "table"));
+  const common = path.length === 1 ? findCommonTable(path[0], environment) : undefined;
   if (common !== undefined) {
     refuseOptions(hints, "a WITH query", environment);
     return relationOf(bindCommonTable(common), [common.definition.name.text]);
   }
-  const entry = catalog.get(
-    path,
-    environment.database,
-    commonTables.map(({ definition }) => definition.name.text),
-  );
+  const otherNames = (): string[] =>
+    path.length === 1 ? visibleCommonTables(environment).map(({ definition }) => definition.name.text) : [];
+  const entry = catalog.find(path, environment.database) ?? catalog.get(path, environment.database, otherNames());
   const qualifier = [CATALOG_NAME, entry.database, entry.name];
   if (entry.kind === "table") return relationOf(bindCatalogTable(entry, hints, environment, position), qualifier);
   refuseOptions(hints, "a view", environment);
@@ -64,6 +57,20 @@ function relationOf({ plan, output }: Result, table: readonly string[]): Relatio
 }
 
 /** The latest first. */
+/** An exact match, among these or in the catalog, beats one in another letter case. */
+function findCommonTable(name: Name, environment: Environment): VisibleCommonTable | undefined {
+  if (environment.commonTable === null) return undefined;
+  for (
+    let table: VisibleCommonTable | null = environment.commonTable;
+    table !== null;
+    table = table.environment.commonTable
+  ) {
+    if (table.definition.name.text === name.text) return table;
+  }
+  if (environment.binding.options.catalog.find([name], environment.database)?.name === name.text) return undefined;
+  return new NameIndex(visibleCommonTables(environment), ({ definition }) => definition.name.text).find(name, "table");
+}
+
 function visibleCommonTables(environment: Environment): VisibleCommonTable[] {
   const tables: VisibleCommonTable[] = [];
   for (let table = environment.commonTable; table !== null; table = table.environment.commonTable) tables.push(table);

@@ -2,8 +2,9 @@ const SECRET_KEY =
   /password|passwd|secret|token|credential|api[-_.]?key|access[-_.]?key|service-key|auth-params|basic-auth|jaas\.config|http-headers|(keystore|private|account)[-_.]?key/i;
 const MASK = "******";
 
-const URL_PASSWORD = /(:\/\/(?:\$\{env:\w+\}|[^/:@\s])*(?<!\$\{env):)([^/\s]*)(?=@)/g;
-const URL_PARAMETER = /([?&;](?:password|pwd|secret|token|sig|signature)=)((?:[^&;\s']|'+(?=\w))*)/gi;
+// A group that is repeated for each character would overflow the stack on a long text.
+const URL_PASSWORD = /(:\/\/[^/:@\s]*(?:(?<=\$\{env):\w+\}[^/:@\s]*)*(?<!\$\{env):)([^/\s]*)(?=@)/g;
+const URL_PARAMETER = /([?&;](?:password|pwd|secret|token|sig|signature)=)([^&;\s']*(?:'+(?=\w)[^&;\s']*)*)/gi;
 /** A key, quoted or not, and the string that it is given, which may lack its end. */
 const QUOTED_VALUE = /(?<![\w.-])(([\w.-]+)['"`]?\s*=\s*')([^']*(?:''[^']*)*)/g;
 const BARE_VALUE = /(\bSET\s+'?([\w.-]+)'?\s*=\s*)([^\s';]+)/gi;
