@@ -104,3 +104,18 @@ test("a cluster offers only the allowed variables, and resumes a job without sto
   dropFile(join(directory, "in"), "2.json", [{ n: 2 }]);
   await eventually(() => expect(publishedLines(join(directory, "out"))).toEqual(["1,hidden-null", "2,hidden-null"]));
 });
+
+test("a report holds the references in a job's name and in the path of its checkpoint", async () => {
+  vi.stubEnv("JOB", "hidden job/name");
+  vi.stubEnv("PLACE", "./hidden-folder/");
+  const { report, notices } = await runSql(
+    openSession(),
+    `SET 'execution.runtime-mode' = 'streaming';
+     SET 'pipeline.name' = '${env("JOB")}';
+     SET 'execution.checkpointing.dir' = '${env("PLACE")}';
+     CREATE TABLE t ${csv("'path' = 't'")} AS SELECT 1 AS a`,
+  );
+  expect(report!.name).toBe(env("JOB"));
+  expect(report!.stream!.latestCheckpoint!.path).toContain(`${env("PLACE")}/${env("JOB")}/`);
+  expect(JSON.stringify([report, notices])).not.toContain("hidden");
+});

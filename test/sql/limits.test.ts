@@ -1,4 +1,5 @@
-import { describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
+import { Session } from "../../src/client/session.js";
 import { openSession, runSql } from "../support/sessions.js";
 import { bindQuery, errorOf } from "./support/bind.js";
 
@@ -32,6 +33,28 @@ describe("input past a limit is refused", () => {
     ["joins of joins", `SELECT 1 FROM ${nest(50, "(", "t", ` ${", (SELECT 1)".repeat(100)})`)}`, "600 joins"],
     ["joins", `SELECT 1 FROM ${times(5000, (index) => `t t${index}`)}`, "200 tables"],
     ["subqueries", `SELECT ${times(5000, () => "(SELECT 1)")}`, "200 subqueries"],
+    ["arguments", `SELECT CONCAT(${times(65_001, () => "''")})`, "65,000 arguments"],
+    [
+      "a type that doubles",
+      chainOfWith(40, (previous) => `(SELECT ROW(a, a) AS a FROM ${previous}) x`),
+      "100,000 fields",
+    ],
+    [
+      "a type that each query wraps",
+      chainOfWith(3, (previous) => `(SELECT ${nest(100, "ARRAY[", "a", "]")} AS a FROM ${previous}) x`),
+      "200 levels of ARRAY",
+    ],
+    [
+      "many expressions that double",
+      `SELECT ${times(100, () => nest(15, "CASE ", "a", " WHEN 1 THEN 1 WHEN 2 THEN 2 END"))} FROM t`,
+      "5,000,000 parts",
+    ],
+    [
+      "CUBE beside many keys",
+      `SELECT 1 FROM t GROUP BY CUBE (${times(12, (index) => `a + ${index}`)}), ${times(2000, (index) => `a - ${index}`)}`,
+      "5,000,000 parts",
+    ],
+    ["a script", " ".repeat(100_000_001), "100,000,000 characters"],
     ["CUBE", `SELECT 1 FROM t GROUP BY CUBE (${times(40, (index) => `a + ${index}`)})`, "4,096 grouping sets"],
   ])("%s", async (_, sql, limit) => {
     expect((await errorOf(TABLE + sql)).message).toContain(`more than ${limit}`);
@@ -58,6 +81,18 @@ describe("input just within the limits runs", () => {
   test.each([
     ["a sum", `SELECT ${times(990, () => "a", " + ")} FROM t`, "990"],
     ["derived tables", `SELECT a FROM ${nest(195, "(SELECT a + 1 AS a FROM ", "t", ")")}`, "196"],
+    ["arguments", `SELECT CARDINALITY(ARRAY[a, ${times(64_999, String)}]) FROM t`, "65000"],
+    [
+      "a filter above many computed columns",
+      `SELECT a FROM ${nest(100, `(SELECT a ${"+ 1 ".repeat(95)} AS a FROM `, "t", ")")} WHERE a > 0`,
+      "9501",
+    ],
+    [
+      "a long list above many branches",
+      `SELECT SUM(a) FROM (${times(20, (index) => `SELECT a + ${index} AS a FROM t`, " UNION ALL ")})
+       WHERE a IN (${times(6000, (index) => `${2 * index}`)})`,
+      "110",
+    ],
     ["EXCEPT", times(250, (index) => `SELECT a + ${index} FROM t`, " EXCEPT "), "1"],
   ])("%s", async (_, sql, value) => {
     const { rows } = await runSql(openSession(), `CREATE TABLE t AS SELECT 1 AS a; ${sql}`);
@@ -67,6 +102,27 @@ describe("input just within the limits runs", () => {
   test("a deep plan can be explained", async () => {
     const { rows } = await runSql(openSession(), `${TABLE} EXPLAIN ${times(195, () => "TABLE t", " INTERSECT ")}`);
     expect(rows[0][0]).toMatch(/semi/i);
+  });
+});
+
+describe("a value that is too large is refused at its place", () => {
+  const session = new Session();
+  afterAll(() => session.close());
+  test.each([
+    ["REPEAT('ab', 2000000000)", "the limit is 67108864"],
+    ["LPAD('a', 2000000000, 'b')", "the limit is 67108864"],
+    ["CAST('a' AS CHAR(2000000000))", "the limit is 67108864"],
+    ["REPEAT('a', 60000000) || REPEAT('a', 60000000)", "the limit is 67108864"],
+    ["CONCAT_WS(REPEAT('a', 60000000), 'a', 'b', 'c')", "the limit is 67108864"],
+    ["ARRAY_JOIN(ARRAY['a', 'b', 'c'], REPEAT('a', 60000000))", "the limit is 67108864"],
+    ["'a' LIKE REPEAT('_', 100000)", "The pattern is too large"],
+  ])("%s", async (expression, message) => {
+    const error = await runSql(session, `SELECT ${expression}`).catch((thrown) => thrown);
+    expect(error).toMatchObject({
+      name: "DataError",
+      message: expect.stringContaining(message),
+      position: { line: 1 },
+    });
   });
 });
 
