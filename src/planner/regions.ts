@@ -49,7 +49,7 @@ export function buildRegions(job: JobShape): Region[] {
     .map((nodes) => nodes.filter((node) => node < tasks.length).sort((a, b) => a - b))
     .filter((nodes) => nodes.length > 0)
     .map((nodes) => nodes.map((node) => tasks[node]))
-    .map((members, id) => ({ id, ...shareSlots(members, groupOf) }));
+    .map((members, id) => shareSlots(id, members, groupOf));
 }
 
 /** The fewest slots on which a job can finish: those of its largest region. */
@@ -116,7 +116,7 @@ function stronglyConnected(successors: readonly (readonly number[])[]): number[]
 }
 
 /** A slot holds tasks of one sharing group, and at most one subtask of each vertex. */
-function shareSlots(members: readonly Subtask[], groupOf: ReadonlyMap<number, string>): Omit<Region, "id"> {
+function shareSlots(id: number, members: readonly Subtask[], groupOf: ReadonlyMap<number, string>): Region {
   const slotsOfGroup = new Map<string, number[]>();
   const slotGroups: string[] = [];
   let position = 0;
@@ -125,7 +125,8 @@ function shareSlots(members: readonly Subtask[], groupOf: ReadonlyMap<number, st
     const group = required(groupOf, task.vertex);
     const groupSlots = slotsOfGroup.get(group) ?? [];
     slotsOfGroup.set(group, groupSlots);
-    return { ...task, slot: (groupSlots[position] ??= slotGroups.push(group) - 1) };
+    const slot = (groupSlots[position] ??= slotGroups.push(group) - 1);
+    return { vertex: task.vertex, subtask: task.subtask, slot };
   });
-  return { tasks, slots: slotGroups.length, slotGroups };
+  return { id, tasks, slots: slotGroups.length, slotGroups };
 }

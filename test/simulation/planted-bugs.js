@@ -14,12 +14,12 @@ export const PLANTED_BUGS = {
     correct: `restart(consumer.region, "consumer")`,
     wrong: "void consumer",
   },
-  "stale-acknowledgement-counts": {
-    what: "A late answer to a checkpoint that was given up counts for the next one",
+  "last-answer-not-awaited": {
+    what: "A checkpoint counts when all of its tasks but one have answered",
     checker: "every-transaction-commits-once",
     file: "src/runtime/checkpoint/coordinator.ts",
-    correct: "open?.id !== event.id || ",
-    wrong: "open === null || ",
+    correct: ".size < this.plan.tasks)",
+    wrong: ".size < this.plan.tasks - 1)",
   },
   "commit-before-store": {
     what: "Output is committed before its checkpoint is stored, which shows only if the job dies in between",

@@ -27,10 +27,12 @@ export function writerJobOf({ writerJob }: Ledger, uid: string): string {
 
 /** The writers get the attempt `ledger.nextAttempt`. */
 export function withWriters(ledger: Ledger, writers: readonly SinkSubtask[]): Ledger {
-  const fresh = { attempt: ledger.nextAttempt, lastPrepared: null };
+  const attempt = ledger.nextAttempt;
   const added = (sink: SinkRecord): SinkRecord["writers"] => {
     const job = writerJobOf(ledger, sink.uid);
-    return writers.filter(({ uid }) => uid === sink.uid).map(({ subtask }) => ({ ...fresh, job, subtask }));
+    return writers
+      .filter(({ uid }) => uid === sink.uid)
+      .map(({ subtask }) => ({ attempt, lastPrepared: null, job, subtask }));
   };
   const sinks = ledger.sinks.map((sink) => ({ ...sink, writers: [...sink.writers, ...added(sink)] }));
   return { ...ledger, nextAttempt: ledger.nextAttempt + 1, sinks };

@@ -39,11 +39,13 @@ export class JobHistory {
     this.latestAttempts.set(task.id, id);
     this.attemptCount++;
     const why = this.lastRestartOfRegion.get(task.region) ?? { reason: "first-run" };
-    const place = { region: task.region, slot, taskManager };
     this.attempts.set(id, {
-      ...nameOf(task),
+      vertex: task.vertex,
+      subtask: task.subtask,
       attempt: number,
-      ...place,
+      region: task.region,
+      slot,
+      taskManager,
       ...why,
       outcome: "RUNNING",
       startMs: this.stamp(),
@@ -56,7 +58,11 @@ export class JobHistory {
 
   attemptEnded(id: AttemptId, outcome: AttemptReport["outcome"], metrics: TaskMetrics | undefined): void {
     const times = metrics && { busyMs: rounded(metrics.busyMs), backPressuredMs: rounded(metrics.backPressuredMs) };
-    this.attempts.set(id, { ...required(this.attempts, id), outcome, endMs: this.stamp(), ...metrics, ...times });
+    // A copy by spreading would have a hidden class of its own, which is larger than the report.
+    this.attempts.set(
+      id,
+      Object.assign({}, required(this.attempts, id), { outcome, endMs: this.stamp() }, metrics, times),
+    );
   }
 
   failed(failover: SchedulerCommand & { kind: "fail-over" }, error: TaskError, injected: boolean): FailureReport {

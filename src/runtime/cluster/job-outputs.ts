@@ -74,11 +74,14 @@ export class JobOutputs {
 
   inputFor(consumer: Task, group: ResultGroup): BlockingInput {
     const { edge } = group;
-    const range = this.edgesWithOneSubpartition.has(edge) ? { index: 0, count: 1 } : this.sizer.rangeOf(consumer);
+    const { index, count } = this.edgesWithOneSubpartition.has(edge)
+      ? { index: 0, count: 1 }
+      : this.sizer.rangeOf(consumer);
     const bySubpartition = this.producersBySubpartition(group);
-    const producers = Array.from({ length: range.count }, (_, at) => bySubpartition.get(range.index + at) ?? []).flat();
-    const inOrder = [...new Set(producers)].sort((a, b) => a.subtask - b.subtask);
-    return { edge, ...range, files: inOrder.flatMap(({ id }) => required(this.outputs, id).file ?? []) };
+    const producers = new Set<Task>();
+    for (let at = index; at < index + count; at++) for (const task of bySubpartition.get(at) ?? []) producers.add(task);
+    const inOrder = [...producers].sort((a, b) => a.subtask - b.subtask);
+    return { edge, index, count, files: inOrder.flatMap(({ id }) => required(this.outputs, id).file ?? []) };
   }
 
   /** The producer of an unreadable file, and then any others whose files are gone, to recover them in one round. */

@@ -42,13 +42,20 @@ type UnlinkedTask = Task & { readonly inputs: ResultGroup[]; readonly outputs: R
 export function buildTopology(job: JobShape): Topology {
   const tasks: UnlinkedTask[] = [];
   const tasksOfVertex = new Map(job.vertices.map((vertex) => [vertex.id, new Array<UnlinkedTask>(vertex.parallelism)]));
+  // Fields are named and not spread: V8 gives each copy that is then extended a hidden class of its own.
   const regions = buildRegions(job).map((region) => {
-    const members = region.tasks.map((member) => {
-      const task = { ...member, id: tasks.length, region: region.id, inputs: [], outputs: [] };
+    const members = region.tasks.map(({ vertex, subtask, slot }) => {
+      const task = { vertex, subtask, slot, id: tasks.length, region: region.id, inputs: [], outputs: [] };
       tasks.push(task);
       return (required(tasksOfVertex, task.vertex)[task.subtask] = task);
     });
-    return { ...region, tasks: members };
+    return {
+      id: region.id,
+      slots: region.slots,
+      slotGroups: region.slotGroups,
+      tasks: members,
+      inputs: new Array<ResultGroup>(),
+    };
   });
 
   const groups: ResultGroup[] = [];
@@ -66,8 +73,8 @@ export function buildTopology(job: JobShape): Topology {
     else producers.forEach((producer, subtask) => link(edge.id, [producer], [consumers[subtask]]));
   }
 
-  const inputsOf = (members: readonly Task[]): ResultGroup[] => [...new Set(members.flatMap((task) => task.inputs))];
-  return { tasks, groups, regions: regions.map((region) => ({ ...region, inputs: inputsOf(region.tasks) })) };
+  for (const region of regions) region.inputs = [...new Set(region.tasks.flatMap((task) => task.inputs))];
+  return { tasks, groups, regions };
 }
 
 function innerRegionOf(producers: readonly Task[], consumers: readonly Task[]): ResultGroup["inner"] {
