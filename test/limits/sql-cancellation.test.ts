@@ -90,6 +90,13 @@ describe("a signal cancels, and the session works on", () => {
     );
   });
 
+  test("so is a glob that cannot be decided", async () => {
+    const directory = temporaryDirectory();
+    writeFileSync(join(directory, "a".repeat(200)), "");
+    const sql = `SELECT * FROM '${directory}/${"*a".repeat(20)}.csv'`;
+    await expect(runSql(session, sql)).rejects.toThrow(/The glob '\*a.*' takes more than 3000 ms to match/);
+  });
+
   test("ordinary patterns are still folded", async () => {
     const { rows } = await runSql(session, "RESET; EXPLAIN SELECT REGEXP_REPLACE('a-b', '-', '+') || s FROM t");
     expect(rows[0][0]).toContain("'a+b'");

@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { SqlError } from "../../common/errors.js";
+import { nameTest } from "../name-pattern.js";
 
 export interface GlobMatches {
   /** The part of the pattern that exists as it is written. */
@@ -17,7 +18,7 @@ export function expandGlob(pattern: string, namesIn: (directory: string) => stri
   while (!existsSync(base) && base !== dirname(base)) base = dirname(base);
   const parts = relative(base, pattern).split(sep);
   if (!parts.some((part) => WILDCARD.test(part))) return undefined;
-  const tests = parts.map(nameTest);
+  const tests = parts.map((part) => nameTest(patternOf(part), `The glob '${part}'`));
   const matches: string[][] = [];
   // `reached` holds each number of parts that the names can have matched.
   const visit = (names: string[], reached: Set<number>): void => {
@@ -27,7 +28,7 @@ export function expandGlob(pattern: string, namesIn: (directory: string) => stri
     if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
     for (const name of namesIn(path)) {
       const next = [...reached].flatMap((at) => {
-        if (parts[at] !== "**") return tests[at].test(name) ? [at + 1] : [];
+        if (parts[at] !== "**") return tests[at](name) ? [at + 1] : [];
         // Links could lead in circles.
         return lstatSync(join(path, name), { throwIfNoEntry: false })?.isDirectory() ? [at] : [];
       });
@@ -38,7 +39,7 @@ export function expandGlob(pattern: string, namesIn: (directory: string) => stri
   return { base, matches };
 }
 
-function nameTest(part: string): RegExp {
+function patternOf(part: string): RegExp {
   try {
     return new RegExp(`^${translate(part)}$`, "su");
   } catch {

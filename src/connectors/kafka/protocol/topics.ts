@@ -1,5 +1,6 @@
 import { SqlError } from "../../../common/errors.js";
 import { didYouMean } from "../../../common/nearest.js";
+import { nameTest } from "../../name-pattern.js";
 import type { KafkaClient } from "./client.js";
 import { addressText } from "./connection.js";
 import { check, CODE } from "./errors.js";
@@ -20,8 +21,7 @@ export type Subscription = { readonly topics: readonly string[] } | { readonly p
 
 export function topicTest(subscription: Subscription): (topic: string) => boolean {
   if ("topics" in subscription) return (topic) => subscription.topics.includes(topic);
-  const pattern = new RegExp(`^(?:${subscription.pattern})$`);
-  return (topic) => pattern.test(topic);
+  return nameTest(new RegExp(`^(?:${subscription.pattern})$`), "Option 'topic-pattern'");
 }
 
 /** The partitions that there are now. A missing topic has none. */
