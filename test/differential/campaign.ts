@@ -47,14 +47,15 @@ console.log(JSON.stringify(tally, null, 2));
 process.exitCode = tally.mismatches.length > 0 ? 1 : 0;
 
 async function runSeed(seed: number): Promise<SeedResult> {
-  const [start, failuresBefore] = [process.cpuUsage(), checker.weir.injectedFailures];
+  const [start, before] = [process.cpuUsage(), { ...checker.weir.events }];
   const cases = casesOf(seed, { variant })
     .slice(0, Number(options.first ?? Infinity))
     .filter(({ index }) => options.query === undefined || index === Number(options.query));
   const verdicts: Verdict[] = [];
   for (const each of cases) verdicts.push(await checker.check(each));
   const { user, system } = process.cpuUsage(start);
-  const counts = { ...countsOf(verdicts), "failures survived": checker.weir.injectedFailures - failuresBefore };
+  const events = Object.entries(checker.weir.events).map(([name, count]) => [name, count - before[name]]);
+  const counts = { ...countsOf(verdicts), ...Object.fromEntries(events) };
   const failed = cases.map((each, at) => [each, verdicts[at]] as const).filter(([, { fault }]) => fault !== undefined);
   for (const [each, verdict] of failed) {
     const path = writeReproduction(...(await shrink(each, verdict, checker, Number(options.shrink))), options.out);

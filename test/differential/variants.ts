@@ -16,6 +16,7 @@ export interface Variant {
 
 const tasks = (count: number) => ({ "parallelism.default": String(count) });
 const PARTITIONED = { "table.optimizer.join.broadcast-threshold": "-1" };
+const MEMORY = "taskmanager.memory.managed.size";
 const STREAMING = { "execution.runtime-mode": "streaming" };
 
 const variant = (
@@ -47,13 +48,16 @@ export const VARIANTS: readonly Variant[] = [
     { ...tasks(2), "execution.batch-shuffle-mode": "ALL_EXCHANGES_PIPELINED" },
     { slots: 3, inflatesStatistics: true },
   ),
+  variant("spilling", 0.7, { [MEMORY]: "1 b" }, { largeShare: 0 }),
+  variant("spilling-in-parallel", 0.2, { [MEMORY]: "1 b", ...tasks(2), ...PARTITIONED }, { slots: 3, largeShare: 0 }),
+  variant("spilling-large-tables", 0.2, { [MEMORY]: "64 kb" }, { largeShare: 1 }),
   variant("unchained", 0.3, {
     "pipeline.operator-chaining.enabled": "false",
     "table.optimizer.join-reorder-enabled": "false",
   }),
   variant(
     "chaos",
-    0.5,
+    0.3,
     {
       ...tasks(2),
       ...PARTITIONED,
@@ -66,10 +70,10 @@ export const VARIANTS: readonly Variant[] = [
   variant("stream", 1.5, { ...STREAMING, ...tasks(1) }, { mode: "inserts", largeShare: 0.04 }),
   variant(
     "parallel-stream",
-    0.5,
+    0.3,
     { ...STREAMING, ...tasks(3), "pipeline.auto-watermark-interval": "0 ms" },
     { mode: "inserts", slots: 3, largeShare: 0 },
   ),
-  variant("changelog", 1.5, { ...STREAMING, ...tasks(1) }, { mode: "updates", largeShare: 0 }),
-  variant("parallel-changelog", 0.5, { ...STREAMING, ...tasks(2) }, { mode: "updates", slots: 3, largeShare: 0 }),
+  variant("changelog", 1.2, { ...STREAMING, ...tasks(1) }, { mode: "updates", largeShare: 0 }),
+  variant("parallel-changelog", 0.3, { ...STREAMING, ...tasks(2) }, { mode: "updates", slots: 3, largeShare: 0 }),
 ];

@@ -8,6 +8,7 @@ import { MemoryTable } from "../../src/connectors/memory/memory-table.js";
 import { readRows } from "../../src/data/read.js";
 import { isText, isTimestamp, scaleOf, type SqlType, ticksPerMs, typeName } from "../../src/data/types.js";
 import type { Value } from "../../src/data/value.js";
+import type { JobReport } from "../../src/runtime/cluster/report.js";
 import { type Answer, cell, line } from "./answers.js";
 import { changelogFiles, changelogTable } from "./generate/changelogs.js";
 import { statementsFor, type Table } from "./generate/tables.js";
@@ -32,8 +33,8 @@ export function writeChangelog(table: Table, seed: number, directory: string): v
 
 /** Runs queries in any variant, on sessions that last, because a new slot costs as much as fifty queries. */
 export class Weir {
-  /** The failures that chaos has brought about. */
-  injectedFailures = 0;
+  /** Shows that the variants do what they are for. */
+  readonly events = { "injected failures": 0, "jobs that spilled": 0 };
   private readonly directory = mkdtempSync(join(tmpdir(), "weir-differential-"));
   private readonly hosts = new Map<number, { session: Session; variant?: Variant; tables: Map<string, Table> }>();
 
@@ -80,7 +81,12 @@ export class Weir {
   private async run(session: Session, text: string): Promise<Answer> {
     const controller = new AbortController();
     const timer = setTimeout(() => controller.abort(), TIMEOUT_MS);
-    const observer = { onFailure: () => void this.injectedFailures++ };
+    const observer = {
+      onEnd: ({ failureDetails, attemptDetails }: JobReport) => {
+        this.events["injected failures"] += failureDetails.filter(({ injected }) => injected).length;
+        if (attemptDetails.some(({ spilledBytes }) => spilledBytes! > 0)) this.events["jobs that spilled"]++;
+      },
+    };
     const rows: string[] = [];
     let types: SqlType[] = [];
     try {

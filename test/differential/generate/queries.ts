@@ -137,7 +137,10 @@ export class Queries {
     }
     const sets = hasSets ? 2 ** keys.length + 1 : 1;
     const grouped = { ...scope, own: [...keys, ...results], rows: scope.rows * sets, isGrouped: true };
-    const having = dice.chance(0.25) ? optional(sql` HAVING ${expressions.condition(grouped, 1)}`) : NOTHING;
+    const test = dice.chance(0.25) ? optional(expressions.condition(grouped, 1)) : NOTHING;
+    // By design, an aggregate of a stream has no row until its first input, except in a subquery.
+    const hasInput = this.mode !== "batch" && keys.length === 0 && scope.outer.length === 0 ? "COUNT(*) > 0" : "";
+    const having: Term = { parts: [list([hasInput, test], " AND ")], print: ([text]) => text && ` HAVING ${text}` };
     return { term: sql` GROUP BY ${keys.length > 0 ? groupBy : "()"}${having}`, scope: grouped, sets };
   }
 }

@@ -62,7 +62,8 @@ export function holds(wide: Type, narrow: Type): boolean {
 
 /** By the table in docs/functions.md, but without the cut to 38 digits. */
 export function arithmeticType(operator: string, a: Type, b: Type): Type {
-  if (a.family === "integer" && b.family === "integer") return operator === "%" || b.bits! > a.bits! ? b : a;
+  if (operator === "%" && a.scale === 0 && b.scale === 0) return b;
+  if (a.family === "integer" && b.family === "integer") return b.bits! > a.bits! ? b : a;
   const scale = Math.max(a.scale!, b.scale!);
   if (operator === "*") return decimal(a.precision! + b.precision! + 1, a.scale! + b.scale!);
   if (operator === "%") return decimal(Math.min(wholeDigits(a), wholeDigits(b)) + scale, scale);
