@@ -5,7 +5,7 @@ import type { Verdict } from "./checker.js";
 import { toDuckDb } from "./dialect.js";
 import { toWeir } from "./generate/term.js";
 import { tablesRead } from "./shrink.js";
-import { settingsOf, setupOf, writeChangelog } from "./weir.js";
+import { settingsOf, setupOf, writeFiles } from "./weir.js";
 
 /** A script for `weir run` that shows the fault. */
 export function scriptOf(given: Case, { fault, judge, remark }: Verdict): string {
@@ -30,8 +30,8 @@ export function scriptOf(given: Case, { fault, judge, remark }: Verdict): string
 export function writeReproduction(given: Case, verdict: Verdict, directory: string): string {
   const folder = join(directory, `${given.seed}-${given.index}`);
   mkdirSync(folder, { recursive: true });
-  if (given.variant.mode === "updates")
-    for (const table of tablesRead(given)) writeChangelog(table, given.seed, folder);
+  if (given.variant.format)
+    for (const table of tablesRead(given)) writeFiles(table, given.variant.format, given.seed, folder);
   writeFileSync(join(folder, "script.sql"), scriptOf(given, verdict));
   return join(folder, "script.sql");
 }

@@ -1,3 +1,4 @@
+import type { Format } from "./generate/files.js";
 import type { Mode } from "./generate/scope.js";
 
 /** One way for Weir to run a query. All must give the same answer. */
@@ -7,6 +8,8 @@ export interface Variant {
   readonly weight: number;
   readonly mode: Mode;
   readonly slots: 1 | 3;
+  /** Of the files that it reads, if its tables are not in memory. */
+  readonly format?: Format;
   readonly settings: Readonly<Record<string, string>>;
   /** Statistics never decide a result, so false ones bring out the plans for large tables on small ones. */
   readonly inflatesStatistics?: boolean;
@@ -72,8 +75,8 @@ export const VARIANTS: readonly Variant[] = [
     "parallel-stream",
     0.3,
     { ...STREAMING, ...tasks(3), "pipeline.auto-watermark-interval": "0 ms" },
-    { mode: "inserts", slots: 3, largeShare: 0 },
+    { mode: "inserts", format: "json", slots: 3, largeShare: 0 },
   ),
-  variant("changelog", 1.2, { ...STREAMING, ...tasks(1) }, { mode: "updates", largeShare: 0 }),
-  variant("parallel-changelog", 0.3, { ...STREAMING, ...tasks(2) }, { mode: "updates", slots: 3, largeShare: 0 }),
+  variant("changelog", 1.2, { ...STREAMING, ...tasks(1) }, { mode: "updates", format: "debezium-json", largeShare: 0 }),
+  variant("parallel-changelog", 0.3, { ...STREAMING, ...tasks(2) }, { mode: "updates", format: "debezium-json", slots: 3, largeShare: 0 }),
 ];

@@ -10,7 +10,7 @@ import { isText, isTimestamp, scaleOf, type SqlType, ticksPerMs, typeName } from
 import type { Value } from "../../src/data/value.js";
 import type { JobReport } from "../../src/runtime/cluster/report.js";
 import { type Answer, cell, line } from "./answers.js";
-import { changelogFiles, changelogTable } from "./generate/changelogs.js";
+import { filesOf, type Format, tableOnFiles } from "./generate/files.js";
 import { statementsFor, type Table } from "./generate/tables.js";
 import { toWeir } from "./generate/term.js";
 import type { Variant } from "./variants.js";
@@ -18,17 +18,17 @@ import type { Variant } from "./variants.js";
 const TIMEOUT_MS = 60_000;
 
 /** The statements that make the table as the variant reads it. */
-export const setupOf = (table: Table, { mode }: Variant): string[] =>
-  mode === "updates" ? [changelogTable(table)] : statementsFor(table).map(toWeir);
+export const setupOf = (table: Table, { format }: Variant): string[] =>
+  format ? [tableOnFiles(table, format)] : statementsFor(table).map(toWeir);
 
 export const settingsOf = ({ settings }: Variant): string[] =>
   Object.entries(settings).map(([key, value]) => `SET '${key}' = '${value}'`);
 
-export function writeChangelog(table: Table, seed: number, directory: string): void {
+export function writeFiles(table: Table, format: Format, seed: number, directory: string): void {
   const folder = join(directory, table.name);
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
-  changelogFiles(table, seed).forEach((text, index) => writeFileSync(join(folder, `${1000 + index}.json`), text));
+  filesOf(table, format, seed).forEach((text, index) => writeFileSync(join(folder, `${1000 + index}.json`), text));
 }
 
 /** Runs queries in any variant, on sessions that last, because a new slot costs as much as fifty queries. */
@@ -63,15 +63,15 @@ export class Weir {
     if (!this.hosts.has(slots)) {
       const session = new Session({ slots, directory: this.directory, timeZone: "UTC" });
       this.hosts.set(slots, { session, tables: new Map() });
-      await this.run(session, "CREATE DATABASE changelogs");
+      await this.run(session, "CREATE DATABASE files");
     }
     const host = this.hosts.get(slots)!;
-    const database = variant.mode === "updates" ? "changelogs" : "default_database";
+    const database = variant.format ? "files" : "default_database";
     const stale = tables.filter((table) => host.tables.get(`${database}.${table.name}`) !== table);
     if (stale.length === 0 && host.variant === variant) return host.session;
     host.variant = undefined;
     const setup = stale.flatMap((table) => [`DROP TABLE IF EXISTS ${table.name}`, ...setupOf(table, variant)]);
-    if (variant.mode === "updates") for (const table of stale) writeChangelog(table, seed, this.directory);
+    if (variant.format) for (const table of stale) writeFiles(table, variant.format, seed, this.directory);
     await this.run(host.session, ["RESET", `USE ${database}`, ...setup, ...settingsOf(variant)].join(";\n"));
     for (const table of stale) host.tables.set(`${database}.${table.name}`, table);
     host.variant = variant;

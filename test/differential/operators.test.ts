@@ -1,8 +1,13 @@
-/** Each operator on enough rows to grow its tables, span batches and leave its fast paths, with DuckDB as the judge. */
-import { DuckDBInstance } from "@duckdb/node-api";
+/**
+ * Chosen queries that take each operator on enough rows to grow its tables, span batches and leave its fast paths. The
+ * few random ones that a test has time for would reach only some of that. These mean the same in both dialects.
+ */
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Session } from "../../src/client/session.js";
-import { runSql } from "../support/sessions.js";
+import { difference } from "./answers.js";
+import { DuckDb } from "./duckdb.js";
+import { words } from "./generate/term.js";
+import { VARIANTS } from "./variants.js";
+import { Weir } from "./weir.js";
 
 const setup = `
   CREATE TABLE digit AS SELECT * FROM (VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9)) AS v (d);
@@ -74,29 +79,26 @@ const queries = [
   "SELECT n FROM (SELECT n, RANK() OVER (ORDER BY price DESC) AS r FROM t) AS ranked WHERE r <= 20",
 ];
 
-/** The two engines print a whole DOUBLE alike, and differ only in their word for NULL. */
-const comparable = (rows: unknown[][]) =>
-  rows.map((row) => row.map((value) => String(value ?? "NULL")).join("|")).sort();
+const [duckdb, weir] = [new DuckDb(), new Weir()];
+const expected = new Map();
 
-let duckdb;
 beforeAll(async () => {
-  duckdb = await (await DuckDBInstance.create()).connect();
-  await duckdb.run(setup);
+  await duckdb.load([]);
+  await duckdb.answer(words(setup), true);
+  for (const query of queries) expected.set(query, await duckdb.answer(words(query), true));
+  duckdb.close();
 });
-afterAll(() => duckdb.closeSync());
+afterAll(() => weir.close());
 
+const [DEFAULT] = VARIANTS;
 const partitioned = { "parallelism.default": "3", "table.optimizer.join.broadcast-threshold": "-1" };
 
-describe.each([
-  ["one task", {}],
-  ["partitioned", partitioned],
-])("%s", (_name, settings) => {
-  const session = new Session({ settings });
-  beforeAll(() => runSql(session, setup));
-  afterAll(() => session.close());
+describe.each([DEFAULT, { ...DEFAULT, name: "partitioned", slots: 3, settings: partitioned }])("$name", (variant) => {
+  const answer = (text: string) => weir.answer(text, variant, [], 0);
+  beforeAll(async () => expect(await answer(setup)).not.toHaveProperty("error"));
 
   test.each(queries)("%s", async (query) => {
-    const expected = await duckdb.runAndReadAll(`SELECT CAST(COLUMNS(*) AS VARCHAR) FROM (${query})`);
-    expect(comparable((await runSql(session, query)).rows)).toEqual(comparable(expected.getRows()));
+    const [ours, theirs] = [await answer(query), expected.get(query)];
+    expect(ours.error ?? theirs.error ?? difference(ours.rows, theirs.rows, false)).toBeUndefined();
   });
 });
