@@ -43,8 +43,14 @@ export function equalityOf(condition: Expr): Equality | undefined {
       ? decimal(MAX_PRECISION, Math.max(scaleOf(left.type), scaleOf(right.type)))
       : commonType([left.type, right.type]);
   if (type === undefined) return undefined;
+  // A DECIMAL that overflows is NULL, and would then equal the other side's NULLs.
+  if (nullsEqual && [left, right].some((side) => mayOverflow(side.type, type))) return undefined;
   const convert = (side: Expr): Expr => (representedAlike(side.type, type) ? side : cast(side, type));
   return { left: convert(left), right: convert(right), nullsEqual };
+}
+
+function mayOverflow(from: SqlType, to: SqlType): boolean {
+  return to.kind === "DECIMAL" && asDecimal(from).precision - scaleOf(from) > to.precision - to.scale;
 }
 
 /** The columns of `a = b`. */

@@ -73,11 +73,24 @@ const ifFloating =
   (parts, about) =>
     about.types[0].family === "floating" ? translate(parts, about) : undefined;
 
+/** The three-valued OR of `test` over the rows of a query, whose columns are `c0` and so on. It may read `values`. */
+function holdsForSome(test: string, values: string, query: string): string {
+  const weight = `CASE ${test} WHEN TRUE THEN 3 WHEN FALSE THEN 1 ELSE 2 END`;
+  return `[FALSE, NULL, TRUE][(SELECT coalesce(max(${weight}), 1) FROM (SELECT ${values}) AS v, (${query}) AS q)]`;
+}
+
 const quantified: Translation = ([value, first, second, query]) => {
   const [operator, isAll] = second === "IN" ? [first === "" ? "=" : "<>", first !== ""] : [first, second === "ALL"];
-  const tests = `(SELECT list(${compared("x", operator, "c0")}) FROM (SELECT 1) LEFT JOIN (SELECT ${value} AS x) ON TRUE, (${query}) AS q (c0))`;
-  const weight = `list_max(list_transform(${tests}, lambda t: CASE t WHEN ${!isAll} THEN 2 WHEN ${isAll} THEN 0 ELSE 1 END))`;
-  return `[${isAll}, NULL, ${!isAll}][1 + coalesce(${weight}, 0)]`;
+  const not = isAll ? "NOT " : "";
+  return `(${not}${holdsForSome(`(${not}${compared("v.x", operator, "q.c0")})`, `${value} AS x`, query)})`;
+};
+
+/** DuckDB compares rows as whole values, in which NULL equals NULL. */
+const pairIn: Translation = ([x, y, not, query], { types }) => {
+  const tests = ["v.x", "v.y"].map((value, at) =>
+    types[at].family === "floating" ? compared(value, "=", `q.c${at}`) : `${value} = q.c${at}`,
+  );
+  return `(${not}${holdsForSome(`(${tests.join(" AND ")})`, `${x} AS x, ${y} AS y`, query)})`;
 };
 
 const casting: Translation = ([value], { type, types: [from] }) => {
@@ -140,6 +153,7 @@ const TRANSLATIONS: Record<string, Translation> = {
   ),
   NULLIF: ifFloating(([a, b]) => `CASE WHEN ${compared(a, "=", b)} THEN NULL ELSE ${a} END`),
   quantified: ifFloating(quantified),
+  "pair in": pairIn,
 
   GREATEST: nullIfAnyIs,
   LEAST: nullIfAnyIs,

@@ -38,7 +38,8 @@ describe.each(VARIANTS.map((variant, at) => ({ ...variant, variant, seed: 100 * 
   });
 
   if (name === "default" || name === "three-slots") {
-    test("and on large tables", () => expectNoFault(casesOf(seed + 50, { variant, hasLargeTables: true }).slice(0, 15)));
+    test("and on large tables", () =>
+      expectNoFault(casesOf(seed + 50, { variant, hasLargeTables: true }).slice(0, 15)));
   }
 });
 

@@ -78,5 +78,10 @@ export const VARIANTS: readonly Variant[] = [
     { mode: "inserts", format: "json", slots: 3, largeShare: 0 },
   ),
   variant("changelog", 1.2, { ...STREAMING, ...tasks(1) }, { mode: "updates", format: "debezium-json", largeShare: 0 }),
-  variant("parallel-changelog", 0.3, { ...STREAMING, ...tasks(2) }, { mode: "updates", format: "debezium-json", slots: 3, largeShare: 0 }),
+  variant(
+    "parallel-changelog",
+    0.3,
+    { ...STREAMING, ...tasks(2) },
+    { mode: "updates", format: "debezium-json", slots: 3, largeShare: 0 },
+  ),
 ];

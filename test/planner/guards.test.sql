@@ -119,3 +119,23 @@ SELECT SUM((SELECT SUM(amount / n) FROM wanted)) FILTER (WHERE n <> 0) FROM cell
 SELECT CASE WHEN n < 100 THEN (SELECT SUM(amount / n) FROM wanted) END FROM cells;
 ---- error
 Division by zero
+
+SELECT CASE WHEN n <> 0 THEN (SELECT SUM(amount / n) FROM wanted) END AS total, COUNT(*) FROM cells GROUP BY total;
+----
+8 | 1
+20 | 1
+NULL | 1
+
+SELECT DISTINCT SUM(10 / n) FILTER (WHERE n <> 0) OVER () FROM cells;
+----
+7
+
+-- A WHERE guards a subquery even over rows that can be neither shared nor copied.
+SELECT id, (
+  SELECT MAX((SELECT SUM(amount / n) FROM wanted))
+  FROM (SELECT n FROM cells WHERE kind = id ORDER BY n LIMIT 5)
+  WHERE n <> 0
+) FROM kinds;
+----
+1 | 20
+2 | NULL

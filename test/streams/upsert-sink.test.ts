@@ -22,7 +22,12 @@ describeKafka("an upsert sink", () => {
     const topic = await kafka.createTopic(3);
     const [dice, directory] = [new Dice(SEED), temporaryDirectory()];
     const [a, b] = [600, 4].map((size) => times(size, (id) => [String(id), dice.pick(KEYS), dice.pick(TEXTS)]));
-    const tables = Object.entries({ a, b }).map(([name, rows]) => ({ name, columns, size: rows.length, inserts: [rows] }));
+    const tables = Object.entries({ a, b }).map(([name, rows]) => ({
+      name,
+      columns,
+      size: rows.length,
+      inserts: [rows],
+    }));
     for (const table of tables) writeFiles(table, "debezium-json", SEED, directory);
     // A change of k sends the retraction to one task and the new row to another, which then race to the sink.
     await runSql(

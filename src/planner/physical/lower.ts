@@ -5,6 +5,7 @@ import { cast } from "../../expr/build.js";
 import type { Assignment, ColumnRef } from "../../expr/expr.js";
 import type { Settings } from "../../options/option.js";
 import { outputsOf, pairUp, perNode } from "../columns.js";
+import { filteredArguments } from "../filtered-arguments.js";
 import { groupCount } from "../estimates/estimate.js";
 import {
   isSelection,
@@ -72,7 +73,8 @@ function lowerNode(plan: Plan, lowering: Lowering): Flow {
       return append(lower(input), operator, columns);
     }
     case "over": {
-      const { input, ...operator } = plan;
+      const { input, ...over } = plan;
+      const operator = { ...over, calls: over.calls.map((each) => ({ ...each, args: filteredArguments(each) })) };
       return append(groupBy(lower(input), plan.partitionBy, estimate(input).rows, lowering), operator, columns);
     }
     case "sort":

@@ -4,7 +4,7 @@ import { constantOf } from "../../expr/literal.js";
 import { isSafe } from "../../expr/safety.js";
 import { type ColumnSet, extend, idsOf, outputsOf, perNode, readsOnly } from "../columns.js";
 import type { PlannerContext, Rule } from "../context.js";
-import type { Aggregate, Apply, Plan } from "../plan.js";
+import { type Aggregate, type Apply, passesThrough, type Plan } from "../plan.js";
 import { isUniqueOn } from "../properties.js";
 import { exprsOf, inputsOf, mapInputs, nodesOf, outerColumnsOf } from "../tree.js";
 
@@ -18,16 +18,17 @@ type Reads = Map<ColumnId, Path[]>;
  * A subquery becomes a join, which would run it for every row. If it can fail, it is told the condition under which the
  * CASE, COALESCE, AND or OR around it needs its value. Runs before filters move, while each expression is whole.
  */
-export const guardSubqueries: Rule = (plan, context) =>
-  nodesOf(plan).some((node) => node.kind === "apply" && needsGuard(node)) ? guard(plan, [], new Map(), context) : plan;
+export const guardSubqueries: Rule = (plan, context) => {
+  if (!nodesOf(plan).some((node) => node.kind === "apply" && needsGuard(node))) return plan;
+  return guard(plan, [], new Map(outputsOf(plan).map(({ id }) => [id, [null]])), context);
+};
 
 /** Goes from the top down, so that all reads of a subquery's result are known when it is reached. */
 function guard(plan: Plan, outer: readonly ColumnRef[], reads: Reads, context: PlannerContext): Plan {
   const paths = plan.kind === "apply" && plan.use.kind !== "lateral" ? pathsTo(plan, reads) : [null];
   // Whatever a subquery reads is needed only where the subquery is.
-  const exprs = exprsOf(plan).concat(plan.kind === "apply" ? outerColumnsOf(plan.subquery) : []);
   if (plan.kind === "aggregate") noteAggregateReads(plan, reads);
-  else for (const expr of exprs) noteReads(expr, paths.length === 1 ? paths[0] : null, reads);
+  else for (const expr of evaluatedBy(plan)) noteReads(expr, paths.length === 1 ? paths[0] : null, reads);
   const node = mapInputs(plan, (input, index) =>
     guard(input, plan.kind === "apply" && index === 1 ? outerColumnsOf(input) : outer, reads, context),
   );
@@ -37,6 +38,11 @@ function guard(plan: Plan, outer: readonly ColumnRef[], reads: Reads, context: P
   if (paths.includes(null) || constantOf(condition) === true) return node;
   const output = context.newColumn({ name: "$needed", type: condition.type });
   return { ...node, input: extend(node.input, [{ output, expr: condition }]), guard: output };
+}
+
+function evaluatedBy(plan: Plan): Expr[] {
+  if (plan.kind === "project") return plan.assignments.flatMap((each) => (passesThrough(each) ? [] : each.expr));
+  return exprsOf(plan).concat(plan.kind === "apply" ? outerColumnsOf(plan.subquery) : []);
 }
 
 function pathsTo({ use, subquery }: Apply, reads: Reads): Path[] {

@@ -1,9 +1,8 @@
-import { call, isVolatile } from "../../expr/build.js";
+import { isVolatile } from "../../expr/build.js";
 import type { AggregateCall, Assignment, ColumnRef, Expr } from "../../expr/expr.js";
-import { literal } from "../../expr/literal.js";
-import { isSafe } from "../../expr/safety.js";
 import { columnsIn, exprKey } from "../../expr/walk.js";
 import type { PlannerContext } from "../context.js";
+import { filteredArguments } from "../filtered-arguments.js";
 
 /** Restates calls so that their arguments are columns or literals, and their filters columns. */
 export function withColumnArguments<Call extends AggregateCall>(
@@ -18,17 +17,11 @@ export function withColumnArguments<Call extends AggregateCall>(
     computed.set(key, assignment);
     return assignment.output;
   };
-  const calls = given.map((each) => {
-    const { args, filter } = each;
-    // An argument that can fail must not meet the rows that the filter keeps from it.
-    const guarded = (arg: Expr): Expr =>
-      filter === null || isSafe(arg) ? arg : call("CASE", [filter, arg, literal(arg.type, null)]);
-    return {
-      ...each,
-      args: args.map((arg) => (arg.kind === "literal" ? arg : asColumn(guarded(arg)))),
-      filter: filter && asColumn(filter),
-    };
-  });
+  const calls = given.map((each) => ({
+    ...each,
+    args: filteredArguments(each).map((arg) => (arg.kind === "literal" ? arg : asColumn(arg))),
+    filter: each.filter && asColumn(each.filter),
+  }));
   const columns = columnsIn(calls.flatMap(({ args, filter }) => args.concat(filter ?? [])));
   return { calls, assignments: [...computed.values()], columns };
 }

@@ -3,7 +3,9 @@ import { BIGINT } from "../../data/types.js";
 import { call } from "../../expr/build.js";
 import type { ColumnRef, Expr } from "../../expr/expr.js";
 import { literal } from "../../expr/literal.js";
-import { type ColumnSet, extend, idsOf, outputIdsOf, pairUp, withoutRepeats } from "../columns.js";
+import { isSafe } from "../../expr/safety.js";
+import { type ColumnSet, extend, idsOf, outputIdsOf, pairUp, readsOnly, withoutRepeats } from "../columns.js";
+import { conjunctsOf } from "../conditions.js";
 import type { PlannerContext } from "../context.js";
 import {
   type Aggregate,
@@ -17,7 +19,7 @@ import {
   type SetOperation,
 } from "../plan.js";
 import { numberRows } from "../row-number.js";
-import { inputsOf, mapColumns, outerColumnsOf } from "../tree.js";
+import { exprsOf, inputsOf, mapColumns, nodesOf, outerColumnsOf } from "../tree.js";
 import { copy, isFitToCopy, shared } from "./copy.js";
 import { joinGroups } from "./empty-groups.js";
 import { type Detached, isCorrelated } from "./pull-up.js";
@@ -43,7 +45,7 @@ export function joinDomain(
   const columns = read.filter(({ id }) => outputIdsOf(input).has(id)).concat(guard ?? []);
   const exact = sourceOf(input, idsOf(columns), false);
   const stable = isFitToCopy(exact) ? input : (shared(input) ?? input);
-  const source = stable !== input ? stable : isFitToCopy(exact) ? exact : sourceOf(exact, idsOf(columns), true);
+  const source = stable !== input ? stable : isFitToCopy(exact) ? exact : widerSource(exact, idsOf(columns), subquery);
   const pusher = guard
     ? new DomainPusher(filter(source, [guard]), columns, idsOf(read), context)
     : new DomainPusher(source, columns, idsOf(columns), context);
@@ -58,6 +60,20 @@ function sourceOf(plan: Plan, columns: ColumnSet, spareValues: boolean): Plan {
   if (!keepsRows && !(spareValues && dropsRows)) return plan;
   const [first] = inputsOf(plan);
   return [...columns].every((id) => outputIdsOf(first).has(id)) ? sourceOf(first, columns, spareValues) : plan;
+}
+
+/** A source with spare values. A subquery that can fail is still kept from those that a filter on the way excludes. */
+function widerSource(plan: Plan, columns: ColumnSet, subquery: Plan): Plan {
+  const source = sourceOf(plan, columns, true);
+  if (nodesOf(subquery).every((node) => exprsOf(node).every(isSafe))) return source;
+  const conditions: Expr[] = [];
+  for (let node = plan; node !== source; node = inputsOf(node)[0]) {
+    if (node.kind === "filter") conditions.push(...conjunctsOf(node.condition));
+  }
+  return filter(
+    source,
+    conditions.filter((each) => isSafe(each) && readsOnly(each, outputIdsOf(source))),
+  );
 }
 
 function sameValues(a: readonly ColumnRef[], b: readonly ColumnRef[]): Expr[] {

@@ -15,7 +15,7 @@ import {
   typed,
   words,
 } from "./term.js";
-import { BIGINT, decimal, DOUBLE, isExact, SMALLINT, type Type } from "./types.js";
+import { arithmeticType, BIGINT, decimal, DOUBLE, INT, isExact, SMALLINT, type Type } from "./types.js";
 
 const DIRECTIONS = ["", " DESC", " ASC NULLS LAST", " DESC NULLS FIRST"];
 
@@ -51,10 +51,16 @@ export function aggregate(expressions: Expressions, { own, rows }: Scope, over: 
       [isExact(type) && 2, () => expressions.asType(summed(expressions.exact(scope, size)), type)],
     );
   }
+  const filteredQuotient = (): Expr => {
+    const divisor = expressions.divisor(scope);
+    const quotient = infix(arithmeticType("/", INT, divisor.type), expressions.of(INT, scope, 0), "/", divisor);
+    return { ...typed(quotient.type, sql`MAX(${quotient}) FILTER (WHERE ${divisor} <> 0)${over}`), isFixed: true };
+  };
   const spread = () =>
     make(SMALLINT, dice.pick(["VAR_POP", "STDDEV_SAMP"]), cast(expressions.exact(scope, size), SMALLINT));
   return dice.choose(
     [4, count],
+    [0.5, filteredQuotient],
     [4, () => extreme(expressions.any(scope, size))],
     [4, () => summed(expressions.exact(scope, size))],
     [0.7, () => summed(quarters())],

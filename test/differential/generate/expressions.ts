@@ -133,7 +133,7 @@ export class Expressions {
     return { ...typed(value.type, term), isFixed: true };
   }
 
-  private divisor(scope: Scope): Expr {
+  divisor(scope: Scope): Expr {
     return this.dice.pick(scope.own.filter(({ type }) => type.family === "integer")) ?? literal(INT, "0");
   }
 

@@ -26,7 +26,13 @@ export class Subqueries {
     // Without a correlation, IN is a hash join, and can read a large table.
     const forIn =
       subject.type.family !== "floating" && dice.chance(0.4) ? { ...place, outer: [], maxRows: MAX_PAIRS / 5 } : place;
+    const second = dice.pick(scope.own);
+    const pairIn = () => {
+      const pairs = queries.query(place, [subject.type, second.type]).term;
+      return typed(BOOLEAN, sql`((${subject}, ${second}) ${not}IN (${pairs}))`, "pair in");
+    };
     return dice.choose(
+      [0.7, pairIn],
       [3, () => typed(BOOLEAN, sql`(${not}EXISTS (${queries.query(place, [INT]).term}))`)],
       [
         !scope.isGrouped && 1,

@@ -32,11 +32,14 @@ export class JoinRules {
     this.residual = spec.residual && new Residual(spec.residual, columns, context);
   }
 
-  /** Whether a NULL in its key keeps the row from matching anything. */
+  /** Whether a NULL or a NaN in its key keeps the row from matching anything. */
   isUnmatchable(keyColumns: readonly Column[], row: number): boolean {
     const { nullsEqual } = this.spec;
     for (let index = 0; index < nullsEqual.length; index++) {
-      if (!nullsEqual[index] && !isValid(keyColumns[index].validity, row)) return true;
+      if (nullsEqual[index]) continue;
+      const column = keyColumns[index];
+      if (!isValid(column.validity, row)) return true;
+      if (column.encoding === "number" && Number.isNaN(column.values[row])) return true;
     }
     return false;
   }
