@@ -10,6 +10,9 @@ import { mapInputs, rewrite } from "../tree.js";
 /** Estimates are rough, so a filter must promise to save this many times what it takes to hand its keys over. */
 const REQUIRED_RETURN = 3;
 
+/** Each try estimates the whole join again, so trying every key would take quadratic time. */
+const MAX_KEYS_TRIED = 8;
+
 /**
  * Where a large input would be aggregated, shuffled or built into a table only to be joined with a small one, first
  * drops its rows whose key is not on the small side. The small side is computed once, for the filter and the join.
@@ -23,7 +26,7 @@ function cheapest(plan: Join, context: PlannerContext): Plan {
   const { costs, estimate } = context;
   const mayDropLeft = plan.type === "inner" || plan.type === "semi";
   let best = { plan, cost: costs.total(plan) };
-  for (const { left, right, nullsEqual } of splitJoinCondition(plan).keys) {
+  for (const { left, right, nullsEqual } of splitJoinCondition(plan).keys.slice(0, MAX_KEYS_TRIED)) {
     if (nullsEqual || left.kind !== "column" || right.kind !== "column") continue;
     const keys = { left, right };
     for (const large of mayDropLeft ? (["left", "right"] as const) : (["right"] as const)) {
