@@ -13,15 +13,11 @@ export interface Growth {
   readonly isFlat: boolean;
 }
 
-/**
- * Compares the medians of the first and the last third of a stretch, which the swings of a restart do not move. A third
- * in which most samples are missing is not flat, so a process that died or was never measured cannot pass.
- */
-export function growthOf(values: readonly number[], { share, plus }: Allowance): Growth {
-  const third = Math.floor(values.length / 3);
-  const [early, late] = [values.slice(0, third), values.slice(values.length - third)].map((part) => {
+/** Compares medians. If most samples of either kind are missing it is not flat, so what was not measured cannot pass. */
+export function growthOf(before: readonly number[], after: readonly number[], { share, plus }: Allowance): Growth {
+  const [early, late] = [before, after].map((part) => {
     const measured = part.filter(Number.isFinite);
-    return measured.length > third / 2 ? median(measured) : NaN;
+    return measured.length > part.length / 2 ? median(measured) : NaN;
   });
   const limit = early * (1 + share) + plus;
   return { early, late, limit, isFlat: late <= limit };

@@ -1,5 +1,6 @@
 import { writePlot } from "../experiments/plot.js";
 import { type Allowance, growthOf } from "./flatness.js";
+import { AFTER, BEFORE, type Stretch } from "./schedule.js";
 import type { Sample } from "./soaked-cluster.js";
 import type { ProcessUsage } from "./usage.js";
 
@@ -27,13 +28,15 @@ const MEASURES: readonly Measure[] = [
   { panel: "Disk", name: "files", allowance: { share: 0.5, plus: 10 }, of: ({ disk }) => disk.files },
 ];
 
-/** Prints how each figure moved over these samples, and names those that grew. */
-export function judgeGrowth(samples: readonly Sample[]): string[] {
+/** Prints how each figure moved from the first calm to the second, and names those that grew. */
+export function judgeGrowth(samples: readonly Sample[], minutes: number): string[] {
+  const within = ([from, to]: Stretch): Sample[] =>
+    samples.filter(({ seconds }) => seconds >= from * minutes * 60 && seconds <= to * minutes * 60);
   const printRow = (label: string, ...cells: string[]): void =>
     console.log(label.padEnd(42) + cells.map((cell) => cell.padStart(13)).join(""));
-  printRow("", "First third", "Last third", "Limit");
+  printRow("", "Before", "After", "Limit");
   return MEASURES.flatMap(({ panel, name, allowance, of }) => {
-    const { early, late, limit, isFlat } = growthOf(samples.map(of), allowance);
+    const { early, late, limit, isFlat } = growthOf(within(BEFORE).map(of), within(AFTER).map(of), allowance);
     printRow(`${panel}: ${name}`, ...[early, late, limit].map((value) => value.toFixed(1)));
     return isFlat ? [] : [`Not flat: ${panel}: ${name}.`];
   });
@@ -46,7 +49,7 @@ export function longestWithoutCheckpoint(samples: readonly Sample[]): number {
   return Math.max(0, ...times.slice(1).map((seconds, at) => seconds - times[at]));
 }
 
-export function drawSoak(path: string, samples: readonly Sample[], judgedFromSeconds: number): void {
+export function drawSoak(path: string, samples: readonly Sample[], minutes: number): void {
   const over = (of: Measure["of"]): [number, number][] => samples.map((each) => [each.seconds / 60, of(each)]);
   const panels = [...new Set(MEASURES.map(({ panel }) => panel))].map((yLabel) => ({
     yLabel,
@@ -55,7 +58,10 @@ export function drawSoak(path: string, samples: readonly Sample[], judgedFromSec
   writePlot(path, {
     title: "A Kafka job whose task managers, job manager and broker are killed",
     xLabel: "Minutes",
-    marks: [{ x: judgedFromSeconds / 60, label: "judged from here" }],
+    marks: [
+      { x: BEFORE[0] * minutes, label: "before" },
+      { x: AFTER[0] * minutes, label: "after" },
+    ],
     panels: [{ yLabel: "Events", series: [{ name: "lag", points: over(({ lag }) => lag ?? NaN) }] }, ...panels],
   });
 }

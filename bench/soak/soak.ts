@@ -8,8 +8,9 @@ import { parseCount } from "../../src/cli/flags.js";
 import { seededRandom } from "../../src/runtime/scheduler/random.js";
 import { Topics } from "../streams/topics.js";
 import { drawSoak, judgeGrowth, longestWithoutCheckpoint } from "./report.js";
+import { FIRST_STORM, SECOND_STORM, type Stretch } from "./schedule.js";
 import { type Sample, SoakedCluster, TASK_MANAGERS } from "./soaked-cluster.js";
-import { carryOutStrikes, planStrikes, type Victim } from "./strikes.js";
+import { carryOutStrikes, planStrikes, type Strike, type Victim } from "./strikes.js";
 import { CLOSING_AHEAD_MS, Workload } from "./workload.js";
 
 interface Flags {
@@ -20,10 +21,6 @@ interface Flags {
 
 const SAMPLE_MS = 2000;
 const MAX_CATCH_UP_MS = 300_000;
-/** The job manager is killed only in this share of the run. A leak needs a long life to show. */
-const JOB_MANAGER_SHARE = 0.4;
-/** Growth is judged from this share of the run on, when the last job manager has warmed up. */
-const JUDGED_FROM_SHARE = 0.5;
 /** In a shorter run, warming up cannot be told from growing. */
 const MIN_JUDGED_MINUTES = 10;
 
@@ -61,12 +58,11 @@ async function soak(flags: Flags, topics: Topics, cluster: SoakedCluster, worklo
   const victims = victimsOf(flags, topics, cluster);
   await cluster.start(workload.script);
   const samples = await runUnderStrikes(minutes * 60_000, victims, cluster, workload);
-  const judgedFromSeconds = minutes * 60 * JUDGED_FROM_SHARE;
-  drawSoak(out, samples, judgedFromSeconds);
+  drawSoak(out, samples, minutes);
   console.log(`\n${minutes} minutes with seed ${seed}. The plot is ${out}.`);
   console.log(`Killed: ${victims.map(({ name, strikes }) => `${name} ${strikes.length} times`).join(", ")}.`);
   console.log(`The longest time without a checkpoint was ${longestWithoutCheckpoint(samples).toFixed(0)} s.\n`);
-  const grown = judgeGrowth(samples.filter(({ seconds }) => seconds >= judgedFromSeconds));
+  const grown = judgeGrowth(samples, minutes);
   const isJudged = minutes >= MIN_JUDGED_MINUTES;
   if (!isJudged) console.log(`Growth is NOT judged in a run of under ${MIN_JUDGED_MINUTES} minutes.`);
   await catchUp(cluster);
@@ -80,23 +76,25 @@ async function soak(flags: Flags, topics: Topics, cluster: SoakedCluster, worklo
 
 function victimsOf({ minutes, seed }: Flags, { broker }: Topics, cluster: SoakedCluster): Victim[] {
   const [random, durationMs] = [seededRandom(seed), minutes * 60_000];
+  const during = (perMinute: number, ...storms: Stretch[]): Strike[] =>
+    storms.flatMap(([from, to]) => planStrikes(perMinute, from * durationMs, to * durationMs, random));
   const mortal = Array.from({ length: TASK_MANAGERS - 1 }, (_, index) => index + 1);
   return [
     ...mortal.map((place) => ({
       name: `task manager ${place}`,
-      strikes: planStrikes(1, durationMs, random),
+      strikes: during(1.5, FIRST_STORM, SECOND_STORM),
       kill: () => cluster.killTaskManager(place),
       start: () => Promise.resolve(cluster.startTaskManager(place)),
     })),
     {
       name: "the job manager",
-      strikes: planStrikes(1, durationMs * JOB_MANAGER_SHARE, random),
+      strikes: during(1, FIRST_STORM),
       kill: () => cluster.killJobManager(),
       start: () => cluster.startJobManager(),
     },
     {
       name: "the broker",
-      strikes: planStrikes(0.3, durationMs, random),
+      strikes: during(0.35, FIRST_STORM, SECOND_STORM),
       kill: () => broker.kill(),
       start: () => broker.restart(),
     },
@@ -131,11 +129,14 @@ async function runUnderStrikes(
   return samples;
 }
 
-/** Only the closing events take the watermark beyond a day. */
+/** Only the closing events take the watermark beyond a day. Two more checkpoints show that no recovery is under way. */
 async function catchUp(cluster: SoakedCluster): Promise<void> {
+  let wanted = Infinity;
   for (const endMs = performance.now() + MAX_CATCH_UP_MS; performance.now() < endMs; await sleep(500)) {
     const stream = (await cluster.report())?.stream;
-    if (stream?.lag === 0 && (stream.watermark ?? 0) >= CLOSING_AHEAD_MS) return;
+    if (stream?.lag !== 0 || (stream.watermark ?? 0) < CLOSING_AHEAD_MS) wanted = Infinity;
+    else if (stream.completedCheckpoints >= wanted) return;
+    else wanted = Math.min(wanted, stream.completedCheckpoints + 2);
   }
   throw new Error(`The job has not caught up ${MAX_CATCH_UP_MS / 1000} s after the last event.`);
 }

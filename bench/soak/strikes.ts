@@ -16,10 +16,11 @@ export interface Victim {
   start(): Promise<unknown>;
 }
 
-/** At least one, at uniformly random times up to `untilMs`. */
-export function planStrikes(perMinute: number, untilMs: number, random: Random): Strike[] {
-  const strike = (): Strike => ({ atMs: random() * untilMs, downMs: random() * MAX_DOWN_MS });
-  return Array.from({ length: Math.ceil((perMinute * untilMs) / 60_000) }, strike).sort((a, b) => a.atMs - b.atMs);
+/** At least one, at uniformly random times. */
+export function planStrikes(perMinute: number, fromMs: number, toMs: number, random: Random): Strike[] {
+  const strike = (): Strike => ({ atMs: fromMs + random() * (toMs - fromMs), downMs: random() * MAX_DOWN_MS });
+  const count = Math.max(1, Math.round((perMinute * (toMs - fromMs)) / 60_000));
+  return Array.from({ length: count }, strike).sort((a, b) => a.atMs - b.atMs);
 }
 
 /** A strike waits only for its own victim to be back, so it may well fall into the recovery from another. */
