@@ -1,17 +1,17 @@
-import { closeSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, fstatSync, ftruncateSync, openSync, writeFileSync } from "node:fs";
 import { type JobObserver, onAbort } from "../client/job.js";
 import { openTarget } from "../client/open-target.js";
 import type { Outcome, ResultSet } from "../client/outcome.js";
 import type { Script } from "../client/script.js";
 import type { ExecuteOptions, PreparedStatement, Target } from "../client/target.js";
-import { SqlError } from "../common/errors.js";
+import { messageOf, SqlError, WeirError } from "../common/errors.js";
 import type { FailureReport, JobReport } from "../runtime/cluster/report.js";
-import { asUsage, type Flags, UsageError } from "./flags.js";
+import { asUsage, EXIT, type Flags, UsageError } from "./flags.js";
 import { Interrupted } from "./interrupts.js";
 import { type Display, present } from "./present.js";
 import { Progress } from "./progress.js";
 import { describeProgress } from "./stream-progress.js";
-import { counted, elapsedSince, outputError, printNote } from "./terminal.js";
+import { counted, elapsedSince, outputError, printError, printNote } from "./terminal.js";
 
 export interface RunOptions {
   readonly signal: AbortSignal;
@@ -35,10 +35,20 @@ export async function withRunner(flags: Flags, work: (runner: Runner) => Promise
     await work(runner);
   } finally {
     await session.close();
-    if (reportFile !== undefined) {
-      writeFileSync(reportFile, `${JSON.stringify(runner.lastReport, null, 2)}\n`);
-      closeSync(reportFile);
-    }
+    if (reportFile !== undefined) writeReport(reportFile, report!, runner.lastReport);
+  }
+}
+
+/** A failure is told beside the script's own, and leaves the file empty rather than cut short. */
+function writeReport(descriptor: number, path: string, report: JobReport | null): void {
+  try {
+    writeFileSync(descriptor, `${JSON.stringify(report, null, 2)}\n`);
+  } catch (error) {
+    printError(new WeirError(`Cannot write the report ${path}: ${messageOf(error)}`));
+    process.exitCode ||= EXIT.failure;
+    if (fstatSync(descriptor).isFile()) ftruncateSync(descriptor);
+  } finally {
+    closeSync(descriptor);
   }
 }
 

@@ -1,4 +1,4 @@
-import { CancelledError } from "../common/errors.js";
+import { CancelledError, JobError, messageOf } from "../common/errors.js";
 import type { ConnectorTable, PlanningContext, TableSink, TableSource } from "../connectors/connector.js";
 import { needsStream as tableNeedsStream, openSink, openSource } from "../connectors/registry.js";
 import type { UserFunctions } from "../functions/user/user-function.js";
@@ -7,6 +7,7 @@ import { describeRegions } from "../planner/explain.js";
 import type { VertexSink } from "../planner/job-graph.js";
 import { planJob, type PlannedJob, type PlanRequest, tablesOf } from "../planner/plan-job.js";
 import { type PlannedSet, planStatementSet } from "../planner/plan-statement-set.js";
+import { tableName } from "../planner/print/names.js";
 import { needsStream } from "../planner/stream/tables.js";
 import type { RescalingPolicy } from "../runtime/autoscaler/policy.js";
 import type { Cluster, JobResult, StreamSubmission } from "../runtime/cluster/cluster.js";
@@ -69,6 +70,16 @@ export async function runQuery(query: BoundQuery, context: JobContext): Promise<
   };
 }
 
+/** Each table of a STATEMENT SET commits by itself, so one may fail after others have their rows. */
+export class PartlyCommittedError extends JobError {
+  constructor(committed: readonly BoundInsert[], failed: BoundInsert, cause: unknown) {
+    const tables = committed.map(({ sink }) => tableName(sink)).join(", ");
+    super(`The rows for ${tables} are published, but those for ${tableName(failed.sink)} failed: ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+}
+
 /** Nothing becomes visible unless the whole job succeeds. `beforeCommit` is called just before anything does. */
 export function runInserts(
   inserts: readonly BoundInsert[],
@@ -81,7 +92,13 @@ export function runInserts(
     try {
       throwIfCancelled(context.signal);
       await beforeCommit?.();
-      for (const [index, sink] of sinks.entries()) await sink.commit(result.prepared(index));
+      for (const [index, sink] of sinks.entries()) {
+        try {
+          await sink.commit(result.prepared(index));
+        } catch (error) {
+          throw index === 0 ? error : new PartlyCommittedError(inserts.slice(0, index), inserts[index], error);
+        }
+      }
     } finally {
       result.release();
     }

@@ -146,6 +146,11 @@ export const checkpointing = {
     "10 min",
     "A checkpoint that takes longer is given up, with a warning.",
   ),
+  tolerableFailures: unsetOption(
+    "execution.checkpointing.tolerable-failed-checkpoints",
+    integer(0),
+    "The job fails when more checkpoints than this fail in a row. Unless it is set, their number does not matter.",
+  ),
   incremental: option(
     "execution.checkpointing.incremental",
     flag,

@@ -10,6 +10,7 @@ import type { Leadership } from "../../runtime/storage/holder.js";
 import { childOf, nameOf, parentOf, parseLocation } from "../../runtime/storage/location.js";
 import { storageFor } from "../../runtime/storage/storage.js";
 import type { Statement } from "../../sql/ast.js";
+import { PartlyCommittedError } from "../job.js";
 import type { Checkpoints } from "../stream-job.js";
 import { commitMarker, decodeRecord, EMPTY_RECORD, encodeRecord, type JobRecord, RECORD_FILE } from "./job-record.js";
 import { type ScriptStatement, statementIds } from "./statement-ids.js";
@@ -118,7 +119,7 @@ export class ScriptLog {
     const marker = commitMarker(id);
     if (!isRepeatable && !this.fresh && (await store.readBeside(marker)) !== null) {
       throw new JobError(
-        "An earlier run was killed while this INSERT published its rows, so some or all of them may be in the table. " +
+        "An earlier run was killed or failed while this INSERT published its rows, so some or all of them may be in the table. " +
           `If all are, remove the statement from the script. Otherwise remove those that are, and delete ` +
           childOf(store.directory!, marker),
       );
@@ -126,7 +127,7 @@ export class ScriptLog {
     try {
       await run(() => store.writeBeside(marker, Buffer.alloc(0)));
     } catch (error) {
-      await store.writeBeside(marker, null);
+      if (!(error instanceof PartlyCommittedError)) await store.writeBeside(marker, null);
       throw error;
     }
     await folder.update({ finished: [...folder.record.finished, id] });

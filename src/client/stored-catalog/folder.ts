@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { isMissing } from "../../runtime/storage/local-files.js";
+import { DRAFT_PREFIX, removeLeftovers } from "../../common/leftovers.js";
+import { isMissing, makeFolderNow, syncNow, writeWholeNow } from "../../common/local-files.js";
 import { decodeObject, encodeObject, type StoredObject } from "./format.js";
 
 const FILE_NAME = /^[\w-]*\.[\da-f]{16}\.json$/;
@@ -18,7 +19,8 @@ export function fileNameOf(namespace: "database" | "table" | "function", ...path
  */
 export class Folder {
   constructor(readonly path: string) {
-    fs.mkdirSync(path, { recursive: true });
+    makeFolderNow(path);
+    void removeLeftovers(path, DRAFT_PREFIX);
   }
 
   /** The files, each with a stamp that changes when it does. */
@@ -44,39 +46,25 @@ export class Folder {
 
   /** Gives the file's stamp, or nothing if it exists and may not be replaced. */
   write(name: string, object: StoredObject, mayReplace: boolean): string | undefined {
-    const draft = join(this.path, `.${randomUUID()}.draft`);
+    let stamp: string | undefined;
     try {
-      fs.writeFileSync(draft, encodeObject(object));
-      flush(draft);
-      const stamp = stampOf(fs.statSync(draft));
-      (mayReplace ? fs.renameSync : fs.linkSync)(draft, join(this.path, name));
-      flush(this.path);
+      writeWholeNow(join(this.path, name), encodeObject(object), (draft, path) => {
+        stamp = stampOf(fs.statSync(draft));
+        (mayReplace ? fs.renameSync : fs.linkSync)(draft, path);
+      });
       return stamp;
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code === "EEXIST") return undefined;
       throw error;
-    } finally {
-      fs.rmSync(draft, { force: true });
     }
   }
 
   remove(name: string): void {
     fs.rmSync(join(this.path, name), { force: true });
-    flush(this.path);
+    syncNow(this.path);
   }
 }
 
 function stampOf({ ino, mtimeMs, size }: fs.Stats): string {
   return `${ino} ${mtimeMs} ${size}`;
-}
-
-function flush(path: string): void {
-  // Windows flushes neither a folder nor a file that is open for reading.
-  if (process.platform === "win32") return;
-  const descriptor = fs.openSync(path, "r");
-  try {
-    fs.fsyncSync(descriptor);
-  } finally {
-    fs.closeSync(descriptor);
-  }
 }

@@ -1,15 +1,20 @@
 import { randomInt } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, statSync } from "node:fs";
-import { mkdir, rm } from "node:fs/promises";
+import { existsSync, readdirSync, rmdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DataError, JobError, messageOf, SqlError } from "../../common/errors.js";
 import type { Json } from "../../common/json.js";
+import { removeLeftovers } from "../../common/leftovers.js";
+import { makeFolder, syncFile, syncFolder } from "../../common/local-files.js";
 import type { ConnectorTable, Overwrite, PlanningContext, TableSink } from "../connector.js";
 import { extensionOf, NULL_PARTITION, PATH, requiredOption, resolvePath } from "./file-options.js";
 import { type FileTable, fileTableOf } from "./file-table.js";
 import type { SinkSpec, StagedFile } from "./file-writer.js";
 import { isHidden } from "./list-files.js";
 import { folderNamer } from "./partitions.js";
+import { type Move, moveAll, removeStaging, settledNames, stagingFolder } from "./staging.js";
+
+/** What the names of a stream's unpublished files start with. */
+export const STAGED_PREFIX = ".staged-";
 
 let lastWriteMs = 0;
 
@@ -22,7 +27,7 @@ export async function fileSink(
   // Names sort by statement, then by subtask, so reading the files in order gives the rows in order.
   lastWriteMs = Math.max(Date.now(), lastWriteMs + 1);
   const id = `${lastWriteMs}-${String(randomInt(1e9)).padStart(9, "0")}`;
-  const staging = join(root, `.staging-${id}`);
+  const staging = stagingFolder(root, id);
   const spec: SinkSpec = { table, staging };
   let published = false;
   return {
@@ -30,32 +35,38 @@ export async function fileSink(
     spec: spec as unknown as Json,
     // Only here is it made, so a writer that was given up for dead and wakes after the job has nowhere to write.
     async begin() {
-      await mkdir(staging, { recursive: true }).catch((error: unknown) => {
+      await makeFolder(staging).catch((error: unknown) => {
         throw new DataError(`Cannot write table ${table.name}: ${messageOf(error)}`);
       });
     },
-    commit(prepared) {
-      const files = worthPublishing((prepared as StagedFile[][]).flat(), staging);
+    async commit(prepared) {
+      const files = worthPublishing((prepared as StagedFile[][]).flat());
+      for (const file of files) expectWhole(staging, file);
+      // What is replaced must outlast a power cut, unless its replacement does.
+      if (overwrite !== null) for (const { name } of files) await syncFile(join(staging, name));
+      settledNames(root);
       const replaced = overwrite === null ? [] : replacedPartitions(table, overwrite, files);
       const nameOf = (index: number): string => `part-${id}-${String(index).padStart(5, "0")}.${extensionOf(table)}`;
-      moveAll([
-        ...replaced.flatMap((partition) => visibleEntries(join(root, partition))).map(setAside(staging)),
-        ...files.map(({ name, partition }, index) => ({
-          from: join(staging, name),
-          to: join(root, partition, nameOf(index)),
+      moveAll(staging, [
+        ...replaced.flatMap((partition) => visibleEntries(root, partition)).map(setAside),
+        ...files.map(({ name, partition }, index): Move => ({
+          staged: name,
+          visible: join(partition, nameOf(index)),
+          direction: "in",
         })),
       ]);
       published = true;
-      return Promise.resolve();
+      // The rows are published either way, so a failure here is not the statement's.
+      for (const partition of replaced) await syncFolder(join(root, partition)).catch(() => undefined);
     },
     async cleanUp() {
-      await rm(staging, { recursive: true, force: true, maxRetries: 3 });
+      await removeStaging(staging);
       if (!published) removeEmptyFolders(root, existing);
     },
   };
 }
 
-/** `existing` is the table's directory, or else the nearest one above it. */
+/** `existing` is the table's directory, or else the nearest one above it. Clears away what killed writers left. */
 export async function writableTable(
   table: ConnectorTable,
   context: PlanningContext,
@@ -68,21 +79,28 @@ export async function writableTable(
   if (!statSync(existing).isDirectory()) {
     throw new SqlError(`Cannot write table ${table.name}: it needs a directory, but ${existing} is a file.`);
   }
+  if (existing === root) {
+    settledNames(root);
+    await removeLeftovers(root, STAGED_PREFIX);
+  }
   return { fileTable, root, existing };
-}
-
-interface Move {
-  readonly from: string;
-  readonly to: string;
 }
 
 function firstExisting(path: string): string {
   return existsSync(path) ? path : firstExisting(dirname(path));
 }
 
-function worthPublishing(files: readonly StagedFile[], staging: string): StagedFile[] {
+function worthPublishing(files: readonly StagedFile[]): StagedFile[] {
   const filled = files.filter(({ rows }) => rows > 0);
-  return filled.length > 0 ? filled : files.filter(({ name }) => statSync(join(staging, name)).size > 0);
+  return filled.length > 0 ? filled : files.filter(({ bytes }) => bytes > 0);
+}
+
+function expectWhole(staging: string, { name, bytes }: StagedFile): void {
+  const path = join(staging, name);
+  const size = statSync(path, { throwIfNoEntry: false })?.size;
+  if (size === bytes) return;
+  const fate = size === undefined ? "is gone" : `has ${size} bytes instead of ${bytes}`;
+  throw new JobError(`Cannot publish the output, so the table is unchanged: ${path} ${fate}.`);
 }
 
 /** As in Flink: the partitions that receive rows, and one that the statement names in full even if it receives none. */
@@ -98,29 +116,15 @@ function replacedPartitions(table: ConnectorTable, fixed: NonNullable<Overwrite>
   return [partitionKeys.map(folderOf).join("/")];
 }
 
-function visibleEntries(folder: string): string[] {
+function visibleEntries(root: string, partition: string): string[] {
+  const folder = join(root, partition);
   const names = existsSync(folder) ? readdirSync(folder) : [];
-  return names.filter((name) => !isHidden(name)).map((name) => join(folder, name));
+  return names.filter((name) => !isHidden(name)).map((name) => join(partition, name));
 }
 
 /** Replaced files are only deleted with the staging directory, so they can be put back until then. */
-function setAside(staging: string): (path: string, index: number) => Move {
-  return (path, index) => ({ from: path, to: join(staging, `replaced-${index}`) });
-}
-
-/** Makes all of the moves or none. It is synchronous, so no other statement of this process sees it half done. */
-function moveAll(moves: readonly Move[]): void {
-  const done: Move[] = [];
-  try {
-    for (const move of moves) {
-      mkdirSync(dirname(move.to), { recursive: true });
-      renameSync(move.from, move.to);
-      done.push(move);
-    }
-  } catch (error) {
-    for (const { from, to } of done.reverse()) renameSync(to, from);
-    throw new JobError(`Cannot publish the output, so the table is unchanged: ${messageOf(error)}`);
-  }
+function setAside(visible: string, index: number): Move {
+  return { staged: `replaced-${index}`, visible, direction: "out" };
 }
 
 function removeEmptyFolders(innermost: string, keep: string): void {

@@ -1,5 +1,6 @@
-import { appendFile, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { appendTo } from "../../common/local-files.js";
 import { type Batch, byteSizeOf } from "../../data/batch.js";
 import type { ConnectorTable, SinkWriter, SlotContext } from "../connector.js";
 import type { FileEncoder } from "../formats/format.js";
@@ -18,11 +19,13 @@ export interface StagedFile {
   /** Its partition's directory, relative to the table's. */
   readonly partition: string;
   readonly rows: number;
+  readonly bytes: number;
 }
 
 interface OpenFile extends StagedFile {
   readonly encoder: FileEncoder;
   rows: number;
+  bytes: number;
 }
 
 /** Encoders hold rows back, so with many partitions open, all files are finished after this much input. */
@@ -54,7 +57,7 @@ export class FileWriter implements SinkWriter {
     // An empty result still leaves a file that tells its columns.
     if (this.spec.table.partitionKeys.length === 0 && this.context.subtask === 0) this.fileFor("");
     await this.finishFiles();
-    return this.created.map(({ name, partition, rows }) => ({ name, partition, rows }));
+    return this.created.map(({ name, partition, rows, bytes }) => ({ name, partition, rows, bytes }));
   }
 
   async abort(): Promise<void> {
@@ -71,7 +74,7 @@ export class FileWriter implements SinkWriter {
     let file = this.open.get(partition);
     if (file === undefined) {
       const name = `subtask-${this.context.subtask}-attempt-${this.context.attempt}-${this.created.length}`;
-      file = { name, partition, rows: 0, encoder: this.fileTable.format.encoder(this.fileTable.schema) };
+      file = { name, partition, rows: 0, bytes: 0, encoder: this.fileTable.format.encoder(this.fileTable.schema) };
       this.open.set(partition, file);
       this.created.push(file);
     }
@@ -84,7 +87,10 @@ export class FileWriter implements SinkWriter {
     this.heldBytes = 0;
   }
 
-  private async store({ name }: StagedFile, pieces: Iterable<Uint8Array>): Promise<void> {
-    for (const piece of pieces) await appendFile(join(this.spec.staging, name), piece);
+  private async store(file: OpenFile, pieces: Iterable<Uint8Array>): Promise<void> {
+    for (const piece of pieces) {
+      await appendTo(join(this.spec.staging, file.name), piece);
+      file.bytes += piece.length;
+    }
   }
 }

@@ -4,6 +4,7 @@ import { messageOf, SqlError } from "../../common/errors.js";
 import { didYouMean } from "../../common/nearest.js";
 import type { DataFile } from "../formats/format.js";
 import { expandGlob } from "./glob.js";
+import { settledNames } from "./staging.js";
 
 export interface ListedFile extends DataFile {
   /** The directories between the table's root and the file. */
@@ -20,6 +21,9 @@ export function isHidden(name: string): boolean {
  */
 export function listFiles(root: string, live = false): ListedFile[] {
   const files: ListedFile[] = [];
+  // A watcher takes files as they come, and must not fail for a writer that is slow.
+  const visibleNames = (directory: string): string[] =>
+    inNaturalOrder((live ? readdirSync(directory) : settledNames(directory)).filter((entry) => !isHidden(entry)));
   const visit = (path: string, stats: Stats, folders: readonly string[], ancestors: readonly Stats[]): void => {
     if (stats.isFile()) {
       if (stats.size > 0) files.push({ path, size: stats.size, modifiedMs: stats.mtimeMs, folders });
@@ -52,10 +56,6 @@ export function listFiles(root: string, live = false): ListedFile[] {
     throw error instanceof SqlError ? error : new SqlError(`Cannot read ${root}: ${messageOf(error)}`);
   }
   return files;
-}
-
-function visibleNames(directory: string): string[] {
-  return inNaturalOrder(readdirSync(directory).filter((entry) => !isHidden(entry)));
 }
 
 /** part-2 comes before part-10. */

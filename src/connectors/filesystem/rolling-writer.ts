@@ -1,6 +1,7 @@
-import { appendFile, mkdir, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
 import { DataError, messageOf } from "../../common/errors.js";
+import { appendTo, makeFolder, syncFile, syncFolder } from "../../common/local-files.js";
 import { type Batch, byteSizeOf } from "../../data/batch.js";
 import { sliceBatch } from "../../data/slice.js";
 import type { FileEncoder } from "../formats/format.js";
@@ -9,7 +10,7 @@ import { extensionOf, ROLL_AGE, ROLL_IDLE, ROLL_SIZE } from "./file-options.js";
 import { type FileTable, fileTableOf } from "./file-table.js";
 import { FEW_FILES, MAX_HELD_BYTES } from "./file-writer.js";
 import { type Partitioner, partitioner } from "./partitioner.js";
-import { jobTag, type PendingFile, stagedPrefix, type StreamSinkSpec, syncToDisk } from "./stream-sink.js";
+import { jobTag, type PendingFile, stagedPrefix, type StreamSinkSpec } from "./stream-sink.js";
 
 interface OpenFile {
   readonly partition: string;
@@ -24,10 +25,7 @@ interface OpenFile {
 
 export async function rollingWriter(spec: StreamSinkSpec, writer: WriterId): Promise<StreamWriter> {
   try {
-    const made = await mkdir(spec.root, { recursive: true });
-    for (let folder = spec.root; made !== undefined && folder.length >= made.length; folder = dirname(folder)) {
-      await syncToDisk(dirname(folder));
-    }
+    await makeFolder(spec.root);
   } catch (error) {
     throw new DataError(`Cannot write table ${spec.table.name}: ${messageOf(error)}`);
   }
@@ -68,7 +66,7 @@ class RollingWriter implements StreamWriter {
 
   async prepare(): Promise<PendingFile[]> {
     await this.finishAll();
-    if (this.finished.length > 0) await syncToDisk(this.spec.root);
+    if (this.finished.length > 0) await syncFolder(this.spec.root);
     return this.finished.splice(0);
   }
 
@@ -105,7 +103,7 @@ class RollingWriter implements StreamWriter {
     const name = `part-${nowMs}-${jobTag(id.job)}-${id.attempt}-${id.subtask}-${number}.${extensionOf(spec.table)}`;
     const file: OpenFile = {
       partition,
-      staged: join(spec.root, `${stagedPrefix(id)}${nowMs}-${number}`),
+      staged: join(spec.root, `${stagedPrefix(id)}${nowMs}-${number}${spec.stagedSuffix}`),
       published: join(spec.root, partition, name),
       encoder: this.fileTable.format.encoder(this.fileTable.schema),
       ...{ openedMs: nowMs, writtenMs: nowMs, rows: 0, bytes: 0 },
@@ -121,14 +119,14 @@ class RollingWriter implements StreamWriter {
 
   private async finish(file: OpenFile): Promise<void> {
     await this.store(file, file.encoder.finish());
-    await syncToDisk(file.staged);
+    await syncFile(file.staged);
     this.open.delete(file.partition);
     this.finished.push({ staged: file.staged, published: file.published, bytes: file.bytes });
   }
 
   private async store(file: OpenFile, pieces: Iterable<Uint8Array>): Promise<void> {
     for (const piece of pieces) {
-      await appendFile(file.staged, piece);
+      await appendTo(file.staged, piece);
       file.bytes += piece.length;
     }
   }

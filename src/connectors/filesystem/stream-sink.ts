@@ -1,16 +1,21 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
+import { readdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { DataError } from "../../common/errors.js";
 import type { Json } from "../../common/json.js";
+import { ownerSuffix } from "../../common/leftovers.js";
+import { makeFolder, syncFolder, unlessMissing } from "../../common/local-files.js";
+import { checkpointing } from "../../options/runtime-options.js";
 import type { ConnectorTable, PlanningContext } from "../connector.js";
 import type { StreamSink, WriterId } from "../stream-connector.js";
-import { writableTable } from "./file-sink.js";
+import { STAGED_PREFIX, writableTable } from "./file-sink.js";
 
 export interface StreamSinkSpec {
   readonly table: ConnectorTable;
   readonly root: string;
+  /** Without checkpoints no later run owns the staged files, so they are named after this process and end with it. */
+  readonly stagedSuffix: string;
 }
 
 /** Stored in checkpoints. The paths are whole, so the file still goes to its place after the script has been edited. */
@@ -18,7 +23,8 @@ export type PendingFile = { readonly staged: string; readonly published: string;
 
 export async function fileStreamSink(table: ConnectorTable, context: PlanningContext): Promise<StreamSink> {
   const { root, fileTable } = await writableTable(table, context);
-  const spec: StreamSinkSpec = { table, root };
+  const hasCheckpoints = checkpointing.directory.read(context.settings) !== undefined;
+  const spec: StreamSinkSpec = { table, root, stagedSuffix: hasCheckpoints ? "" : ownerSuffix() };
   return {
     connector: "filesystem",
     spec: spec as unknown as Json,
@@ -29,7 +35,7 @@ export async function fileStreamSink(table: ConnectorTable, context: PlanningCon
       const files = (prepared as PendingFile[][]).flat();
       for (const file of files) await publish(file);
       // The next checkpoint forgets these files, so their names must be safe by then.
-      for (const folder of new Set(files.flatMap(foldersOf))) await syncToDisk(folder);
+      for (const folder of new Set(files.flatMap(foldersOf))) await syncFolder(folder);
     },
     async discard(writers) {
       if (writers.length === 0 || !existsSync(root)) return;
@@ -49,25 +55,13 @@ export function jobTag(job: string): string {
 
 /** Staged files lie in the table's own directory, which makes publishing a rename within one file system. */
 export function stagedPrefix({ job, attempt, subtask }: WriterId): string {
-  return `.staged-${jobTag(job)}-attempt-${attempt}-subtask-${subtask}-`;
-}
-
-export async function syncToDisk(path: string): Promise<void> {
-  // Windows cannot open a directory, and needs write access to flush a file.
-  const windows = process.platform === "win32";
-  if (windows && (await stat(path)).isDirectory()) return;
-  const handle = await open(path, windows ? "r+" : "r");
-  try {
-    await handle.sync();
-  } finally {
-    await handle.close();
-  }
+  return `${STAGED_PREFIX}${jobTag(job)}-attempt-${attempt}-subtask-${subtask}-`;
 }
 
 async function publish({ staged, published, bytes }: PendingFile): Promise<void> {
   const size = await sizeOf(staged);
   if (size === bytes) {
-    await mkdir(dirname(published), { recursive: true });
+    await makeFolder(dirname(published));
     return rename(staged, published);
   }
   if (size === undefined && (await sizeOf(published)) !== undefined) return;
@@ -80,12 +74,7 @@ async function publish({ staged, published, bytes }: PendingFile): Promise<void>
 
 /** Only a file that is certainly absent counts as such. Other failures are worth another try. */
 async function sizeOf(path: string): Promise<number | undefined> {
-  try {
-    return (await stat(path)).size;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
-    throw error;
-  }
+  return (await unlessMissing(stat(path)))?.size;
 }
 
 /** From the file's partition up to the table's directory. */

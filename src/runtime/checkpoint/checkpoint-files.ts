@@ -3,7 +3,7 @@ import type { Settings } from "../../options/option.js";
 import { childOf, nameOf, parseLocation } from "../storage/location.js";
 import { storageFor } from "../storage/storage.js";
 import { readSealed, seal } from "./sealed-files.js";
-import { stateFilePath, verifyStateFile } from "./state-file.js";
+import { readStateFile, verifyStateFile } from "./state-file.js";
 import type { Metadata, StoredCheckpoint } from "./stored-state.js";
 
 export const METADATA_FILE = "_metadata";
@@ -36,8 +36,8 @@ export async function readCheckpoint(path: string, settings: Settings): Promise<
 export async function writeSavepoint(checkpoint: StoredCheckpoint, path: string, settings: Settings): Promise<void> {
   const { metadata } = checkpoint;
   const [from, to] = [await storageFor(checkpoint.path, settings), await storageFor(path, settings)];
-  for (const { name } of path === checkpoint.path ? [] : metadata.files) {
-    await to.write(childOf(path, nameOf(name)), from.stream(stateFilePath(checkpoint.path, name)));
+  for (const file of path === checkpoint.path ? [] : metadata.files) {
+    await to.write(childOf(path, nameOf(file.name)), readStateFile(from, checkpoint.path, file));
   }
   const sinks = metadata.sinks.map((sink) => ({ ...sink, prepared: [] }));
   const files = metadata.files.map((file) => ({ ...file, name: nameOf(file.name) }));

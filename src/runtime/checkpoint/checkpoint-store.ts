@@ -6,7 +6,7 @@ import { type Leadership, LostLockError } from "../storage/holder.js";
 import { childOf, nameOf, parentOf, parseLocation } from "../storage/location.js";
 import { type Lock, type Storage, storageFor } from "../storage/storage.js";
 import { folderNameOf, METADATA_FILE, readCheckpoint } from "./checkpoint-files.js";
-import { readSealed, seal } from "./sealed-files.js";
+import { seal, unreadable, unseal } from "./sealed-files.js";
 import { SharedFiles } from "./shared-files.js";
 import { emptyLedger } from "./sink-ledger.js";
 import type { Journal, Ledger, StoredCheckpoint } from "./stored-state.js";
@@ -26,6 +26,10 @@ export interface StoreOptions {
   /** Where relative paths start. */
   readonly directory?: string;
   readonly leadership?: Leadership;
+}
+
+export function cannotKeepCheckpoints(folder: string | null, cause: unknown): JobError {
+  return new JobError(`Checkpoints cannot be kept in ${folder}: ${messageOf(cause)}`, { cause });
 }
 
 /** One job's folder of checkpoints, locked until `close`. It serves one submission. */
@@ -66,9 +70,7 @@ export class CheckpointStore {
       return store;
     } catch (error) {
       await store.close();
-      throw error instanceof WeirError
-        ? error
-        : new JobError(`Checkpoints cannot be kept in ${root}: ${messageOf(error)}`, { cause: error });
+      throw error instanceof WeirError ? error : cannotKeepCheckpoints(root, error);
     }
   }
 
@@ -180,9 +182,10 @@ export class CheckpointStore {
   /** Rejects with a `LostLockError` if a former holder's last write lands meanwhile. */
   private async loadJournal(lock: Lock): Promise<void> {
     const path = childOf(this.directory!, JOURNAL_FILE);
-    const isNew = (await lock.read(path)) === null && (await this.storedIds()).length === 0;
+    const bytes = await lock.read(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
+    const isNew = bytes === null && (await this.storedIds()).length === 0;
     try {
-      if (!isNew) this.journal = await readSealed<Journal>(lock, path, "job");
+      if (!isNew) this.journal = unseal<Journal>(bytes, path, "job");
     } catch (error) {
       if (!(this.isFresh && error instanceof DataError)) throw error;
       this.warnings.push(`${path} cannot be read, so output that earlier runs left uncommitted is not cleaned up.`);

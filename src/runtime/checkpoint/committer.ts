@@ -3,9 +3,11 @@ import { required } from "../../common/assert.js";
 import { DataError, JobError, messageOf } from "../../common/errors.js";
 import type { PastWriter, StreamSink } from "../../connectors/stream-connector.js";
 import { OUTAGE_MS, outageDelayMs } from "../scheduler/restart-strategy.js";
+import { isSuperseded } from "../storage/interruption.js";
 import type { CheckpointStore } from "./checkpoint-store.js";
+import type { FailureTolerance } from "./failure-tolerance.js";
 import { type PreparedValue, type SinkSubtask, withChange, withPrepared, withWriters } from "./sink-ledger.js";
-import type { Ledger } from "./stored-state.js";
+import type { Ledger, StoredCheckpoint } from "./stored-state.js";
 
 /** Carries out the coordinator's half of two-phase commit, and keeps its ledger durable. Calls must not overlap. */
 export class Committer {
@@ -17,10 +19,11 @@ export class Committer {
     /** By uid. */
     private readonly sinks: ReadonlyMap<string, StreamSink>,
     private readonly store: CheckpointStore | null,
+    private readonly tolerance: FailureTolerance,
     private readonly warn: (message: string) => void,
   ) {}
 
-  /** The job is ending, so a sink that fails is tried for no longer than this. */
+  /** The job is ending, so a sink or a store that fails is tried for no longer than this. */
   hurry(withinMs: number): void {
     this.deadlineMs = Math.min(this.deadlineMs, performance.now() + withinMs);
     this.pause.abort();
@@ -38,6 +41,14 @@ export class Committer {
 
   hold(values: readonly PreparedValue[]): void {
     this.ledger = withPrepared(this.ledger, values);
+  }
+
+  /** A write that failed may have landed, so the checkpoint cannot be given up. The same write is tried again instead. */
+  async storeCheckpoint(checkpoint: StoredCheckpoint): Promise<void> {
+    await this.write(`Storing checkpoint ${checkpoint.metadata.id}`, (store) =>
+      store.complete(checkpoint, this.ledger),
+    );
+    this.tolerance.checkpointStored();
   }
 
   /** `onLoss` may excuse output that can no longer be committed. */
@@ -66,18 +77,36 @@ export class Committer {
   }
 
   private async record(ledger: Ledger): Promise<void> {
-    await this.store?.record(ledger);
+    await this.write("Recording the job's output", (store) => store.record(ledger));
     this.ledger = ledger;
   }
 
-  private async persevere(what: string, action: () => Promise<void>): Promise<void> {
+  /** A write that has to wait counts as one failed checkpoint, however often it is tried. */
+  private async write(what: string, action: (store: CheckpointStore) => Promise<void>): Promise<void> {
+    const { store, tolerance } = this;
+    if (store === null) return;
+    let tries = 0;
+    const verdictOn = (problem: string, cause: unknown): JobError | undefined =>
+      (++tries === 1 ? tolerance.checkpointFailed(problem, cause) : undefined) ??
+      tolerance.storageFailed(problem, cause);
+    await this.persevere(what, () => action(store), verdictOn);
+    tolerance.storageWorked();
+  }
+
+  private async persevere(
+    what: string,
+    action: () => Promise<void>,
+    verdictOn?: (problem: string, cause: unknown) => JobError | undefined,
+  ): Promise<void> {
     const endMs = performance.now() + OUTAGE_MS;
     for (let failures = 0; ; failures++) {
       try {
         return await action();
       } catch (error) {
-        if (error instanceof DataError) throw error;
+        if (error instanceof DataError || isSuperseded(error)) throw error;
         const problem = `${what} failed: ${messageOf(error).replace(/\.?$/, ".")}`;
+        const verdict = verdictOn?.(problem, error);
+        if (verdict !== undefined) throw verdict;
         const leftMs = Math.min(endMs, this.deadlineMs) - performance.now();
         if (leftMs <= 0) {
           const remedy = this.store?.directory ? " The job's next run will try again." : "";

@@ -1,7 +1,7 @@
 import { crc32 } from "node:zlib";
 import { DataError, JobError, messageOf } from "../../common/errors.js";
+import { isMissing } from "../../common/local-files.js";
 import { isOutage } from "../storage/interruption.js";
-import { isMissing } from "../storage/local-files.js";
 import type { Storage } from "../storage/storage.js";
 import { FORMAT_VERSION } from "./stored-state.js";
 
@@ -29,8 +29,12 @@ export function seal(kind: string, contents: unknown): Buffer {
   return Buffer.concat([Buffer.from(`weir-${kind} ${FORMAT_VERSION} ${crc32(body)}\n`), body]);
 }
 
-export async function readSealed<Contents>(from: Pick<Storage, "read">, path: string, kind: string): Promise<Contents> {
+export async function readSealed<Contents>(from: Storage, path: string, kind: string): Promise<Contents> {
   const bytes = await from.read(path).catch((error) => Promise.reject(unreadable(path, error)));
+  return unseal(bytes, path, kind);
+}
+
+export function unseal<Contents>(bytes: Buffer | null, path: string, kind: string): Contents {
   if (bytes === null) throw new CorruptCheckpointError(path, "it is missing");
   const bodyStart = bytes.indexOf("\n") + 1;
   const header = /^weir-(\w+) (\d+) (\d+)\n$/.exec(bytes.toString("latin1", 0, Math.min(bodyStart, 100)));

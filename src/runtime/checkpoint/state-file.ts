@@ -80,12 +80,22 @@ export async function readOperators(
 }
 
 export async function verifyStateFile(storage: Storage, directory: string, expected: StateFile): Promise<void> {
+  for await (const piece of readStateFile(storage, directory, expected)) void piece;
+}
+
+/** Fails after the last piece unless the file is as its checkpoint says. */
+export async function* readStateFile(
+  storage: Storage,
+  directory: string,
+  expected: StateFile,
+): AsyncIterable<Uint8Array> {
   const path = stateFilePath(directory, expected.name);
   let [length, crc] = [0, 0];
   try {
     for await (const piece of storage.stream(path)) {
       length += piece.length;
       crc = extendCrc(crc, piece);
+      yield piece;
     }
   } catch (error) {
     throw unreadable(path, error);

@@ -1,7 +1,8 @@
-import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync, writeSync, writevSync } from "node:fs";
+import { closeSync, existsSync, openSync, renameSync, rmSync, writeSync, writevSync } from "node:fs";
 import { dirname } from "node:path";
 import { crc32 } from "node:zlib";
 import { JobError, messageOf } from "../../common/errors.js";
+import { makeFolderNow, withPath } from "../../common/local-files.js";
 import { type Batch, BATCH_ROWS, byteSizeOf } from "../../data/batch.js";
 import { concatBatches } from "../../data/concat.js";
 import type { SqlType } from "../../data/types.js";
@@ -162,7 +163,8 @@ export class ResultWriter {
     try {
       action();
     } catch (error) {
-      throw new JobError(`Cannot persist a result (${messageOf(error)}). '${temporaryDirectories.key}' says where.`);
+      const problem = messageOf(withPath(error, this.path));
+      throw new JobError(`Cannot persist a result (${problem}). '${temporaryDirectories.key}' says where.`);
     }
   }
 }
@@ -170,8 +172,8 @@ export class ResultWriter {
 export function createFile(path: string): number {
   const directory = dirname(path);
   if (!existsSync(directory)) {
-    mkdirSync(dirname(directory), { recursive: true });
-    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    makeFolderNow(dirname(directory));
+    makeFolderNow(directory, 0o700);
   }
   return openSync(path, "wx");
 }

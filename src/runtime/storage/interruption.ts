@@ -3,6 +3,9 @@ import { LostLockError } from "./holder.js";
 /** Of a network, or of a folder that is mounted over one. */
 const OUTAGE_CODES = /^E(CONN\w+|TIMEDOUT|PIPE|(HOST|NET)(UNREACH|DOWN)|AI_AGAIN|IO|STALE)$/;
 
+/** Of a folder that cannot be written for now. */
+const REFUSAL_CODES = /^E(ROFS|ACCES|PERM)$/;
+
 const RETRY_MS = 1000;
 
 interface SystemOrS3Error extends Error {
@@ -29,7 +32,8 @@ export function isOutage(error: unknown): boolean {
  */
 export async function letGo(release: () => Promise<unknown>): Promise<void> {
   await release().catch((error: unknown) => {
-    if (isOutage(error)) setTimeout(() => void letGo(release), RETRY_MS).unref();
+    const isRefused = REFUSAL_CODES.test((error as SystemOrS3Error).code ?? "");
+    if (isOutage(error) || isRefused) setTimeout(() => void letGo(release), RETRY_MS).unref();
   });
 }
 

@@ -2,9 +2,17 @@ import { randomBytes } from "node:crypto";
 import { readdir, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import {
+  makeFolder,
+  readIfThere,
+  renameSynced,
+  unlessMissing,
+  withoutDraft,
+  withPath,
+  writeSynced,
+} from "../../common/local-files.js";
 import { alreadyRunning, type Holder, type Leadership, LostLockError, stillHolds, thisHolder } from "./holder.js";
 import { letGo } from "./interruption.js";
-import { makeFolder, readIfThere, renameSynced, unlessMissing, writeSynced } from "./local-files.js";
 import type { Lock } from "./storage.js";
 
 const HEARTBEAT_MS = 1000;
@@ -29,6 +37,8 @@ export class LocalLock implements Lock {
   readonly read = readIfThere;
   private readonly heartbeat: NodeJS.Timeout;
   private drafts = 0;
+  /** Drafts of failed writes. The fault that failed a write may also keep its draft from being removed for a while. */
+  private readonly stranded = new Set<string>();
 
   private constructor(private readonly path: string) {
     const touch = (): void => void utimes(path, new Date(), new Date()).catch(() => undefined);
@@ -36,7 +46,7 @@ export class LocalLock implements Lock {
   }
 
   static async acquire(folder: string, job: string, leadership?: Leadership): Promise<LocalLock> {
-    const self = await thisHolder(leadership);
+    const self = thisHolder(leadership);
     for (let round = 1; ; round++) {
       const lock = new LocalLock(join(folder, claimName(self)));
       let rivals: Claim[];
@@ -46,7 +56,7 @@ export class LocalLock implements Lock {
         if (rivals.length === 0) return await lock.hold(folder);
       } catch (error) {
         await lock.release();
-        throw error;
+        throw withPath(error, lock.path);
       }
       await lock.release();
       for (const rival of rivals) {
@@ -65,9 +75,11 @@ export class LocalLock implements Lock {
       await makeFolder(dirname(path));
       await renameSynced(draft, path);
     } catch (error) {
-      await rm(draft, { force: true }).catch(() => undefined);
+      this.stranded.add(draft);
       await this.check();
-      throw error;
+      throw withoutDraft(error, draft, path);
+    } finally {
+      await this.removeStranded();
     }
   }
 
@@ -78,6 +90,17 @@ export class LocalLock implements Lock {
   async release(): Promise<void> {
     clearInterval(this.heartbeat);
     await letGo(() => rm(this.path, { force: true }));
+  }
+
+  private async removeStranded(): Promise<void> {
+    try {
+      for (const draft of this.stranded) {
+        await rm(draft, { force: true });
+        this.stranded.delete(draft);
+      }
+    } catch {
+      // Left for the next write, or the next holder.
+    }
   }
 
   private async hold(folder: string): Promise<this> {

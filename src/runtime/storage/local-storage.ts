@@ -1,7 +1,16 @@
 import { createReadStream } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { dirname } from "node:path";
-import { makeFolder, readIfThere, renameSynced, syncFolder, unlessMissing, writeSynced } from "./local-files.js";
+import {
+  draftIn,
+  makeFolder,
+  readIfThere,
+  renameSynced,
+  syncFolder,
+  unlessMissing,
+  withoutDraft,
+  writeSynced,
+} from "../../common/local-files.js";
 import type { Storage } from "./storage.js";
 
 const READ_BYTES = 2 ** 20;
@@ -21,8 +30,14 @@ export const localStorage: Storage = {
   },
   async replace(path, bytes, { isPrivate = false } = {}) {
     await makeFolder(dirname(path));
-    await writeSynced(`${path}.new`, [bytes], isPrivate ? OWNER_ONLY : undefined);
-    await renameSynced(`${path}.new`, path);
+    const draft = draftIn(dirname(path));
+    try {
+      await writeSynced(draft, [bytes], isPrivate ? OWNER_ONLY : undefined);
+      await renameSynced(draft, path);
+    } catch (error) {
+      await rm(draft, { force: true }).catch(() => undefined);
+      throw withoutDraft(error, draft, path);
+    }
   },
   list: async (folder) => (await unlessMissing(readdir(folder))) ?? [],
   remove: (path) => rm(path, { recursive: true, force: true }),

@@ -36,7 +36,7 @@ export class S3Lock implements Lock {
 
   static async acquire(objects: S3Objects, folder: string, job: string, leadership?: Leadership): Promise<S3Lock> {
     const path = childOf(folder, LOCK_FILE);
-    const self = await thisHolder(leadership);
+    const self = thisHolder(leadership);
     const lastSign = async (): Promise<Version> => {
       const { claim, version } = await readClaim(objects, path);
       return claim?.holder ? version : null;

@@ -1,8 +1,8 @@
 import type * as Sdk from "@aws-sdk/client-s3";
 import { JobError, messageOf, SqlError } from "../../common/errors.js";
+import type { Pieces } from "../../common/local-files.js";
 import type { Settings } from "../../options/option.js";
 import { s3 } from "../../options/storage-options.js";
-import type { Pieces } from "./storage.js";
 
 /** Larger files are uploaded in parts of about this size. S3 takes 10,000 of them. */
 const PART_BYTES = 16 * 2 ** 20;

@@ -1,9 +1,8 @@
+import type { Pieces } from "../../common/local-files.js";
 import type { Settings } from "../../options/option.js";
 import type { Leadership } from "./holder.js";
 import { localStorage } from "./local-storage.js";
 import { isInS3 } from "./location.js";
-
-export type Pieces = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 
 /** Where checkpoints and job records are kept. Paths are locations, and every write is durable once it resolves. */
 export interface Storage {

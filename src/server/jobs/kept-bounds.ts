@@ -3,7 +3,7 @@ import { DataError } from "../../common/errors.js";
 import type { StreamJobGraph } from "../../planner/job-graph.js";
 import type { CheckpointStore } from "../../runtime/checkpoint/checkpoint-store.js";
 import { streamVerticesOf } from "../../runtime/checkpoint/graph-state.js";
-import { readSealed, seal } from "../../runtime/checkpoint/sealed-files.js";
+import { seal, unseal } from "../../runtime/checkpoint/sealed-files.js";
 import type { Bounds, Requirements } from "../../runtime/cluster/stream-controls.js";
 import { childOf } from "../../runtime/storage/location.js";
 
@@ -46,7 +46,7 @@ export class KeptBounds {
     if (bytes === null) return undefined;
     const path = childOf(store.directory!, FILE);
     try {
-      const { owner, bounds } = await readSealed<Contents>({ read: () => Promise.resolve(bytes) }, path, KIND);
+      const { owner, bounds } = unseal<Contents>(bytes, path, KIND);
       if (!store.isFresh && isDeepStrictEqual(owner, this.owner)) return new Map(bounds);
     } catch (error) {
       if (!(error instanceof DataError)) throw error;

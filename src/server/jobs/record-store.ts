@@ -1,8 +1,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { DRAFT_PREFIX, removeLeftovers } from "../../common/leftovers.js";
 import type { Settings } from "../../options/option.js";
 import { jobRecords } from "../../options/server-options.js";
-import { childOf, parseLocation } from "../../runtime/storage/location.js";
+import { childOf, isInS3, parseLocation } from "../../runtime/storage/location.js";
 import { type Storage, storageFor } from "../../runtime/storage/storage.js";
 import { decodeRecord, encodeRecord, type JobRecord } from "./job-record.js";
 
@@ -20,6 +21,7 @@ export class RecordStore {
     const root = directory.read(settings) ?? (port === 0 ? undefined : join(state, "weir", `port-${port}`));
     if (root === undefined) return null;
     const folder = childOf(childOf(parseLocation(root, `Option '${directory.key}'`), clusterId.read(settings)), "jobs");
+    if (!isInS3(folder)) await removeLeftovers(folder, DRAFT_PREFIX);
     return new RecordStore(folder, await storageFor(folder, settings));
   }
 

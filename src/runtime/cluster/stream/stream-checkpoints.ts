@@ -1,8 +1,8 @@
 import { required } from "../../../common/assert.js";
-import { JobError, messageOf, SqlError } from "../../../common/errors.js";
+import { JobError, SqlError, WeirError } from "../../../common/errors.js";
 import type { StreamSink, WriterId } from "../../../connectors/stream-connector.js";
 import { type CheckpointStep, checkpointing } from "../../../options/runtime-options.js";
-import type { CheckpointStore } from "../../checkpoint/checkpoint-store.js";
+import { cannotKeepCheckpoints, type CheckpointStore } from "../../checkpoint/checkpoint-store.js";
 import { Committer } from "../../checkpoint/committer.js";
 import {
   CheckpointCoordinator,
@@ -12,6 +12,7 @@ import {
   isFinal,
   type Round,
 } from "../../checkpoint/coordinator.js";
+import { FailureTolerance } from "../../checkpoint/failure-tolerance.js";
 import { fitState } from "../../checkpoint/fit-state.js";
 import { assemble, sharesOf, streamVerticesOf } from "../../checkpoint/graph-state.js";
 import { type PreparedValue, writerJobOf } from "../../checkpoint/sink-ledger.js";
@@ -74,6 +75,7 @@ export class StreamCheckpoints {
   /** The store, if the job takes checkpoints. */
   readonly folder: CheckpointStore | null;
   private readonly coordinator: CheckpointCoordinator;
+  private readonly tolerance: FailureTolerance;
   private readonly warnings: readonly string[];
   private readonly running = new Map<TaskId, RunningTask>();
   /** Regions that wait for their turn in the queue. They start together, since each start rewrites the whole ledger. */
@@ -90,6 +92,8 @@ export class StreamCheckpoints {
   private queue: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
   private isClosed = false;
+  /** Since the latest checkpoint. */
+  private hasWarnedOfFailure = false;
   /** After a step has failed, what is durable or committed is not known. Only the next run can tell. */
   private breakdown: { readonly error: unknown } | undefined;
 
@@ -107,7 +111,11 @@ export class StreamCheckpoints {
     const byUid = streamVerticesOf(graph).flatMap(({ sink }): [string, StreamSink][] =>
       sink?.kind === "stream-table" ? [[sink.identity.uid, sinks[sink.index]]] : [],
     );
-    this.committer = new Committer(ledger, new Map(byUid), this.folder, (message) => host.warn(message));
+    const tolerable = checkpointing.tolerableFailures.read(graph.settings) ?? Infinity;
+    this.tolerance = new FailureTolerance(tolerable, () => performance.now());
+    this.committer = new Committer(ledger, new Map(byUid), this.folder, this.tolerance, (message) =>
+      host.warn(message),
+    );
     const plan = {
       ...taskPlanOf(layout),
       firstId: checkpoints?.firstId ?? 1,
@@ -128,7 +136,10 @@ export class StreamCheckpoints {
       host.warn(`'${interval.key}' is set, but checkpoints are off until '${directory.key}' is.`);
     }
     this.enqueue(async () => {
-      await this.folder?.begin(committer.ledger);
+      // It is not tried again: so early, a failure more likely means a wrong setting than an outage.
+      await this.folder?.begin(committer.ledger).catch((cause: unknown) => {
+        throw cause instanceof WeirError ? cause : cannotKeepCheckpoints(this.folder!.directory, cause);
+      });
       // Starting over is the way out when output has been lost, so it cannot fail on that.
       await committer.commit(this.store?.isFresh ? (error) => host.warn(error.message) : undefined);
       await committer.discard();
@@ -168,7 +179,7 @@ export class StreamCheckpoints {
     const { writer } = running;
     if (writer !== null)
       this.carried.push({ task: task.id, uid: this.sinkOf(task)[0], writer, value: prepared ?? null });
-    if (typeof state === "string") return this.dispatch({ kind: "declined", id, reason: state });
+    if (typeof state === "string") return this.declined(id, state);
     const { round } = this;
     if (id === round?.id) {
       if (!round.byVertex.has(task.vertex)) round.byVertex.set(task.vertex, []);
@@ -238,6 +249,14 @@ export class StreamCheckpoints {
     if (delayMs < Infinity) this.timer = startTimer(Math.max(0, delayMs), () => this.dispatch({ kind: "clock" }));
   }
 
+  private declined(id: number, reason: string): void {
+    const { round } = this;
+    const isPeriodic = id === round?.id && round.purpose === "periodic";
+    const verdict = isPeriodic ? this.tolerance.storageFailed(`Checkpoint ${id} failed: ${reason}`) : undefined;
+    this.dispatch({ kind: "declined", id, reason });
+    if (verdict !== undefined) this.host.fail(verdict);
+  }
+
   private carryOut(command: CoordinatorCommand): void {
     switch (command.kind) {
       case "trigger": {
@@ -258,9 +277,7 @@ export class StreamCheckpoints {
         this.aborted++;
         this.failRound(reason);
         if (round.purpose === "savepoint") void this.savepoints.shift()?.fail(reason);
-        else if (round.purpose !== "stop" && round.purpose !== "finish" && !isExpected) {
-          this.host.warn(`A checkpoint was given up: ${reason}.`);
-        }
+        else if (round.purpose !== "stop" && round.purpose !== "finish" && !isExpected) this.gaveUp(round, reason);
         return this.enqueue(async () => this.folder?.prune(round.id));
       }
       case "suspend":
@@ -295,6 +312,14 @@ export class StreamCheckpoints {
     this.dispatch({ kind: "started", tasks: attempts.map(({ task }) => task.id) });
   }
 
+  private gaveUp({ id }: Round, reason: string): void {
+    const verdict = this.tolerance.checkpointFailed(`Checkpoint ${id} failed: ${reason}`);
+    if (verdict !== undefined) return this.host.fail(verdict);
+    // Each try names other files, and an outage should not repeat its warning every few seconds.
+    if (!this.hasWarnedOfFailure) this.host.warn(`A checkpoint was given up: ${reason}.`);
+    this.hasWarnedOfFailure = true;
+  }
+
   private async complete(round: OpenRound, values: PreparedValue[]): Promise<void> {
     const { host, committer, folder } = this;
     host.reach("acknowledged");
@@ -304,9 +329,8 @@ export class StreamCheckpoints {
     const checkpoint =
       path === null ? null : { path, metadata: assemble(this.layout.graph, shares, this.latest?.metadata) };
     if (folder !== null && checkpoint !== null) {
-      await folder.complete(checkpoint, committer.ledger).catch((error) => {
-        throw new JobError(`Checkpoint ${id} could not be stored in ${path}: ${messageOf(error)}`, { cause: error });
-      });
+      await committer.storeCheckpoint(checkpoint);
+      this.hasWarnedOfFailure = false;
       this.latest = checkpoint;
       this.latestReport = reportOf(round, checkpoint);
       host.reach("stored");

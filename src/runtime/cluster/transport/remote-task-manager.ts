@@ -1,9 +1,10 @@
-import { appendFileSync, mkdirSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import { assert, required } from "../../../common/assert.js";
 import { counted } from "../../../planner/print/names.js";
 import { JobError, messageOf } from "../../../common/errors.js";
+import { makeFolderNow, withPath } from "../../../common/local-files.js";
 import type { AttemptId } from "../../scheduler/events.js";
 import type { JobDescriptor, TaskEnd } from "../../tasks/protocol.js";
 import { describeError } from "../../tasks/task-error.js";
@@ -141,10 +142,10 @@ export class RemoteTaskManager implements ManagedTaskManager {
   private storeRows(job: number, attempt: AttemptId, bytes: Uint8Array): void {
     const path = this.rowsPath(job, attempt);
     try {
-      mkdirSync(required(this.directories, job), { recursive: true, mode: 0o700 });
+      makeFolderNow(required(this.directories, job), 0o700);
       appendFileSync(path, bytes);
     } catch (error) {
-      this.unstored.set(path, messageOf(error));
+      this.unstored.set(path, messageOf(withPath(error, path)));
     }
   }
 

@@ -6,6 +6,7 @@ import { counted } from "../../../planner/print/names.js";
 import { messageOf, WeirError } from "../../../common/errors.js";
 import { security as securityOptions, taskManager } from "../../../options/cluster-options.js";
 import type { Settings } from "../../../options/option.js";
+import { sweepResults } from "../../exchange/result-directory.js";
 import { DataPort } from "./data-port.js";
 import { dial, type Endpoint, RefusedError } from "./handshake.js";
 import { CONTROL_PATH, HOST_PATTERN, ID_PATTERN, type Registration, termsIn } from "./messages.js";
@@ -53,6 +54,7 @@ export class TaskManagerProcess {
   /** Resolves once it has been stopped or released. Rejects if it is refused, or finds no job manager in time. */
   async run(stop: AbortSignal): Promise<void> {
     const { settings } = this;
+    sweepResults(settings);
     const port = taskManager.bindPort.read(settings) ?? taskManager.dataPort.read(settings);
     await this.dataPort.listen(taskManager.bindHost.read(settings), port);
     if (isLoopback(this.dataPort.address.address) && !isLoopback(this.endpoint.host)) {

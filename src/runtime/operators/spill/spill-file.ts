@@ -1,6 +1,7 @@
 import { closeSync, rmSync, writeSync } from "node:fs";
 import { crc32 } from "node:zlib";
 import { JobError, messageOf } from "../../../common/errors.js";
+import { withPath } from "../../../common/local-files.js";
 import type { Batch } from "../../../data/batch.js";
 import { temporaryDirectories } from "../../../options/runtime-options.js";
 import { decodeFrame } from "../../exchange/decode-frame.js";
@@ -21,7 +22,8 @@ export class SpillFile {
       const descriptor = (this.descriptor ??= createFile(this.path));
       for (let written = 0; written < frame.length;) written += writeSync(descriptor, frame, written);
     } catch (error) {
-      throw new JobError(`Cannot spill to disk (${messageOf(error)}). '${temporaryDirectories.key}' says where.`);
+      const problem = messageOf(withPath(error, this.path));
+      throw new JobError(`Cannot spill to disk (${problem}). '${temporaryDirectories.key}' says where.`);
     }
     const extent = { offset: this.byteLength, length: frame.length, crc: crc32(frame) };
     this.byteLength += frame.length;
