@@ -23,6 +23,9 @@ const IDLE_SINK: StreamSink = {
   close: () => Promise.resolve(),
 };
 
+/** Compiled code may keep a run alive for a while. Keeping it on purpose stops its end from counting for the next run. */
+const lastRun: unknown[] = [];
+
 export function addScheduling(program: Command): void {
   program
     .command("scheduling")
@@ -61,6 +64,7 @@ async function measure(
   const { user, system } = process.cpuUsage(cpuBefore);
   const heapBytes = (await liveHeapBytes()) - heapBefore;
   await jobManager.close();
+  lastRun.splice(0, 2, cluster, job);
   return { tasks: job.report().tasks, attempts: cluster.attempts, cpuMs: (user + system) / 1000, heapBytes };
 }
 
