@@ -5,6 +5,8 @@ import type { DataFile } from "./format.js";
 
 /** Node takes a length of 31 bits. */
 const MAX_READ_BYTES = 2 ** 30;
+/** Such a file is read sooner than another thread can be asked to. */
+const SMALL_FILE_BYTES = 16 * 1024;
 
 /** An open file, up to the size that it had when the statement was planned. */
 export class InputFile {
@@ -36,6 +38,7 @@ export class InputFile {
   }
 
   async readInto(target: Uint8Array, position: number): Promise<void> {
+    if (this.size <= SMALL_FILE_BYTES) return this.readNow(target, position);
     for (let filled = 0; filled < target.length;) {
       const { bytesRead } = await this.handle.read(
         target,
