@@ -1,9 +1,11 @@
 import { expect, test } from "vitest";
 import { withBestEncoding } from "../../src/connectors/columns/dictionary.js";
+import { evenRanges, readRange } from "../../src/connectors/memory/row-ranges.js";
 import { dropTable } from "../../src/connectors/registry.js";
 import { buffersOf, type BytesColumn } from "../../src/data/batch.js";
 import { columnOf } from "../../src/data/builders.js";
 import type { MemoryPool } from "../../src/data/memory.js";
+import { readRows } from "../../src/data/read.js";
 import { BIGINT, decimal, STRING } from "../../src/data/types.js";
 import { call, or } from "../../src/expr/build.js";
 import { literal } from "../../src/expr/literal.js";
@@ -78,4 +80,18 @@ test("bytes are counted until the table is dropped", async () => {
   expect((context.memory as MemoryPool).leasedBytes).toBeGreaterThan(10_000);
   await dropTable(table, context);
   expect((context.memory as MemoryPool).leasedBytes).toBe(0);
+});
+
+test("a scan's splits have equal shares of the rows, whatever the chunks", () => {
+  const batches = [[1, 2, 3, 4, 5, 6, 7], [8], [9, 10]].map((ids) => ({
+    length: ids.length,
+    columns: [columnOf(BIGINT, ids)],
+  }));
+  const shares = (wanted) =>
+    evenRanges(batches, wanted).map((range) =>
+      [...readRange(batches, range)].flatMap((batch) => readRows(batch, [BIGINT])).join(" "),
+    );
+  expect(shares(2)).toEqual(["1 2 3 4 5", "6 7 8 9 10"]);
+  expect(shares(8)).toEqual(["1 2 3", "4 5 6", "7 8 9 10"]);
+  expect(evenRanges([], 2)).toEqual([]);
 });

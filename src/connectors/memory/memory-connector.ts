@@ -10,6 +10,7 @@ import { type Chunk, CHUNK_ROWS } from "./chunk.js";
 import { append, type Contents, contentsOf, EMPTY } from "./contents.js";
 import type * as MemoryStreams from "./memory-streams.js";
 import { MemoryTable } from "./memory-table.js";
+import { evenRanges, readRange, type RowRange } from "./row-ranges.js";
 
 const streams = (): Promise<typeof MemoryStreams> => import("./memory-streams.js");
 
@@ -22,7 +23,7 @@ export const connector: Connector & StreamConnector = {
 
   *read(handle, splits, context) {
     const batches = context.handle(handle as string) as readonly Batch[];
-    for (const split of splits) yield batches[split as number];
+    for (const split of splits) yield* readRange(batches, split as RowRange);
   },
 
   sink(table, context, overwrite) {
@@ -81,7 +82,7 @@ function planScan(chunks: readonly Chunk[], request: ScanRequest): ScanPlan {
   return {
     connector: "memory",
     spec: handle,
-    splits: batches.map((_, index) => index),
+    splits: evenRanges(batches, request.wantedSplits),
     handles: { [handle]: batches },
   };
 }
