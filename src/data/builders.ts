@@ -90,10 +90,10 @@ export class NumberBuilder extends ColumnBuilder {
 }
 
 export class BytesBuilder extends ColumnBuilder {
-  /** What has been appended so far. Both arrays are replaced as they fill up. */
+  /** What has been appended so far. These are replaced as they fill up. */
   offsets = new Int32Array(INITIAL_ROWS + 1);
   bytes = new Uint8Array(16 * INITIAL_ROWS);
-  private view = viewOf(this.bytes);
+  view = viewOf(this.bytes);
 
   appendBytes(source: Uint8Array, start: number, end: number): void {
     let at = this.reserve(end - start);

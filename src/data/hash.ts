@@ -3,6 +3,7 @@
  * they come from. Each value is first folded to 32 bits, and the folds of a key's parts are then mixed in order.
  */
 import { type BytesColumn, type Column, isValid, type Validity } from "./batch.js";
+import { viewOf } from "./byte-views.js";
 import type { Exact } from "./exact.js";
 import { readValue } from "./read.js";
 import { itemTypeOf, type RowType, type SqlType, storageOf } from "./types.js";
@@ -51,6 +52,18 @@ export function foldBytes(bytes: Uint8Array, start: number, end: number): number
     hash ^= hash >>> 15;
   }
   for (; at < end; at++) hash = mix(hash, bytes[at]);
+  return hash ^ (hash >>> 15);
+}
+
+/** The same as `foldBytes`, and quicker. */
+export function foldViewed(view: DataView, start: number, end: number): number {
+  let hash = end - start;
+  let at = start;
+  for (; at + 4 <= end; at += 4) {
+    hash = mix(hash, view.getInt32(at, true));
+    hash ^= hash >>> 15;
+  }
+  for (; at < end; at++) hash = mix(hash, view.getUint8(at));
   return hash ^ (hash >>> 15);
 }
 
@@ -112,8 +125,8 @@ function foldColumn(column: Column, type: SqlType, length: number): Int32Array {
   if (exactNumbers !== undefined) {
     for (let row = 0; row < length; row++) folds[row] = foldExact(exactNumbers[row]);
   } else if (column.encoding === "bytes") {
-    for (let row = 0; row < length; row++)
-      folds[row] = foldBytes(column.bytes, column.offsets[row], column.offsets[row + 1]);
+    const [view, { offsets }] = [viewOf(column.bytes), column];
+    for (let row = 0; row < length; row++) folds[row] = foldViewed(view, offsets[row], offsets[row + 1]);
   } else if (column.encoding === "dictionary") {
     const entries = foldDictionary(column.dictionary);
     for (let row = 0; row < length; row++) folds[row] = entries[column.codes[row]];

@@ -40,9 +40,19 @@ function equalValues(a: Operand, b: Operand): string {
   return isPrimitive ? `(${a.value} === ${b.value})` : `(compareValues(${a.value}, ${b.value}) === 0)`;
 }
 
-function fold(writer: FunctionWriter, { type, value, range, span, coded }: Operand): string {
+/** A view of a span's bytes, to read them a word at a time, if they are the same array throughout a call. */
+export function viewOfSpan(writer: FunctionWriter, { span, stored, coded }: Operand): string | undefined {
+  const isFixed = span !== undefined && (stored !== undefined || coded?.small === false);
+  return isFixed ? writer.hoist(`viewOf(${span.bytes})`, "view") : undefined;
+}
+
+function fold(writer: FunctionWriter, key: Operand): string {
+  const { type, value, range, span, coded } = key;
   if (coded?.small === true) return `${writer.hoist(`foldDictionary(${coded.dictionary})`, "folds")}[${coded.code}]`;
-  if (span !== undefined) return `foldBytes(${spanArguments(span)})`;
+  if (span !== undefined) {
+    const view = viewOfSpan(writer, key);
+    return view === undefined ? `foldBytes(${spanArguments(span)})` : `foldViewed(${view}, ${span.start}, ${span.end})`;
+  }
   switch (storageOf(type)) {
     case "boolean":
       return `(${value} ? 1 : 0)`;

@@ -1,8 +1,9 @@
 import { DataError, type Position, SqlError } from "../../common/errors.js";
 import { countBits, lowestBit } from "../../data/bits.js";
+import { sameBytes, viewOf } from "../../data/byte-views.js";
 import { compareBytes, compareValues, equalBytes, inKeyOrder } from "../../data/compare.js";
 import { rankDictionary } from "../../data/dictionaries.js";
-import { foldBytes, foldDictionary, foldDouble, foldExact, foldValue, mix } from "../../data/hash.js";
+import { foldBytes, foldDictionary, foldDouble, foldExact, foldValue, foldViewed, mix } from "../../data/hash.js";
 import { readValue, readWide } from "../../data/read.js";
 import { decodeUtf8, encodeUtf8 } from "../../data/utf8.js";
 
@@ -19,6 +20,7 @@ export const support = {
   foldDouble,
   foldExact,
   foldValue,
+  foldViewed,
   inKeyOrder,
   located,
   lowestBit,
@@ -26,7 +28,9 @@ export const support = {
   rankDictionary,
   readValue,
   readWide,
+  sameBytes,
   skipCodePoints,
+  viewOf,
 };
 
 const TOO_LARGE = /^(Invalid (string|array|typed array) length|Maximum call stack size|(Map|Set) maximum size)/;

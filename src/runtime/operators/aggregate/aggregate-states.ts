@@ -85,8 +85,8 @@ function exactSum(table: GroupTable): AggregateState {
       });
     },
     take() {
-      const isPlain = hasCarried[0] === 0 && big.length === 0;
-      if (isPlain && !table.someCellIs(low, -0)) return table.wholeNumbersAt(low);
+      const plain = hasCarried[0] === 0 && big.length === 0 ? table.wholeNumbersAt(low) : undefined;
+      if (plain !== undefined && !(plain.values.includes(0) && table.someCellIs(low, -0))) return plain;
       const column = collect(table, false, (builder, group) => {
         const sum = table.cell(group, low);
         if (Object.is(sum, -0)) return builder.appendNull();

@@ -63,8 +63,8 @@ class ExactKeys implements KeyStore {
   }
 
   take(): Column {
-    if (this.big.length === 0 && !this.table.someCellIs(this.cell, NULL_KEY))
-      return this.table.wholeNumbersAt(this.cell);
+    const plain = this.table.wholeNumbersAt(this.cell);
+    if (this.big.length === 0 && !plain.values.includes(NULL_KEY)) return plain;
     const builder = new NumberBuilder(false);
     for (let group = 0; group < this.table.count; group++) {
       const key = this.table.cell(group, this.cell) + 0;

@@ -1,5 +1,5 @@
 import { keepWarm } from "../../../common/keep-warm.js";
-import type { Column } from "../../../data/batch.js";
+import type { NumberColumn } from "../../../data/batch.js";
 import { Lease } from "../../../data/memory.js";
 import type { FunctionWriter } from "../../../expr/code/function-writer.js";
 
@@ -59,7 +59,7 @@ export class GroupTable {
   }
 
   /** The same for cells that hold safe integers. */
-  wholeNumbersAt(position: number): Column {
+  wholeNumbersAt(position: number): NumberColumn {
     const words = new Int32Array(this.count);
     const values = copyWhileSmall(this.cells, position, this.width, words) ? words : this.cellsAt(position);
     return { encoding: "number", validity: null, values };

@@ -8,6 +8,7 @@ import type { KeyRange } from "../../../planner/operators.js";
 import { COUNT_PRODUCED } from "../../codegen/row-code.js";
 import { cellValue, keyStore, type KeyStore } from "./group-keys.js";
 import { GroupTable } from "./group-table.js";
+import type { SearchPause } from "./search-pause.js";
 
 /** Two small dictionaries have at most 65,536 combinations. */
 const MAX_CODED_KEYS = 2;
@@ -22,6 +23,7 @@ export class Grouping {
     types: readonly SqlType[],
     memory: Lease,
     private readonly keyRange?: KeyRange,
+    private readonly pause?: SearchPause,
   ) {
     this.table = new GroupTable(memory, keyRange?.size);
     this.stores = types.map((type) => keyStore(type, this.table));
@@ -102,22 +104,27 @@ export class Grouping {
 
   /** While keys ascend, a row belongs either to the latest group or to a new one, and no search is needed. */
   private writeSearch(writer: FunctionWriter, keys: readonly Operand[], group: string): void {
-    const { table, stores } = this;
+    const { table, stores, pause } = this;
     const counter = table.field(writer, "counter");
     const isUnlisted = `${group} >= ${counter}[1]`;
     const isEqual = stores.map((store, index) => store.equalsCode(writer, group, keys[index])).join(" && ");
     writer.line(`${group} = ${counter}[0] - 1;`);
     writer.block(`if (!(${isUnlisted} && ${isEqual}))`, () => {
-      const hash = hashKeys(writer, keys);
-      const leading = keys.find((key) => storageOf(key.type) === "exact");
-      if (leading !== undefined) {
-        const [value, highest] = [writer.constant(cellValue(leading)), `${table.field(writer, "highest")}[0]`];
-        writer.line(`if (${value} > ${highest}) { ${highest} = ${value}; ${group} = -1; } else`);
-      }
+      const hash = writer.variable("0", "hash");
+      if (pause !== undefined) writer.line(`if (${pause.isOnCode(writer)}) ${group} = -1; else`);
       writer.block("", () => {
-        table.writeMakeSearchable(writer);
-        const sameHash = `${table.field(writer, "hashes")}[${group}] === ${hash}`;
-        table.writeProbe(writer, hash, group, keys.some((key) => key.span) ? `${sameHash} && ${isEqual}` : isEqual);
+        writer.line(`${hash} = ${hashKeys(writer, keys)};`);
+        const leading = keys.find((key) => storageOf(key.type) === "exact");
+        if (leading !== undefined) {
+          const [value, highest] = [writer.constant(cellValue(leading)), `${table.field(writer, "highest")}[0]`];
+          writer.line(`if (${value} > ${highest}) { ${highest} = ${value}; ${group} = -1; } else`);
+        }
+        writer.block("", () => {
+          table.writeMakeSearchable(writer);
+          const sameHash = `${table.field(writer, "hashes")}[${group}] === ${hash}`;
+          table.writeProbe(writer, hash, group, keys.some((key) => key.span) ? `${sameHash} && ${isEqual}` : isEqual);
+          if (pause !== undefined) writer.line(`if (${group} >= 0) ${pause.countFoundCode(writer)}`);
+        });
       });
       writer.block(`if (${group} < 0)`, () => {
         writer.line(

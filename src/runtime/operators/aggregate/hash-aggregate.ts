@@ -15,10 +15,11 @@ import { Accumulators } from "./accumulators.js";
 import { AggregateMemory } from "./aggregate-memory.js";
 import { type AggregateState, aggregateState } from "./aggregate-states.js";
 import { Grouping } from "./grouping.js";
+import { SearchPause } from "./search-pause.js";
 
 /** A partial aggregate hands its groups on at this size, so that its table stays in the processor's cache. */
 const MAX_PARTIAL_GROUPS = 240_000;
-/** While keys ascend, earlier groups get no more rows, so nothing is gained by keeping them. */
+/** While keys ascend or searches pause, earlier groups get no more rows, so nothing is gained by keeping them. */
 const MAX_ASCENDING_GROUPS = 56_000;
 const OUTPUT_ROWS = 2 ** 16;
 
@@ -34,6 +35,7 @@ export class HashAggregate implements Terminal {
   private readonly groupings: readonly Grouping[];
   private readonly accumulators: readonly Accumulators[];
   private readonly keyRange: KeyRange | undefined;
+  private readonly pause: SearchPause | undefined;
   private readonly memory: AggregateMemory;
   private spilled: SpilledGroups | null = null;
 
@@ -45,7 +47,8 @@ export class HashAggregate implements Terminal {
     const { lease } = (this.memory = new AggregateMemory(context));
     const keyTypes = spec.keys.map((key) => key.type);
     this.keyRange = this.memory.hasRoomForRange(spec) ? spec.keyRange : undefined;
-    this.grouping = new Grouping(keyTypes, lease, this.keyRange);
+    this.pause = spec.partial && spec.keys.length > 0 && this.keyRange === undefined ? new SearchPause() : undefined;
+    this.grouping = new Grouping(keyTypes, lease, this.keyRange, this.pause);
     this.states = spec.aggregates.map((call) => aggregateState(call, this.grouping.table, context));
     this.seen = spec.aggregates.map(({ distinct, args }) =>
       distinct ? new Grouping([INT, ...args.map((arg) => arg.type)], lease) : null,
@@ -84,7 +87,7 @@ export class HashAggregate implements Terminal {
 
   drain(): Iterable<Batch> {
     const isFull = !this.memory.count(this.groupings, this.accumulators);
-    if (this.spec.partial) return isFull || this.grouping.table.count >= this.partialLimit() ? this.finish() : [];
+    if (this.spec.partial) return isFull || this.grouping.table.count >= this.partialLimit() ? this.handOn() : [];
     return isFull && this.canDivide() ? this.spill() : [];
   }
 
@@ -110,6 +113,12 @@ export class HashAggregate implements Terminal {
     if (this.spec.keys.length > 0) return;
     table.reserve(1);
     table.counter[0] = 1;
+  }
+
+  private handOn(): Iterable<Batch> {
+    const { count, isUnsearched } = this.grouping.table;
+    this.pause?.review(count, !isUnsearched);
+    return this.finish();
   }
 
   private partialLimit(): number {

@@ -1,9 +1,9 @@
 import { narrowed } from "../../../data/arrays.js";
-import type { BytesColumn, Column, DictionaryColumn, Validity } from "../../../data/batch.js";
+import type { BytesColumn, Column, DictionaryColumn, NumberArray, Validity } from "../../../data/batch.js";
 import { DictionaryMerger } from "../../../data/dictionaries.js";
 import { spanOperand } from "../../../expr/code/column-operand.js";
 import type { FunctionWriter } from "../../../expr/code/function-writer.js";
-import { asKey, equalKeys } from "../../../expr/code/key-code.js";
+import { asKey, equalKeys, viewOfSpan } from "../../../expr/code/key-code.js";
 import { NEVER, type Operand } from "../../../expr/code/operand.js";
 import { writeAppend } from "../../codegen/emit.js";
 import type { KeyStore } from "./group-keys.js";
@@ -36,6 +36,13 @@ export class TextKeys implements KeyStore {
       start: `${entries}.offsets[${entry}]`,
       end: `${entries}.offsets[${entry} + 1]`,
     };
+    const view = viewOfSpan(writer, key);
+    if (view !== undefined) {
+      const { start, end } = key.span!;
+      const sameLength = `${end} - ${start} === ${span.end} - ${span.start}`;
+      const same = `${sameLength} && sameBytes(${view}, ${start}, ${entries}.view, ${span.start}, ${end} - ${start})`;
+      return `(${entry} === ${NULL_ENTRY} ? ${key.isNull} : !${key.isNull} && ${same})`;
+    }
     const equal = equalKeys(asKey(writer, key), spanOperand(key.type, `(${entry} === ${NULL_ENTRY})`, span));
     const shared = this.sharedEntry(writer, key);
     return shared === undefined ? equal : `((!${key.isNull} && ${entry} === ${shared}) || ${equal})`;
@@ -45,13 +52,15 @@ export class TextKeys implements KeyStore {
     const cell = this.table.cellCode(writer, group, this.cell);
     const shared = this.sharedEntry(writer, key);
     writer.block(`if (${key.isNull}) ${cell} = ${NULL_ENTRY}; else`, () => {
-      writer.line(`${cell} = ${shared ?? `${writer.bind(this.merger.entries, "entries")}.length`};`);
-      if (shared === undefined) writeAppend(writer, this.merger.entries, { ...key, isNull: NEVER });
+      const [entries, view] = [writer.bind(this.merger.entries, "entries"), viewOfSpan(writer, key)];
+      writer.line(`${cell} = ${shared ?? `${entries}.length`};`);
+      if (view !== undefined) writer.line(`${entries}.appendViewed(${view}, ${key.span!.start}, ${key.span!.end});`);
+      else if (shared === undefined) writeAppend(writer, this.merger.entries, { ...key, isNull: NEVER });
     });
   }
 
   take(): Column {
-    const positions = this.table.cellsAt(this.cell);
+    const positions = this.table.wholeNumbersAt(this.cell).values;
     const validity = positions.includes(NULL_ENTRY) ? takeNulls(positions) : null;
     const isOneEach = validity === null && this.merger.isEmpty;
     // A dictionary needs an entry even if every key is NULL.
@@ -68,7 +77,7 @@ export class TextKeys implements KeyStore {
 }
 
 /** Says which positions are not NULL, and makes the others point at some entry. */
-function takeNulls(positions: Float64Array): Validity {
+function takeNulls(positions: NumberArray): Validity {
   const validity = new Uint8Array((positions.length + 7) >> 3);
   for (let group = 0; group < positions.length; group++) {
     if (positions[group] === NULL_ENTRY) positions[group] = 0;
