@@ -33,7 +33,7 @@ export function keepMembers(
   else keepMembersOf<f64>(bitmap, words, values, min, set, size);
 }
 
-/** Keeps the rows for which bit `(value * factor) >>> shift` of `set` is 1. */
+/** Keeps the rows for which bit `(value * factor) >>> shift` of `set` is 1, and the one in its byte that the next 3 bits name. */
 export function keepHashed(
   bitmap: usize,
   words: i32,
@@ -115,11 +115,20 @@ function keepMembersOf<T>(bitmap: usize, words: i32, values: usize, min: i32, se
 function keepHashedOf<T>(bitmap: usize, words: i32, values: usize, factor: i32, set: usize, shift: i32): void {
   const factors = i32x4.splat(factor);
   for (const end = bitmap + 4 * words; bitmap < end; bitmap += 2, values += 16 * sizeof<T>()) {
-    const a = i32x4.shr_u(i32x4.mul(quarter<T>(values, 0), factors), shift);
-    const b = i32x4.shr_u(i32x4.mul(quarter<T>(values, 1), factors), shift);
-    const c = i32x4.shr_u(i32x4.mul(quarter<T>(values, 2), factors), shift);
-    const d = i32x4.shr_u(i32x4.mul(quarter<T>(values, 3), factors), shift);
-    store<u16>(bitmap, load<u16>(bitmap) & bitsAt(set, a, b, c, d));
+    const a = i32x4.shr_u(i32x4.mul(quarter<T>(values, 0), factors), shift - 3);
+    const b = i32x4.shr_u(i32x4.mul(quarter<T>(values, 1), factors), shift - 3);
+    const c = i32x4.shr_u(i32x4.mul(quarter<T>(values, 2), factors), shift - 3);
+    const d = i32x4.shr_u(i32x4.mul(quarter<T>(values, 3), factors), shift - 3);
+    const bytes = i32x4(
+      fourBytesAt(set, i32x4.shr_u(a, 6)),
+      fourBytesAt(set, i32x4.shr_u(b, 6)),
+      fourBytesAt(set, i32x4.shr_u(c, 6)),
+      fourBytesAt(set, i32x4.shr_u(d, 6)),
+    );
+    const sixBits = i32x4.splat(63);
+    const pairs = narrow(v128.and(a, sixBits), v128.and(b, sixBits), v128.and(c, sixBits), v128.and(d, sixBits));
+    const masks = v128.or(masksOf(i8x16.shr_u(pairs, 3)), masksOf(v128.and(pairs, i8x16.splat(7))));
+    store<u16>(bitmap, load<u16>(bitmap) & holding(bytes, masks));
   }
 }
 
@@ -128,7 +137,15 @@ function bitsAt(set: usize, a: v128, b: v128, c: v128, d: v128): i32 {
   const bytes = bytesAt(set, i32x4.shr_u(a, 3), i32x4.shr_u(b, 3), i32x4.shr_u(c, 3), i32x4.shr_u(d, 3));
   const sevens = i32x4.splat(7);
   const bits = narrow(v128.and(a, sevens), v128.and(b, sevens), v128.and(c, sevens), v128.and(d, sevens));
-  const masks = i8x16.swizzle(i8x16(1, 2, 4, 8, 16, 32, 64, -128, 0, 0, 0, 0, 0, 0, 0, 0), bits);
+  return holding(bytes, masksOf(bits));
+}
+
+function masksOf(bits: v128): v128 {
+  return i8x16.swizzle(i8x16(1, 2, 4, 8, 16, 32, 64, -128, 0, 0, 0, 0, 0, 0, 0, 0), bits);
+}
+
+/** A bit for each byte that has all the bits of its mask. */
+function holding(bytes: v128, masks: v128): i32 {
   return i8x16.bitmask(i8x16.eq(v128.and(bytes, masks), masks));
 }
 

@@ -1,4 +1,4 @@
-import { isValid, type NumberArray, type Validity } from "./batch.js";
+import type { NumberArray } from "./batch.js";
 
 export type TypedArray = NumberArray | BigInt64Array;
 
@@ -46,16 +46,4 @@ function bitsOfFloats(values: Float32Array | Float64Array): number {
     bits |= value ^ ((value >> 31) >>> 1);
   }
   return bits;
-}
-
-export function least(values: NumberArray, validity: Validity): number {
-  let min = Infinity;
-  for (let row = 0; row < values.length; row++) if (values[row] < min && isValid(validity, row)) min = values[row];
-  return min;
-}
-
-export function greatest(values: NumberArray, validity: Validity): number {
-  let max = -Infinity;
-  for (let row = 0; row < values.length; row++) if (values[row] > max && isValid(validity, row)) max = values[row];
-  return max;
 }

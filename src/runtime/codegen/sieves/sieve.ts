@@ -23,7 +23,7 @@ export type IntegerTest =
   | { readonly kind: "less"; readonly inverted: boolean }
   /** Bit `value - min` is set. */
   | { readonly kind: "members"; readonly min: number; readonly bits: Int32Array }
-  /** Bit `mix(0, value | 0) >>> shift` is set. */
+  /** The value passes this `KeyFilter`. */
   | { readonly kind: "hashed"; readonly shift: number; readonly bits: Int32Array };
 
 /** Clears, in a bitmap of the rows from `base` on, the bits of those that fail. */

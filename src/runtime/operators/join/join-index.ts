@@ -1,4 +1,3 @@
-import { greatest, least } from "../../../data/arrays.js";
 import { type Column, isValid, type NumberArray, type Validity } from "../../../data/batch.js";
 import { countBits } from "../../../data/bits.js";
 import { hashRows } from "../../../data/hash.js";
@@ -21,7 +20,7 @@ interface Chains {
  */
 interface RangeIndex extends KeyBitmap {
   readonly kind: "range";
-  /** With these, a key's bucket is the number of bits set before its own. Without, it is `key - min`. */
+  /** With these, a key's bucket is its word's entry plus the bits set before its own there. Without, it is `key - min`. */
   readonly bitsBeforeWord: Int32Array | null;
 }
 
@@ -100,16 +99,21 @@ function indexRange(keys: readonly BuildKey[], key: number, rows: number, findsR
   if (column.encoding !== "number" || storageOf(type) !== "exact") return undefined;
   if (nullsEqual && column.validity !== null) return undefined;
   const { values, validity } = column;
-  const inOrder = keys.every((each) => each.column.validity === null) && isAscending(values);
-  const [min, max] = inOrder ? [values[0], values[rows - 1]] : [least(values, validity), greatest(values, validity)];
+  const step = keys.every((each) => each.column.validity === null) ? leastStep(values) : -1;
+  const [min, max] = step >= 0 ? [values[0], values[rows - 1]] : boundsOf(values, validity);
   const range = max - min + 1;
   if (range < 1 || range >= 2 ** 31 || range > Math.max(SMALL_RANGE, MAX_BITS_PER_ROW * rows)) return undefined;
 
-  if (inOrder && findsRows && range > 2 * rows) {
+  if (step >= 0 && findsRows && range > 2 * rows) {
     const [bits, bitsBeforeWord] = [new Int32Array((range + 31) >>> 5), new Int32Array((range + 31) >>> 5)];
-    fillSortedIndex(values, min, bits, bitsBeforeWord);
-    const chains = { heads: new Int32Array(0), next: new Int32Array(rows).fill(-1), longestChain: 1 };
-    return { kind: "sorted", key, min, max, bits, bitsBeforeWord, ...chains };
+    const [bitmap, next] = [{ key, min, max, bits, bitsBeforeWord }, new Int32Array(rows)];
+    if (step > 0) {
+      fillSortedIndex(values, min, bits, bitsBeforeWord);
+      return { kind: "sorted", ...bitmap, heads: new Int32Array(0), next: next.fill(-1), longestChain: 1 };
+    }
+    const heads = new Int32Array(rows);
+    const longestChain = fillRuns(values, min, bits, bitsBeforeWord, heads, next);
+    return { kind: "range", ...bitmap, heads, next, longestChain };
   }
   const offsets = offsetsFrom(min, values);
   dropNullKeys(offsets, keys);
@@ -136,9 +140,25 @@ function link(buckets: Int32Array, bucketCount: number): Chains {
 // Each loop below has a function to itself. V8 optimises a long loop while it runs, and gives the optimised code up on
 // reaching whatever follows the loop, on every call.
 
-function isAscending(values: NumberArray): boolean {
-  for (let row = 1; row < values.length; row++) if (values[row - 1] >= values[row]) return false;
-  return true;
+/** 1 if the values ascend, 0 if they ascend or repeat, and otherwise -1. */
+function leastStep(values: NumberArray): number {
+  let step = 1;
+  for (let row = 1; row < values.length; row++) {
+    if (values[row - 1] > values[row]) return -1;
+    if (step > 0 && values[row - 1] === values[row]) step = 0;
+  }
+  return step;
+}
+
+function boundsOf(values: NumberArray, validity: Validity): Float64Array {
+  const bounds = Float64Array.of(Infinity, -Infinity);
+  for (let row = 0; row < values.length; row++) {
+    if (validity !== null && !isValid(validity, row)) continue;
+    const value = values[row];
+    if (value < bounds[0]) bounds[0] = value;
+    if (value > bounds[1]) bounds[1] = value;
+  }
+  return bounds;
 }
 
 function fillSortedIndex(values: NumberArray, min: number, bits: Int32Array, bitsBeforeWord: Int32Array): void {
@@ -147,6 +167,31 @@ function fillSortedIndex(values: NumberArray, min: number, bits: Int32Array, bit
     bits[offset >> 5] |= 1 << offset;
     bitsBeforeWord[offset >> 5] = row;
   }
+}
+
+/** Where equal keys lie together and in order, one pass without branches links them. Returns the longest run's length. */
+function fillRuns(
+  values: NumberArray,
+  min: number,
+  bits: Int32Array,
+  bitsBeforeWord: Int32Array,
+  heads: Int32Array,
+  next: Int32Array,
+): number {
+  let longest = 0;
+  for (let row = values.length - 1, bucket = values.length, later = 2 ** 31 - 1, length = 0; row >= 0; row--) {
+    const offset = (values[row] - min) | 0;
+    const endsRun = (offset - later) >>> 31;
+    later = offset;
+    bucket -= endsRun;
+    bits[offset >> 5] |= 1 << offset;
+    bitsBeforeWord[offset >> 5] = bucket;
+    heads[bucket] = row;
+    next[row] = (row + 1) | (0 - endsRun);
+    length = (length & (endsRun - 1)) + 1;
+    if (length > longest) longest = length;
+  }
+  return longest;
 }
 
 function offsetsFrom(min: number, values: NumberArray): Int32Array {

@@ -7,7 +7,10 @@ import type { ColumnRef } from "../../../expr/expr.js";
 import type { Sieve } from "../../codegen/sieves/sieve.js";
 import type { BuildKey } from "./join-index.js";
 
-/** A Bloom filter with one hash, over an integer key whose values lie too far apart for a bit each. */
+/**
+ * A Bloom filter over an integer key whose values lie too far apart for a bit each. A key sets bit `hash >>> shift`, and
+ * the bit of the same byte that the hash's next three bits name, so one read tests both.
+ */
 export interface KeyFilter {
   /** Which of the join's keys it is for. */
   readonly key: number;
@@ -15,7 +18,7 @@ export interface KeyFilter {
   readonly bits: Int32Array;
 }
 
-/** At most one absent key in so many passes. */
+/** At most one absent key in thirty then passes. */
 const BITS_PER_ROW = 16;
 const MIN_BITS = 2 ** 17;
 const MAX_FILTERS = 2;
@@ -38,8 +41,9 @@ export function keyFilterSieve({ shift, bits }: KeyFilter, probe: ColumnRef): Si
     write({ writer, compiler, skip }) {
       const key = compiler.compile(probe);
       if (key.isNull !== NEVER) writer.line(`if (${key.isNull}) ${skip}`);
-      const bit = writer.constant(`mix(0, ${key.value} | 0) >>> ${writer.bind(shift, "shift")}`, "bit");
-      return `((${writer.bind(bits, "bits")}[${bit} >> 5] >> ${bit}) & 1)`;
+      const hash = writer.constant(`mix(0, ${key.value} | 0) >>> ${writer.bind(shift - 3, "shift")}`, "hash");
+      const word = writer.constant(`${writer.bind(bits, "bits")}[${hash} >> 8]`, "word");
+      return `((${word} >> (${hash} >> 3)) & (${word} >> (((${hash} >> 3) & 24) | (${hash} & 7))) & 1)`;
     },
   };
 }
@@ -47,8 +51,8 @@ export function keyFilterSieve({ shift, bits }: KeyFilter, probe: ColumnRef): Si
 function hashedBits(values: NumberArray, shift: number): Int32Array {
   const bits = new Int32Array(2 ** (27 - shift));
   for (let row = 0; row < values.length; row++) {
-    const bit = mix(0, values[row] | 0) >>> shift;
-    bits[bit >> 5] |= 1 << bit;
+    const hash = mix(0, values[row] | 0) >>> (shift - 3);
+    bits[hash >> 8] |= (1 << (hash >> 3)) | (1 << (((hash >> 3) & 24) | (hash & 7)));
   }
   return bits;
 }
