@@ -16,6 +16,8 @@ export class Binding {
   expressionParts = 0;
   /** How many of the query blocks that are being bound have hints for their placement. */
   placedBlocks = 0;
+  /** In lower case, wherever they are in sight. Most names of tables are not among them, and so need no search. */
+  readonly commonTableNames = new Set<string>();
   readonly usedCommonTables = new Set<CommonTable>();
   /** Those that are called, by the names that their calls have. */
   readonly userFunctions = new Map<string, UserFunction>();

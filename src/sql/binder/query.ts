@@ -68,6 +68,7 @@ function bindWith(node: Query, outside: Environment): Result {
   for (const definition of node.with) {
     const commonTable = { definition, environment };
     tables.push(commonTable);
+    outside.binding.commonTableNames.add(definition.name.text.toLowerCase());
     environment = { ...environment, commonTable };
   }
   const result = limited(bindSorted(node, environment), node, environment);

@@ -59,12 +59,8 @@ function relationOf({ plan, output }: Result, table: readonly string[]): Relatio
 /** The latest first. */
 /** An exact match, among these or in the catalog, beats one in another letter case. */
 function findCommonTable(name: Name, environment: Environment): VisibleCommonTable | undefined {
-  if (environment.commonTable === null) return undefined;
-  for (
-    let table: VisibleCommonTable | null = environment.commonTable;
-    table !== null;
-    table = table.environment.commonTable
-  ) {
+  if (!environment.binding.commonTableNames.has(name.text.toLowerCase())) return undefined;
+  for (let table = environment.commonTable; table !== null; table = table.environment.commonTable) {
     if (table.definition.name.text === name.text) return table;
   }
   if (environment.binding.options.catalog.find([name], environment.database)?.name === name.text) return undefined;
