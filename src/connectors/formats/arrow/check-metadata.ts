@@ -9,6 +9,7 @@ export const DICTIONARY_BATCH = { data: 1 };
 const SCHEMA = { fields: 1, metadata: 2 };
 const FIELD = { name: 0, typeId: 2, type: 3, dictionary: 4, children: 5, metadata: 6 };
 const RECORD_BATCH = { length: 0, nodes: 1, buffers: 2, compression: 3, variadicCounts: 4 };
+const LAST_TYPE_ID = 26;
 /** The size of an item in the second field of a type that has a vector there: a time zone, or a union's ids. */
 const TYPE_VECTORS = new Map([
   [10, 1],
@@ -103,6 +104,7 @@ function checkField(field: CheckedTable, depth: number): number {
   if (depth > 2 * MAX_NESTING) throw new LimitError(`its types are nested deeper than the limit of ${MAX_NESTING}.`);
   field.vector(FIELD.name, 1);
   checkKeyValues(field, FIELD.metadata);
+  if (field.byte(FIELD.typeId) > LAST_TYPE_ID) throw new RangeError("a column is of an unknown type");
   const itemBytes = TYPE_VECTORS.get(field.byte(FIELD.typeId));
   if (itemBytes !== undefined) field.table(FIELD.type).vector(1, itemBytes);
   const below = field.tables(FIELD.children).reduce((total, child) => total + checkField(child, depth + 1), 0);
