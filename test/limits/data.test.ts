@@ -191,6 +191,11 @@ describe("Arrow", () => {
     );
   });
 
+  test("a type that Arrow does not have is called unknown", async () => {
+    const at = stream.indexOf(2, 8);
+    await expect(readFile("arrow", fileOf(stream.with(at, 255)), N)).rejects.toThrow("of an unknown type");
+  });
+
   test("a second schema is not read as if it were the first", async () => {
     const floats = arrow.tableToIPC(arrow.tableFromArrays({ a: Float32Array.of(0.5) }), "stream");
     const joined = fileOf(Buffer.concat([stream.subarray(0, -8), floats]));
