@@ -1,9 +1,9 @@
 // Measures one engine. It has a process to itself, so that its memory and threads are not mixed with another's.
-import { readFile } from "node:fs/promises";
 import { messageOf } from "../src/common/errors.js";
 import type { Answer } from "./answers.js";
 import type { EngineSetup } from "./engine.js";
 import { median } from "./figures.js";
+import { peakBytes } from "./peak-memory.js";
 
 export interface Assignment extends EngineSetup {
   readonly engine: "Weir" | "DuckDB" | "Flink";
@@ -59,12 +59,6 @@ async function measureAll(assignment: Assignment): Promise<Measurements> {
     error === undefined ? { firstMs: times[0], medianMs: median(times.slice(warmUps)), answer: answer! } : { error },
   );
   return { loadMs, queries, peakBytes: await peakBytes() };
-}
-
-/** On Linux, `maxRSS` starts from the parent's. */
-async function peakBytes(): Promise<number> {
-  const status = await readFile("/proc/self/status", "utf8").catch(() => "");
-  return 1024 * Number(/VmHWM:\s*(\d+)/.exec(status)?.[1] ?? process.resourceUsage().maxRSS);
 }
 
 const measurements = await measureAll(JSON.parse(process.argv[2]) as Assignment);

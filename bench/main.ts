@@ -11,10 +11,12 @@ import { addCheckpoints } from "./streams/checkpoints.js";
 import { addKafkaLatency } from "./streams/kafka-latency.js";
 import { addKafkaWindow } from "./streams/kafka-window.js";
 import { addTpch } from "./tpch.js";
+import { addTpchMemory } from "./tpch-memory.js";
 
 const program = new Command("npm run bench --");
 
 addTpch(program);
+addTpchMemory(program);
 addStartup(program);
 addGrowth(program);
 addNexmark(program);
