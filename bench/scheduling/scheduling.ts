@@ -9,7 +9,7 @@ import { isStreamGraph, type StreamJobGraph } from "../../src/planner/job-graph.
 import { CheckpointStore } from "../../src/runtime/checkpoint/checkpoint-store.js";
 import type { RunningJob, RunningStream } from "../../src/runtime/cluster/cluster.js";
 import type { JobManager } from "../../src/runtime/cluster/job-manager.js";
-import { collectGarbage } from "../../src/runtime/tasks/collect-garbage.js";
+import { collectGarbage } from "../../src/common/collect-garbage.js";
 import { InstantCluster } from "./instant-cluster.js";
 import { type Shape, SHAPES } from "./shapes.js";
 

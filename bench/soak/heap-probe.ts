@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { threadId } from "node:worker_threads";
-import { collectGarbage } from "../../src/runtime/tasks/collect-garbage.js";
+import { collectGarbage } from "../../src/common/collect-garbage.js";
 import { PROBE_FOLDER_VARIABLE, PROBE_MS } from "./usage.js";
 
 const path = join(process.env[PROBE_FOLDER_VARIABLE]!, `${process.pid}-${threadId}`);

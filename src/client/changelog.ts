@@ -2,6 +2,7 @@ import { assert } from "../common/assert.js";
 import { type Batch, BATCH_ROWS } from "../data/batch.js";
 import { batchOf } from "../data/builders.js";
 import { compareValues } from "../data/compare.js";
+import { ensureHeapRoom } from "../data/heap.js";
 import { readRows } from "../data/read.js";
 import { INSERT, isRetraction, type RowKind } from "../data/row-kind.js";
 import { type SqlType, TINYINT } from "../data/types.js";
@@ -20,6 +21,12 @@ export function changesOf(batch: Batch, { columns, stream }: ResultSet): RowChan
   return readRows(batch, [...types, TINYINT]).map((values) => ({ kind: values.pop() as RowKind, values }));
 }
 
+/** A smaller table is not what fills the calling program's heap. */
+const MIN_CHECKED_ROWS = 1024;
+const FINAL_TABLE_ADVICE =
+  "The final table of a stream that updates its rows is kept there. Read the changes as they come, with `stream` or " +
+  "--format jsonl, or run the query as a batch.";
+
 /** The table that a changelog has built so far. */
 export class FoldedTable {
   private readonly entries = new Map<string, { readonly values: Value[]; count: number }>();
@@ -35,6 +42,7 @@ export class FoldedTable {
       if (entry.count === 0) this.entries.delete(key);
       else this.entries.set(key, entry);
     }
+    if (this.entries.size >= MIN_CHECKED_ROWS) ensureHeapRoom(FINAL_TABLE_ADVICE);
   }
 
   /** As the query sorts them, and otherwise in the order in which they last changed. */

@@ -3,6 +3,7 @@ import { CancelledError, SqlError } from "../common/errors.js";
 import { didYouMean } from "../common/nearest.js";
 import { escapeControlsInLines } from "../common/printable.js";
 import type { Batch } from "../data/batch.js";
+import { ensureHeapRoom } from "../data/heap.js";
 import { ROW_KIND_NAMES } from "../data/row-kind.js";
 import type { Row } from "../data/row.js";
 import { toRowValue } from "../data/to-row-value.js";
@@ -13,6 +14,10 @@ import { changesOf, finalTable } from "./changelog.js";
 import { type Parameter, parameterLiterals } from "./js-values.js";
 import { type ResultSet, resultOfRows } from "./outcome.js";
 import { openTarget } from "./open-target.js";
+
+const ROWS_BETWEEN_CHECKS = 1024;
+const ROWS_ADVICE =
+  "`rows` keeps every row there as an object. `stream` gives them one by one, and `query` keeps them in Arrow buffers.";
 
 export interface ConnectOptions {
   /** A job manager's address, or `flink+` and that of a Flink SQL Gateway. Without it, jobs run in this process. */
@@ -133,7 +138,9 @@ export async function connect(given: ConnectOptions = {}): Promise<Connection> {
     async rows(sql, options) {
       const checked = statementOptions(options);
       const rows: Row[] = [];
-      for await (const { row } of toChanges(await finalResult(sql, checked, "rows"), checked.signal)) rows.push(row);
+      for await (const { row } of toChanges(await finalResult(sql, checked, "rows"), checked.signal)) {
+        if (rows.push(row) % ROWS_BETWEEN_CHECKS === 0) ensureHeapRoom(ROWS_ADVICE);
+      }
       return rows;
     },
     async *stream(sql, options) {

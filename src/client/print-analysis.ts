@@ -1,3 +1,4 @@
+import { formatSize } from "../common/format-size.js";
 import type { ColumnNamer } from "../expr/print.js";
 import { printEdge, printSections, printVertex } from "../planner/explain.js";
 import { type AnyJobGraph, type AnyVertex, isStreamGraph, isStreamVertex } from "../planner/job-graph.js";
@@ -78,8 +79,8 @@ function printTasks(vertex: AnyVertex, tasks: readonly Measured[], steps: readon
     const ms = all.reduce((total, each) => total + (each.ms ?? 0), 0);
     const bytes = all.reduce((most, { peakBytes = 0 }) => Math.max(most, peakBytes), 0);
     const spilled = all.reduce((total, { spilledBytes = 0 }) => total + spilledBytes, 0);
-    const text = spilled > 0 ? `${step} (spilled ${size(spilled)})` : step;
-    return line([rows, isTimed ? duration(ms) : "", bytes > 0 ? size(bytes) : ""], text);
+    const text = spilled > 0 ? `${step} (spilled ${formatSize(spilled)})` : step;
+    return line([rows, isTimed ? duration(ms) : "", bytes > 0 ? formatSize(bytes) : ""], text);
   });
   return [`  Vertex ${vertex.id}, ${counted(tasks.length, "task")}`, ...lines];
 }
@@ -90,9 +91,4 @@ function line(cells: readonly string[], step: string): string {
 
 function duration(ms: number): string {
   return ms < 10_000 ? `${ms.toFixed(1)} ms` : `${(ms / 1000).toFixed(1)} s`;
-}
-
-function size(bytes: number): string {
-  const power = Math.min(3, Math.floor(Math.log2(bytes) / 10));
-  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${["kB", "MB", "GB"][power - 1]}`;
 }

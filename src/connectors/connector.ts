@@ -121,5 +121,7 @@ export interface SlotContext extends FunctionContext {
   readonly subtask: number;
   readonly parallelism: number;
   readonly attempt: number;
+  /** For a batch's sink to count what it keeps until the commit. */
+  readonly memory?: Lease;
   handle(name: string): unknown;
 }

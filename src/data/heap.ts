@@ -1,4 +1,7 @@
 import { getHeapStatistics } from "node:v8";
+import { collectGarbage } from "../common/collect-garbage.js";
+import { formatSize } from "../common/format-size.js";
+import { MemoryError } from "./memory.js";
 import type { Value } from "./value.js";
 
 /** What a value costs as an item of an array, an entry of a map, or a piece of a string that is being joined. */
@@ -20,4 +23,30 @@ const YOUNG_GENERATION_BYTES = 48 * 2 ** 20;
 export function heapUse(): { readonly usedBytes: number; readonly limitBytes: number } {
   const { used_heap_size: usedBytes, heap_size_limit: limit } = getHeapStatistics();
   return { usedBytes, limitBytes: Math.max(limit - YOUNG_GENERATION_BYTES, limit / 4) };
+}
+
+export class HeapError extends MemoryError {}
+
+const FULL_SHARE = 0.7;
+/** For one large array or map, which needs its old and its new storage at once when it grows. */
+export const FULL_SHARE_OF_ONE_VALUE = 1 / 3;
+/** Room for garbage, which keeps collections apart. */
+const GARBAGE_SHARE = 0.1;
+
+/**
+ * For code that keeps more and more on the heap to call between its steps. V8 may end the whole process at its limit,
+ * so this throws before. `advice` is whole sentences.
+ */
+export function ensureHeapRoom(advice: string, fullShare = FULL_SHARE): void {
+  const before = heapUse();
+  if (before.usedBytes <= (fullShare + GARBAGE_SHARE) * before.limitBytes) return;
+  collectGarbage();
+  const { usedBytes, limitBytes } = heapUse();
+  if (usedBytes <= fullShare * limitBytes) return;
+  const use = `${formatSize(usedBytes)} of ${formatSize(limitBytes)}`;
+  throw new HeapError(heapMessage(`has too little room left (${use} are in use)`, advice));
+}
+
+export function heapMessage(state: string, advice: string): string {
+  return `The JavaScript heap ${state}. ${advice} Node's --max-old-space-size sets the heap's size.`;
 }

@@ -1,3 +1,4 @@
+import { JobError } from "../common/errors.js";
 import { classOf, type TypedArray, type TypedArrayClass } from "./arrays.js";
 
 const MAX_THREADS = 4096;
@@ -5,6 +6,9 @@ const MAX_THREADS = 4096;
 /** A stream's state is counted apart from the rest, because it cannot go to disk. */
 const ACCOUNT = { other: 0, state: 1 } as const;
 const ACCOUNTS = 2;
+
+/** Something that cannot go to disk has outgrown its memory. It would again, so the job is not restarted. */
+export class MemoryError extends JobError {}
 
 /**
  * Counts the memory that a process holds in hash tables, buffered rows, stream state and in-memory tables. Each thread

@@ -1,6 +1,7 @@
 import { SqlError } from "../../common/errors.js";
 import type { Json } from "../../common/json.js";
 import type { Batch } from "../../data/batch.js";
+import type { Lease } from "../../data/memory.js";
 import type { SqlType } from "../../data/types.js";
 import { RowBuffer } from "../columns/row-buffer.js";
 import type { Connector, ConnectorTable, PlanningContext, ScanPlan, ScanRequest, SinkWriter } from "../connector.js";
@@ -39,7 +40,7 @@ export const connector: Connector & StreamConnector = {
     });
   },
 
-  write: (types) => Promise.resolve(chunkWriter(types as unknown as SqlType[])),
+  write: (types, { memory }) => Promise.resolve(chunkWriter(types as unknown as SqlType[], memory)),
 
   streamSource: async (table, context) => (await streams()).memorySource(table, memoryTable(table, context)),
   readStream: (spec, context) => ({
@@ -87,11 +88,15 @@ function planScan(chunks: readonly Chunk[], request: ScanRequest): ScanPlan {
   };
 }
 
-function chunkWriter(types: readonly SqlType[]): SinkWriter {
+function chunkWriter(types: readonly SqlType[], memory: Lease | undefined): SinkWriter {
   const buffer = new RowBuffer(types, CHUNK_ROWS);
   let written = EMPTY;
   const pack = (groups: Iterable<Batch>): void => {
-    for (const group of groups) written = append(written, contentsOf(group, types));
+    for (const group of groups) {
+      const contents = contentsOf(group, types);
+      for (const chunk of contents.chunks) memory?.hold(chunk.byteLength);
+      written = append(written, contents);
+    }
   };
   return {
     write: (batch) => pack(buffer.add(batch)),

@@ -4,6 +4,7 @@ import { escapeControlsInLines } from "../../common/printable.js";
 import type { Batch } from "../../data/batch.js";
 import { readRows } from "../../data/read.js";
 import type { SqlType } from "../../data/types.js";
+import { decodeUtf8, encodeUtf8 } from "../../data/utf8.js";
 import { flag, text } from "../../options/kinds.js";
 import { option, unsetOption } from "../../options/option.js";
 import { rowKindsOf } from "../columns/row-kinds.js";
@@ -36,7 +37,8 @@ export const connector: Connector & StreamConnector = {
       connector: "print",
       spec: spec as unknown as Json,
       async commit(prepared) {
-        for (const lines of (prepared as string[][]).flat()) {
+        for (const piece of (prepared as Uint8Array[][]).flat()) {
+          const lines = decodeUtf8(piece, 0, piece.length);
           await new Promise((written) => stream.write(stream.isTTY ? escapeControlsInLines(lines) : lines, written));
         }
       },
@@ -63,10 +65,15 @@ export const connector: Connector & StreamConnector = {
   writeStream: (spec, context) => Promise.resolve(linePrinter(spec as unknown as StreamPrintSpec, context)),
 };
 
+/** Keeps the lines as bytes, which are not on the JavaScript heap. */
 function lineCollector(spec: PrintSpec, context: SlotContext): SinkWriter {
-  const pieces: string[] = [];
+  const pieces: Uint8Array[] = [];
   return {
-    write: (batch) => void pieces.push(linesOf(batch, spec, context)),
+    write(batch) {
+      const piece = encodeUtf8(linesOf(batch, spec, context));
+      context.memory?.hold(piece.length);
+      pieces.push(piece);
+    },
     prepare: () => Promise.resolve(pieces),
     abort: () => undefined,
   };

@@ -1,3 +1,4 @@
+import { DataError } from "../../common/errors.js";
 import { arrayOf, BIGINT, type SqlType, STRING } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import { aggregate } from "../define.js";
@@ -5,11 +6,15 @@ import type { Accumulator, AggregateFunction } from "../definition.js";
 import { anything, optional, text } from "../parameters.js";
 import { type Entry, keyOf } from "../value-map.js";
 
+/** V8 ends the process when an array grows much longer. */
+const MAX_ITEMS = 100_000_000;
+
 class ArrayAgg implements Accumulator {
   private readonly items: Value[] = [];
 
   add(value: Value): void {
-    this.items.push(value);
+    if (this.items.push(value) <= MAX_ITEMS) return;
+    throw new DataError(`ARRAY_AGG cannot collect more than ${MAX_ITEMS.toLocaleString("en-US")} values in one array.`);
   }
 
   result(): Value {

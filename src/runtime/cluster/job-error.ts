@@ -25,18 +25,18 @@ export function errorFor(
     }
     case "failed": {
       const error = reviveError(cause!);
-      if (!isRetryable(cause!)) return error;
+      if (cause!.kind === "sql" || cause!.kind === "data") return error;
       const { task } = outcome.attempt;
       const { name, parallelism } = graph.vertices.find(({ id }) => id === task.vertex)!;
       const sentence = error.message.replace(/\.?$/, ".");
-      return new JobError(
-        `Task '${name}' (${task.subtask + 1}/${parallelism}) failed: ${sentence} The job gave up because ${outcome.reason}.`,
-        { cause: error },
-      );
+      const why = isRetryable(cause!) ? ` The job gave up because ${outcome.reason}.` : "";
+      return new JobError(`Task '${name}' (${task.subtask + 1}/${parallelism}) failed: ${sentence}${why}`, {
+        cause: error,
+      });
     }
   }
 }
 
 export function isRetryable({ kind }: TaskError): boolean {
-  return kind !== "sql" && kind !== "data";
+  return !["sql", "data", "memory", "heap"].includes(kind);
 }

@@ -1,5 +1,6 @@
 import type { Worker } from "node:worker_threads";
 import { messageOf } from "../../common/errors.js";
+import { heapMessage } from "../../data/heap.js";
 import type { MemoryPool } from "../../data/memory.js";
 import type { AttemptId, SlotId } from "../scheduler/events.js";
 import {
@@ -14,7 +15,7 @@ import {
   type TaskError,
   type TaskReport,
 } from "../tasks/protocol.js";
-import { describeError } from "../tasks/task-error.js";
+import { describeError, SLOT_HEAP_ADVICE } from "../tasks/task-error.js";
 import type { TaskManagerReport } from "./protocol.js";
 import { takeSlotThread } from "./slot-threads.js";
 import type { Network } from "./task-manager.js";
@@ -54,7 +55,7 @@ export class SlotWorker {
     this.thread.postMessage(data);
     this.thread.on("message", (report: SlotReport) => this.receive(report));
     this.thread.on("messageerror", (error) => this.terminate(`sent an unreadable message (${error.message})`));
-    this.thread.on("error", (error) => (this.death ??= slotError(`died (${messageOf(error)})`, false, error.stack)));
+    this.thread.on("error", (error) => (this.death ??= causeOfDeath(error)));
     this.exited = new Promise((resolve) => this.thread.once("exit", (code) => resolve(this.bury(code))));
     this.thread.unref();
   }
@@ -123,6 +124,11 @@ export class SlotWorker {
     if (this.death !== null) return;
     if (report.kind === "read-result") return void this.readFor(report.id, report.read);
     if (report.kind === "warm") return this.reportWarm(report.job, report.slot);
+    if (report.kind === "ended" && report.end.kind === "failed" && report.end.error.kind === "heap") {
+      // A user's module may hold on to what filled the heap, which would fail the slot's next job too.
+      this.death = report.end.error;
+      return this.terminate("ran out of heap");
+    }
     if (report.kind !== "ready") return this.forward(report);
     this.isReady = true;
     this.reportRunning();
@@ -158,6 +164,11 @@ export class SlotWorker {
     Atomics.store(this.signals, SIGNAL.cancelled, 0);
     Atomics.store(this.signals, SIGNAL.faultyAttempt, NO_ATTEMPT);
   }
+}
+
+function causeOfDeath(error: NodeJS.ErrnoException): TaskError {
+  if (error.code !== "ERR_WORKER_OUT_OF_MEMORY") return slotError(`died (${messageOf(error)})`, false, error.stack);
+  return { kind: "heap", message: heapMessage("is full", SLOT_HEAP_ADVICE) };
 }
 
 function slotError(reason: string, injected: boolean, stack?: string): TaskError {

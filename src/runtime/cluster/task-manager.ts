@@ -4,7 +4,7 @@ import type { MemoryPool } from "../../data/memory.js";
 import { isStreamGraph } from "../../planner/job-graph.js";
 import { deleteQuietly } from "../exchange/result-directory.js";
 import type { SlotId } from "../scheduler/events.js";
-import { collectGarbage } from "../tasks/collect-garbage.js";
+import { collectGarbage } from "../../common/collect-garbage.js";
 import type { JobDescriptor, ResultAnswer, ResultRead, TaskDescriptor } from "../tasks/protocol.js";
 import { describeError } from "../tasks/task-error.js";
 import { noteBatchJob, noteThreadStart } from "./compiler-pace.js";

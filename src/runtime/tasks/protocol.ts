@@ -115,6 +115,7 @@ export interface TaskOutput {
 export type TaskError = { readonly message: string; readonly stack?: string } & (
   | { readonly kind: "sql" | "data"; readonly position?: Position }
   | { readonly kind: "task" | "slot"; readonly injected: boolean }
+  | { readonly kind: "memory" | "heap" }
   | { readonly kind: "result"; readonly path: string }
 );
 

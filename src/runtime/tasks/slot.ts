@@ -5,7 +5,7 @@ import { MemoryPool } from "../../data/memory.js";
 import { isStreamGraph, isStreamVertex } from "../../planner/job-graph.js";
 import { Switchboard } from "../exchange/switchboard.js";
 import type { AttemptId, SlotId } from "../scheduler/events.js";
-import { collectGarbage } from "./collect-garbage.js";
+import { collectGarbage } from "../../common/collect-garbage.js";
 import { profile, type Profiling } from "./profiling.js";
 import type { Deployment, PlacedTask, SlotReport, SlotRequest, SlotThreadData } from "./protocol.js";
 import { RemoteResults } from "./remote-results.js";

@@ -1,7 +1,8 @@
 import { CancelledError } from "../../common/errors.js";
+import { ensureHeapRoom } from "../../data/heap.js";
 import type { AttemptId } from "../scheduler/events.js";
 import { SIGNAL, type TaskEnd } from "./protocol.js";
-import { describeError, InjectedFault } from "./task-error.js";
+import { describeError, InjectedFault, SLOT_HEAP_ADVICE } from "./task-error.js";
 
 const TIME_SLICE_MS = 4;
 
@@ -47,7 +48,9 @@ export class TaskControl {
   giveWay(): Promise<void> | undefined {
     this.stopIfDue();
     if (Atomics.load(this.signals, SIGNAL.faultyAttempt) === this.attempt) throw new InjectedFault();
-    return this.timeSlice.whenOver();
+    const nextSlice = this.timeSlice.whenOver();
+    if (nextSlice !== undefined) ensureHeapRoom(SLOT_HEAP_ADVICE);
+    return nextSlice;
   }
 
   /** Until the next `wake`, which may be for another reason. */

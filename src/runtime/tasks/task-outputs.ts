@@ -1,6 +1,7 @@
 import { assert } from "../../common/assert.js";
 import type { SinkWriter } from "../../connectors/connector.js";
 import type { Batch } from "../../data/batch.js";
+import type { Lease } from "../../data/memory.js";
 import type { JobEdge } from "../../planner/job-graph.js";
 import type { OutputChannel } from "../exchange/channel.js";
 import { distribute, type Outlets, type Target } from "../exchange/distribute.js";
@@ -44,12 +45,12 @@ export class TaskOutputs {
     return onlyChannels && this.channels.every((channel) => channel.isStopped);
   }
 
-  async open(): Promise<void> {
+  async open(memory: Lease): Promise<void> {
     const { sink } = this.environment.vertex;
     if (sink?.kind !== "table") return;
     const connector = await this.environment.services.loadConnector(sink.connector);
     assert(connector.write !== undefined, "a sink's connector can write");
-    this.table = await connector.write(sink.spec, slotContextOf(this.environment));
+    this.table = await connector.write(sink.spec, { ...slotContextOf(this.environment), memory });
   }
 
   async write(batch: Batch): Promise<void> {

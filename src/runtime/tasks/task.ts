@@ -69,7 +69,7 @@ export class Task {
       spill: this.spill,
       buildFrom: (edge, build, overflow) => this.builds.from(edge, build, overflow),
     });
-    await this.outputs.open();
+    await this.outputs.open(this.memory);
     await this.consume(chain);
     this.input.stop();
     if (!this.outputs.isAbandoned) await this.emit(chain.finish());

@@ -1,6 +1,6 @@
 import type { Batch, Column } from "../../../data/batch.js";
 import { type ColumnBuilder, createBuilder } from "../../../data/builders.js";
-import { heapBytesOf } from "../../../data/heap.js";
+import { ensureHeapRoom, FULL_SHARE_OF_ONE_VALUE, heapBytesOf } from "../../../data/heap.js";
 import { INT, storageOf } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
 import { argumentOf } from "../../../expr/build.js";
@@ -14,6 +14,16 @@ import type { GroupTable } from "./group-table.js";
 /** The functions that keep no more than one row's worth, beside those that pick a value. Any other may keep them all. */
 const OF_FIXED_SIZE = /^(COUNT|SUM0?|AVG|SINGLE_VALUE|(VAR|STDDEV)_(POP|SAMP))$/;
 const OBJECT_BYTES = 96;
+const MIN_CHECKED_BYTES = 2 ** 20;
+
+export function keepsRows(name: string): boolean {
+  return aggregateFunction(name).replaces === undefined && !OF_FIXED_SIZE.test(name);
+}
+
+/** For an accumulator that keeps its rows, which cannot be spilled. */
+export function ensureRoomToKeepRows(name: string, unit: "group" | "frame"): void {
+  ensureHeapRoom(`${name} keeps the values of a ${unit} there, and one ${unit} has too many.`, FULL_SHARE_OF_ONE_VALUE);
+}
 
 /** The state of any function at all, by an accumulator object per group. */
 export class Accumulators {
@@ -31,7 +41,7 @@ export class Accumulators {
   ) {
     const definition = aggregateFunction(call.name);
     this.create = definition.implement({ args: call.args.map(argumentOf), result: call.output.type }, context);
-    this.keepsRows = definition.replaces === undefined && !OF_FIXED_SIZE.test(call.name);
+    this.keepsRows = keepsRows(call.name);
   }
 
   /** A generous estimate of what the objects take. */
@@ -48,6 +58,11 @@ export class Accumulators {
 
   get loggedRows(): number {
     return this.log?.[0].length ?? 0;
+  }
+
+  /** For when spilling cannot make the groups any fewer. */
+  ensureRoom(): void {
+    if (this.keepsRows && this.heapBytes > MIN_CHECKED_BYTES) ensureRoomToKeepRows(this.call.name, "group");
   }
 
   writeUpdate(writer: FunctionWriter, group: string, args: readonly Operand[]): void {

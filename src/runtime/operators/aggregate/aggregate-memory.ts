@@ -43,6 +43,7 @@ export class AggregateMemory {
       bufferBytes += state.logBytes;
       estimate += state.heapBytes;
     }
+    if (entries <= MIN_ROWS) for (const state of accumulators) state.ensureRoom();
     const heapBytes = this.onHeap(estimate);
     const { spill } = this.context;
     const fits = spill?.fits(this.lease, 2 * (tableBytes + bufferBytes) + heapBytes, entries) ?? true;

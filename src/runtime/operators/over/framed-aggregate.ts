@@ -6,6 +6,7 @@ import { argumentOf } from "../../../expr/build.js";
 import type { WindowCall } from "../../../expr/expr.js";
 import type { Accumulator, FunctionContext } from "../../../functions/definition.js";
 import { aggregateFunction } from "../../../functions/registry.js";
+import { ensureRoomToKeepRows, keepsRows } from "../aggregate/accumulators.js";
 import { BLOCK_VALUES, type Partition, type ValueList } from "./partition.js";
 
 /** Functions whose result does not depend on the order of their rows. */
@@ -28,7 +29,10 @@ export function framedAggregate(
   const filter = call.filter && partition.reader(call.filter);
   const counts = (row: number): boolean => filter === null || filter(row) === true;
   const valuesOf = (row: number): never[] => args.map((arg) => arg(row)) as never[];
+  const grows = call.distinct || keepsRows(call.name);
   const add = (accumulator: Accumulator, row: number): void => {
+    // A frame may take in its whole partition without giving the task a turn.
+    if (grows && row % BLOCK_VALUES === BLOCK_VALUES - 1) ensureRoomToKeepRows(call.name, "frame");
     if (counts(row)) accumulator.add(...valuesOf(row));
   };
   const [startOf, endOf] = [partition.edge(call.frame, "start"), partition.edge(call.frame, "end")];

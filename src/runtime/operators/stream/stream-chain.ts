@@ -45,7 +45,7 @@ export async function createStreamChain(
       continue;
     }
     if (spec.inputs.length === 1) await endRun(batchColumnsOf(spec.inputs[0]));
-    const own = contextOfStage(context);
+    const own = contextOfStage({ ...context, memory: context.stateMemory?.(spec.identity.uid) ?? context.memory });
     const create = ({ memory }: ChainContext): StreamOperator =>
       createStatefulOperator(spec, Object.assign(own, { memory }));
     const operator = profiler === undefined ? create(own) : await profiler.measure(own, create);

@@ -1,4 +1,5 @@
 import type { Batch } from "../../../data/batch.js";
+import type { Lease } from "../../../data/memory.js";
 import type { ChainContext, OperatorContext } from "../operator.js";
 
 /** The watermark before any, and the one that ends the input and closes every window. */
@@ -36,7 +37,10 @@ export interface StreamOperatorContext extends Omit<OperatorContext, "nowMs">, S
   readonly watermark: number;
 }
 
-export interface StreamChainContext extends Omit<ChainContext, "nowMs">, StreamServices {}
+export interface StreamChainContext extends Omit<ChainContext, "nowMs">, StreamServices {
+  /** A lease for one operator's state that holds it to the budget. Without it, state is counted on `memory`. */
+  readonly stateMemory?: (uid: string) => Lease;
+}
 
 /** All the operators of a stream vertex, as its task sees them. */
 export interface StreamChain {

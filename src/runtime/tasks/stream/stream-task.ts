@@ -21,6 +21,7 @@ import { openInputChannels, slotContextOf } from "../task-environment.js";
 import { ChannelInput } from "./channel-input.js";
 import { ReaderClock, type Waker, wakers } from "./reader-clock.js";
 import { SourceInput } from "./source-input.js";
+import { StateMemory } from "./state-memory.js";
 import type { InputItem, StreamInput, StreamTaskEnvironment } from "./stream-input.js";
 import { StreamOutputs } from "./stream-outputs.js";
 import type { StreamCommand, TaskStart, TaskTotals } from "./stream-protocol.js";
@@ -43,6 +44,7 @@ export class StreamTask implements Waker {
   private readonly source: SourceInput | null = null;
   private readonly outputs: StreamOutputs;
   private readonly memory: Lease;
+  private readonly state: StateMemory;
   private readonly builds: BuildSides;
   private readonly keyGroups: number;
   private readonly stateWriter: StateWriter;
@@ -81,6 +83,7 @@ export class StreamTask implements Waker {
     }
     this.outputs = new StreamOutputs(environment, this.keyGroups);
     this.memory = environment.memory.lease();
+    this.state = new StateMemory(environment.memory, job.memoryBudgetBytes);
     this.builds = new BuildSides(environment, this.memory, (edge) => task.inputs.find((input) => input.edge === edge)!);
   }
 
@@ -127,6 +130,7 @@ export class StreamTask implements Waker {
     this.reportFigures();
     wakers.delete(this);
     this.memory.release();
+    this.state.lease.release();
     const metrics = {
       recordsIn: this.recordsIn + this.builds.records,
       recordsOut: this.outputs.records,
@@ -134,7 +138,7 @@ export class StreamTask implements Waker {
       backPressuredMs: control.waitedMs.credit,
       persistedBytes: 0,
       spilledBytes: 0,
-      peakMemoryBytes: this.memory.peakBytes + this.builds.keptBytes,
+      peakMemoryBytes: this.memory.peakBytes + this.state.lease.peakBytes + this.builds.keptBytes,
     };
     return { end, metrics };
   }
@@ -181,6 +185,7 @@ export class StreamTask implements Waker {
     return {
       ...context,
       memory: this.memory,
+      stateMemory: (uid) => this.state.leaseFor(uid),
       buildFrom: (edge, build) => this.builds.from(edge, build),
       keyGroups: this.keyGroups,
       nowMs: Date.now,

@@ -1,0 +1,99 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { CLI, Launched, ROOT } from "../support/processes.js";
+import { temporaryDirectory } from "../support/sessions.js";
+
+const SMALL_HEAP = "--max-old-space-size=64";
+
+const numbers = (count) => `
+  CREATE TABLE numbers (n INT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence',
+    'fields.n.start' = '1', 'fields.n.end' = '${count}');
+  CREATE VIEW texts AS SELECT n, LPAD(CAST(n AS STRING), 500, '.') AS s FROM numbers;`;
+
+const FUNCTIONS = `
+  const kept = [];
+  const keep = (n) => kept.push(new Array(100).fill(n));
+  export const leak = { parameters: ["INT"], returns: "INT", evaluate: keep };
+  export const hog = { parameters: ["INT"], returns: "INT", evaluate(n) { for (;;) keep(n); } };`;
+
+/** Runs each step in one process with a heap of 64 MB, where `texts` has 100 MB. Gives their results or errors. */
+async function inSmallHeap(steps: string[]) {
+  const cwd = temporaryDirectory();
+  writeFileSync(join(cwd, "functions.mjs"), FUNCTIONS);
+  writeFileSync(
+    join(cwd, "program.mjs"),
+    `import { connect } from ${JSON.stringify(pathToFileURL(join(ROOT, "dist", "index.js")).href)};
+     const db = await connect({ slots: 1 });
+     await db.execute(${JSON.stringify(numbers(200_000))});
+     const value = async (sql) => String(Object.values((await db.rows(sql))[0])[0]);
+     for (const step of [${steps.map((step) => `async () => ${step}`).join(", ")}]) {
+       console.log(JSON.stringify(await step().catch((error) => error.name + ": " + error.message)));
+     }
+     await db.close();`,
+  );
+  const { code, stdout, stderr } = await new Launched(process.execPath, [SMALL_HEAP, "program.mjs"], { cwd }).finish();
+  expect(code, stderr).toBe(0);
+  return stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+}
+
+const value = (sql) => `value(${JSON.stringify(sql)})`;
+
+test("accumulators that outgrow the heap spill, and one group that does fails its job", async () => {
+  const outcomes = await inSmallHeap([
+    value("SELECT SUM(CARDINALITY(a)) FROM (SELECT ARRAY_AGG(s) AS a FROM texts GROUP BY MOD(n, 1000))"),
+    value("SELECT COUNT(m) FROM (SELECT MAX(s) AS m FROM texts GROUP BY n)"),
+    value("SELECT CHAR_LENGTH(LISTAGG(s)) FROM texts"),
+    value("SELECT COUNT(c) FROM (SELECT COUNT(DISTINCT s) OVER () AS c FROM texts)"),
+    value("SELECT 1"),
+  ]);
+  expect(outcomes).toEqual([
+    "200000",
+    "200000",
+    expect.stringMatching(/^JobError: Task .* heap .* LISTAGG keeps the values of a group .*--max-old-space-size/),
+    expect.stringMatching(/^JobError: Task .* heap .* COUNT keeps the values of a frame/),
+    "1",
+  ]);
+});
+
+test("a function that fills its slot's heap fails its job, and the next job has a new heap", async () => {
+  const outcomes = await inSmallHeap([
+    value("CREATE FUNCTION leak AS 'functions.mjs' LANGUAGE JAVASCRIPT; SELECT MAX(leak(n)) FROM numbers"),
+    value("SELECT leak(1)"),
+    value("CREATE FUNCTION hog AS 'functions.mjs' LANGUAGE JAVASCRIPT; SELECT hog(1)"),
+    value("SELECT leak(1)"),
+  ]);
+  const failure = expect.stringMatching(/^JobError: Task .* The JavaScript heap .* a JavaScript function.* size\.$/);
+  expect(outcomes).toEqual([failure, "1", failure, "1"]);
+});
+
+test("a result that does not fit the caller's heap as objects is refused, and can be had in other ways", async () => {
+  const streaming = "SET 'execution.runtime-mode' = 'streaming';";
+  const outcomes = await inSmallHeap([
+    `db.rows("SELECT * FROM texts")`,
+    `(await db.query("CREATE TABLE kept AS SELECT * FROM texts; SELECT * FROM kept")).numRows`,
+    `db.query("${streaming} SELECT n, MAX(s) FROM texts GROUP BY n")`,
+  ]);
+  expect(outcomes).toEqual([
+    expect.stringMatching(/^JobError: The JavaScript heap .* `stream` gives them one by one/),
+    200_000,
+    expect.stringMatching(/^JobError: The JavaScript heap .* The final table of a stream/),
+  ]);
+});
+
+test.each([
+  ["a result", "SELECT * FROM texts"],
+  [
+    "the print sink",
+    "CREATE TABLE p (n INT, s STRING) WITH ('connector' = 'print'); INSERT INTO p SELECT * FROM texts",
+  ],
+])("the command line writes %s that is larger than its heap", async (_, sql) => {
+  const args = [SMALL_HEAP, CLI, "run", "--format", "csv", "-e", numbers(200_000) + sql];
+  const { code, stdout, stderr } = await new Launched(process.execPath, args).finish();
+  expect(code, stderr).toBe(0);
+  expect(stdout.length).toBeGreaterThan(200_000 * 500);
+});
