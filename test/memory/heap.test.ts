@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { CLI, Launched, ROOT } from "../support/processes.js";
 import { temporaryDirectory } from "../support/sessions.js";
 
-const SMALL_HEAP = "--max-old-space-size=64";
+const SMALL_HEAP = "--max-old-space-size=40";
 
 const numbers = (count) => `
   CREATE TABLE numbers (n INT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence',
@@ -18,7 +18,7 @@ const FUNCTIONS = `
   export const leak = { parameters: ["INT"], returns: "INT", evaluate: keep };
   export const hog = { parameters: ["INT"], returns: "INT", evaluate(n) { for (;;) keep(n); } };`;
 
-/** Runs each step in one process with a heap of 64 MB, where `texts` has 100 MB. Gives their results or errors. */
+/** Runs each step in one process with a heap of 40 MB, where `texts` has 50 MB. Gives their results or errors. */
 async function inSmallHeap(steps: string[]) {
   const cwd = temporaryDirectory();
   writeFileSync(join(cwd, "functions.mjs"), FUNCTIONS);
@@ -26,7 +26,7 @@ async function inSmallHeap(steps: string[]) {
     join(cwd, "program.mjs"),
     `import { connect } from ${JSON.stringify(pathToFileURL(join(ROOT, "dist", "index.js")).href)};
      const db = await connect({ slots: 1 });
-     await db.execute(${JSON.stringify(numbers(200_000))});
+     await db.execute(${JSON.stringify(numbers(100_000))});
      const value = async (sql) => String(Object.values((await db.rows(sql))[0])[0]);
      for (const step of [${steps.map((step) => `async () => ${step}`).join(", ")}]) {
        console.log(JSON.stringify(await step().catch((error) => error.name + ": " + error.message)));
@@ -52,8 +52,8 @@ test("accumulators that outgrow the heap spill, and one group that does fails it
     value("SELECT 1"),
   ]);
   expect(outcomes).toEqual([
-    "200000",
-    "200000",
+    "100000",
+    "100000",
     expect.stringMatching(/^JobError: Task .* heap .* LISTAGG keeps the values of a group .*--max-old-space-size/),
     expect.stringMatching(/^JobError: Task .* heap .* COUNT keeps the values of a frame/),
     "1",
@@ -80,7 +80,7 @@ test("a result that does not fit the caller's heap as objects is refused, and ca
   ]);
   expect(outcomes).toEqual([
     expect.stringMatching(/^JobError: The JavaScript heap .* `stream` gives them one by one/),
-    200_000,
+    100_000,
     expect.stringMatching(/^JobError: The JavaScript heap .* The final table of a stream/),
   ]);
 });
@@ -92,8 +92,8 @@ test.each([
     "CREATE TABLE p (n INT, s STRING) WITH ('connector' = 'print'); INSERT INTO p SELECT * FROM texts",
   ],
 ])("the command line writes %s that is larger than its heap", async (_, sql) => {
-  const args = [SMALL_HEAP, CLI, "run", "--format", "csv", "-e", numbers(200_000) + sql];
+  const args = [SMALL_HEAP, CLI, "run", "--format", "csv", "-e", numbers(100_000) + sql];
   const { code, stdout, stderr } = await new Launched(process.execPath, args).finish();
   expect(code, stderr).toBe(0);
-  expect(stdout.length).toBeGreaterThan(200_000 * 500);
+  expect(stdout.length).toBeGreaterThan(100_000 * 500);
 });

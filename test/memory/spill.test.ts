@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { startCluster } from "../support/cluster.js";
 import { openSession, runSql, temporaryDirectory } from "../support/sessions.js";
 
 const BUDGET = "taskmanager.memory.managed.size";
@@ -158,6 +159,13 @@ test("operators stay within the budget, with a key and a partition that are larg
       1.25 * 2 ** 20,
     );
   }
+});
+
+test("a task manager's budget holds, and a job cannot raise it", async () => {
+  const cluster = await startCluster({ taskManagers: [1], taskManagerSettings: { [BUDGET]: "1 b" } });
+  const session = await cluster.openSession({ [BUDGET]: "1 gb" });
+  const answer = await runSql(session, `${table("a", 10, 1)} SELECT u FROM a ORDER BY u DESC`);
+  expect([answer.rows.join(""), spilledBytes(answer) > 0]).toEqual(["9876543210", true]);
 });
 
 test("spill files go with their job, even if it fails", async () => {
