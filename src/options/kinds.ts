@@ -54,7 +54,7 @@ function quantity(expected: string, units: readonly (readonly [RegExp, number])[
     parse(value) {
       const match = /^(\d+(?:\.\d+)?)\s*(\D*)$/.exec(value.trim().toLowerCase());
       const unit = match && units.find(([spelling]) => spelling.test(match[2]));
-      return unit ? Number(match[1]) * unit[1] : undefined;
+      return unit ? within(Number(match[1]) * unit[1], 0, Number.MAX_VALUE) : undefined;
     },
   };
 }

@@ -116,7 +116,7 @@ test("mutated types, durations and sizes give a value or a clean error", PATIENC
   expectClean(types, [parseTypeText, parseFieldsText]);
   const isAmount = (amount: number | undefined) => expect(amount === undefined || Number.isFinite(amount)).toBe(true);
   expectClean(
-    ["1.5 min", "500ms", "64 kb"],
+    ["1.5 min", "500ms", "64 kb", "9".repeat(400)],
     [durationMs, sizeBytes].map((kind) => (text) => isAmount(kind.parse(text))),
   );
 });
