@@ -18,7 +18,7 @@ export function ownerOf(name: string): ProcessId | undefined {
   return match === null ? undefined : { machine: match[1], pid: Number(match[2]), birth: match[3] };
 }
 
-export function isLeftover(name: string, prefix: string): boolean {
+function isLeftover(name: string, prefix: string): boolean {
   const owner = name.startsWith(prefix) ? ownerOf(name) : undefined;
   return owner !== undefined && fateOf(owner) === "dead";
 }

@@ -198,6 +198,16 @@ describe("an INSERT OVERWRITE that is killed", () => {
   });
 });
 
+test("an INSERT OVERWRITE that is cancelled leaves nothing", async () => {
+  const { session, path } = await filledTable();
+  const before = contentsOf(path);
+  const running = runSql(session, `INSERT OVERWRITE t SELECT n, 1 FROM (${numbersBelow(13)})`);
+  const cancelled = expect(running).rejects.toThrow("cancelled");
+  await expect.poll(() => readdirSync(join(path, hiddenIn(path)[0])), PATIENTLY).not.toEqual([]);
+  await Promise.all([session.close(), cancelled]);
+  expect([contentsOf(path), hiddenIn(path)]).toEqual([before, []]);
+});
+
 describe("the list of renames of another machine", () => {
   /** As if the first of two partitions had been set aside, long ago. */
   async function halfPublished(visible: string) {
@@ -205,12 +215,9 @@ describe("the list of renames of another machine", () => {
     const staging = join(path, ".staging-1-of-elsewhere-1-0");
     mkdirSync(staging);
     for (const name of ["replaced-0", "new"]) writeFileSync(join(staging, name), "7\n");
-    const moves = [
-      { staged: "replaced-0", visible, direction: "out" },
-      { staged: "new", visible: "p=1/new.csv", direction: "in" },
-    ];
+    const fixture = readFileSync(join(import.meta.dirname, "fixtures", "moves-v1"), "utf8");
     const journal = join(staging, "_moves");
-    writeFileSync(journal, JSON.stringify({ version: 1, moves }));
+    writeFileSync(journal, fixture.replace("p=1/old.csv", visible));
     return { session, path, journal, age: () => utimesSync(journal, 0, 0) };
   }
 
