@@ -89,7 +89,7 @@ export class LocalLock implements Lock {
 
   async release(): Promise<void> {
     clearInterval(this.heartbeat);
-    await letGo(() => rm(this.path, { force: true }));
+    await letGo(() => rm(this.path, { force: true }).then(() => this.removeStranded()));
   }
 
   private async removeStranded(): Promise<void> {
