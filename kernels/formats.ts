@@ -2,6 +2,7 @@
  * The hottest loops of the file formats, in AssemblyScript. `Kernels` in src/connectors/formats/kernels describes them
  * to their callers. They allocate nothing, and may read and write up to `SLACK_BYTES` past the end of any region.
  */
+export { areAllSet } from "./formats/bytes";
 export { joinByteArrays, splitByteArrays } from "./formats/byte-arrays";
 export { foldCrc32c } from "./formats/crc32c";
 export { scanCsv } from "./formats/csv";

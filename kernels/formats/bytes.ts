@@ -27,3 +27,11 @@ export function clearBit(bitmap: usize, index: i32): void {
   const at = bitmap + (index >> 3);
   store<u8>(at, byteAt(at) & ~(1 << (index & 7)));
 }
+
+export function areAllSet(bitmap: usize, byteLength: usize): bool {
+  for (let done: usize = 0; done < byteLength; done += 16) {
+    const full: usize = ctz(~i8x16.bitmask(i8x16.eq(v128.load(bitmap + done), i8x16.splat(-1))));
+    if (full < 16) return done + full >= byteLength;
+  }
+  return true;
+}

@@ -1,9 +1,10 @@
 /** Finds the wanted values in lines that each hold one well-formed object. */
-import { ABSENT, ENCODED, KEY_LISTS, PLAIN, SPLIT } from "../../src/connectors/formats/kernels/constants";
+import { ABSENT, KEY_LISTS, PLAIN, SPLIT } from "../../src/connectors/formats/kernels/constants";
 import { CLOSE_BRACE, COLON, COMMA, CR, LF, OPEN_BRACE } from "../../src/connectors/formats/text/characters";
-import { OPEN_BRACKET, QUOTE, ZERO } from "../../src/connectors/formats/text/characters";
+import { QUOTE, ZERO } from "../../src/connectors/formats/text/characters";
 import { byteAt, equalBytes, isDigit } from "./bytes";
-import { MAX_DEPTH, NULL, skipDigits, skipPlainText, skipSeparator, skipSpace, skipValue } from "./json-syntax";
+import { MAX_DEPTH, skipDigits, skipPlainText, skipSeparator, skipSpace, skipValue } from "./json-syntax";
+import { beginTemplate, dropTemplate, endTemplate, kindOf, learnValue, readByTemplate } from "./json-template";
 import { Cell, CELL_BYTES, setCell, stopAt } from "./spans";
 
 /** The known keys of an object. The first key of each of `KEY_LISTS` lists follows. Links count from the plan's start. */
@@ -27,6 +28,10 @@ class Key {
   length: u32;
 }
 
+/** Each line earns one, so where lines are seldom alike, few are tried against a template. */
+const MAX_CREDIT = 64;
+const COST_OF_MISS = 8;
+
 let plan: usize = 0;
 let text: usize = 0;
 
@@ -35,15 +40,30 @@ export function scanJson(root: usize, start: usize, from: u32, to: u32, cells: u
   text = start;
   let at = text + from;
   let rows = 0;
-  for (; rows < room && at < text + to; rows++) {
+  let hasTemplate = false;
+  let credit = MAX_CREDIT;
+  for (; rows < room && at < start + to; rows++) {
     const row = cells + rows * width * CELL_BYTES;
-    for (let column = 0; column < width; column++) changetype<Cell>(row + column * CELL_BYTES).kind = ABSENT;
-    const next = readLine(at, row);
-    if (next == 0) break;
+    let next: usize = 0;
+    if (hasTemplate && credit > 0) {
+      clearRow(row, width);
+      if ((next = readByTemplate(start, at, row)) == 0) credit -= COST_OF_MISS;
+    }
+    if (next == 0) {
+      clearRow(row, width);
+      beginTemplate(at);
+      if ((next = readLine(at, row)) == 0) break;
+      hasTemplate = endTemplate(next);
+    }
+    credit += <i32>(credit < MAX_CREDIT);
     at = next;
   }
   stopAt(at - text);
   return rows;
+}
+
+function clearRow(row: usize, width: i32): void {
+  for (const end = row + width * CELL_BYTES; row < end; row += CELL_BYTES) changetype<Cell>(row).kind = ABSENT;
 }
 
 /** Returns where the next line starts, or 0 for a line that is left to the plain decoder. */
@@ -73,8 +93,12 @@ function readObject(shape: usize, start: usize, row: usize, depth: i32): usize {
     }
     if (known) previous = changetype<usize>(key);
     if ((at = skipSeparator(at, COLON)) == 0) break;
-    at = readValue(known ? key.column : -1, key, at, row, depth);
-    if (at == 0) break;
+    const column = known ? key.column : -1;
+    const value = at;
+    if ((at = readValue(column, key, at, row, depth)) == 0) break;
+    // The fields of a ROW have cells too, which a template would not fill.
+    if (column >= 0 && key.shape != 0) dropTemplate();
+    else learnValue(column, value, at);
     if (byteAt(at) != COMMA && byteAt((at = skipSpace(at))) == CLOSE_BRACE) return at + 1;
   }
   return 0;
@@ -106,8 +130,7 @@ function readValue(column: i32, key: Key, at: usize, row: usize, depth: i32): us
   } else if (first == OPEN_BRACE && column >= 0 && key.shape != 0 && depth < MAX_DEPTH) {
     return keep(row, column, SPLIT, at, readObject(plan + key.shape, at, row, depth + 1));
   }
-  const encoded = first == QUOTE || first == OPEN_BRACE || first == OPEN_BRACKET;
-  return keep(row, column, encoded ? ENCODED : load<u32>(at) == NULL ? ABSENT : PLAIN, at, skipValue(at, depth));
+  return keep(row, column, kindOf(at), at, skipValue(at, depth));
 }
 
 function keep(row: usize, column: i32, kind: i32, start: usize, end: usize): usize {

@@ -2,12 +2,19 @@
 export function packDoubles(values: usize, count: i32): i32 {
   let lows = f64x2.splat(0);
   let highs = lows;
-  for (let row = 0; row < count; row++) {
+  let row = 0;
+  for (; row + 4 <= count; row += 4) {
+    const first = v128.load(values + 8 * row);
+    const second = v128.load(values + 8 * row, 16);
+    lows = f64x2.pmin(lows, f64x2.pmin(first, second));
+    highs = f64x2.pmax(highs, f64x2.pmax(first, second));
+  }
+  for (; row < count; row++) {
     lows = f64x2.pmin(lows, v128.load64_splat(values + 8 * row));
     highs = f64x2.pmax(highs, v128.load64_splat(values + 8 * row));
   }
-  const least = f64x2.extract_lane(lows, 0);
-  const most = f64x2.extract_lane(highs, 0);
+  const least = min(f64x2.extract_lane(lows, 0), f64x2.extract_lane(lows, 1));
+  const most = max(f64x2.extract_lane(highs, 0), f64x2.extract_lane(highs, 1));
   if (least >= 0 && most <= u8.MAX_VALUE) return packAs<u8>(values, count);
   if (least >= i16.MIN_VALUE && most <= i16.MAX_VALUE) return packAs<i16>(values, count);
   return least >= i32.MIN_VALUE && most <= i32.MAX_VALUE ? packAs<i32>(values, count) : 8;

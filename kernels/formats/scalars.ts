@@ -4,7 +4,7 @@ import { AS_TIMESTAMP, PLAIN } from "../../src/connectors/formats/kernels/consta
 import { COLON, LETTER_Z, MINUS, POINT, ZERO } from "../../src/connectors/formats/text/characters";
 import { byteAt, clearBit, copyShort, isDigit } from "./bytes";
 import { daysOf, isValidDate } from "./calendar";
-import { digitsAround, MAX_DIGITS, pairOf, pointIn, powerOfTen, threePairs, twoDigits } from "./digits";
+import { digitsAround, firstDigitsOf, MAX_DIGITS, pairOf, pointIn, powerOfTen, threePairs, twoDigits } from "./digits";
 import { FALS, LETTER_E, TRUE } from "./json-syntax";
 import { Cell } from "./spans";
 
@@ -35,7 +35,9 @@ class Syntax {
 
 /** Stores doubles from `row` on, and returns the first row that it cannot read. */
 export function parseNumbers(cells: Cells, row: i32, syntax: Syntax, values: usize): i32 {
+  const isWhole = syntax.spelling == AS_SCALED && syntax.scale == 0;
   for (; row < cells.rows; row++) {
+    if (isWhole && (row = parseShortIntegers(cells, row, syntax.limit, values)) == cells.rows) break;
     const cell = changetype<Cell>(cells.first + row * cells.stride);
     let value: f64 = 0;
     if (cell.kind == ABSENT || (cell.start == cell.end && syntax.emptyIsNull)) clearBit(cells.validity, row);
@@ -45,8 +47,73 @@ export function parseNumbers(cells: Cells, row: i32, syntax: Syntax, values: usi
       if (!(abs(value) < syntax.limit)) break;
     }
     store<f64>(values + 8 * row, value);
+    if (syntax.spelling == AS_TIMESTAMP && cell.kind == PLAIN) row = parseSameMinute(cells, row, syntax, values);
   }
   return row;
+}
+
+/** Takes cells of one to eight digits, which fit a word. Returns the first row that has another. */
+function parseShortIntegers(cells: Cells, row: i32, limit: f64, values: usize): i32 {
+  const text = cells.text;
+  const rows = cells.rows;
+  const stride = cells.stride;
+  for (let address = cells.first + row * stride; row < rows; row++, address += stride) {
+    const cell = changetype<Cell>(address);
+    const length = cell.end - cell.start;
+    if (cell.kind != PLAIN || length - 1 >= 8) break;
+    const word = load<u64>(text + cell.start);
+    if (<u8>word == ZERO && length > 1) break;
+    const value = firstDigitsOf(word, length);
+    if (value < 0 || <f64>value >= limit) break;
+    store<f64>(values + 8 * row, <f64>value);
+  }
+  return row;
+}
+
+const SECOND_AT = 17;
+const FRACTION_AT = 20;
+
+/**
+ * Events come roughly in order, so the timestamps after the one in `model`, which has been read, mostly differ from it
+ * only in their seconds and fraction. Returns the last row that did.
+ */
+function parseSameMinute(cells: Cells, model: i32, syntax: Syntax, values: usize): i32 {
+  const text = cells.text;
+  const rows = cells.rows;
+  const stride = cells.stride;
+  let address = cells.first + model * stride;
+  const first = text + changetype<Cell>(address).start;
+  const length = changetype<Cell>(address).end - changetype<Cell>(address).start;
+  const zoned = syntax.zoned;
+  const digits = <i32>length - zoned - FRACTION_AT;
+  if (digits < -1 || digits > 8 || model + 1 == rows) return model;
+  const prefix = v128.load(first);
+  const following = changetype<Cell>(address + stride);
+  if (following.kind != PLAIN || v128.any_true(v128.xor(prefix, v128.load(text + following.start)))) return model;
+  const perSecond = powerOfTen(syntax.scale);
+  const perDigit = digits > 0 ? powerOfTen(syntax.scale - digits) : 0;
+  const minute = load<f64>(values + 8 * model) - ticksInMinute(first, digits, perSecond, perDigit);
+  if (!(abs(minute) + 60 * perSecond < syntax.limit)) return model;
+  let row = model + 1;
+  for (; row < rows; row++) {
+    const cell = changetype<Cell>((address += stride));
+    const start = text + cell.start;
+    if (cell.kind != PLAIN || cell.end - cell.start != length) break;
+    if (v128.any_true(v128.xor(prefix, v128.load(start))) || (zoned && byteAt(start + length - 1) != LETTER_Z)) break;
+    const ticks = ticksInMinute(start, digits, perSecond, perDigit);
+    if (ticks < 0) break;
+    store<f64>(values + 8 * row, minute + ticks);
+  }
+  return row - 1;
+}
+
+/** For a timestamp with so many digits after its point, or none. Gives -1 if it is not well-formed there. */
+function ticksInMinute(start: usize, digits: i32, perSecond: f64, perDigit: f64): f64 {
+  const second = twoDigits(start + SECOND_AT);
+  if (byteAt(start + SECOND_AT - 1) != COLON || <u32>second > 59) return -1;
+  if (digits <= 0) return second * perSecond;
+  const fraction = firstDigitsOf(load<u64>(start + FRACTION_AT), digits);
+  return byteAt(start + FRACTION_AT - 1) != POINT || fraction < 0 ? -1 : second * perSecond + fraction * perDigit;
 }
 
 function valueAt(start: usize, end: usize, syntax: Syntax): f64 {

@@ -46,10 +46,9 @@ describe("values", () => {
     [sql.timestampLtz(3), moments],
   ];
 
-  test.each(cases.map(([type, texts]) => ({ name: sql.typeName(type), type, texts })))("$name", ({ type, texts }) => {
+  function agree(type: sql.SqlType, sample: string[]) {
     const rules = { ...quiet, timeSeparators: " ", lossless: false };
     const [fast, plain] = [fastColumnFor(type, rules)!, scalarParser(type, rules)];
-    const sample = fc.sample(damaged(texts, "-+.e 09:/"), { seed: 2, numRuns: 3000 });
     const left = new Set<number>();
     const column = withHeap((heap) => {
       const spans = new Spans(1);
@@ -63,6 +62,29 @@ describe("values", () => {
       sample.map((text, row) => [text, left.has(row) ? (plain(text) ?? null) : plain(text)]),
     );
     expect(sample.length - left.size).toBeGreaterThan(10);
+  }
+
+  const sampleOf = (texts: fc.Arbitrary<string>, numRuns: number) =>
+    fc.sample(damaged(texts, "-+.e 09:/Z"), { seed: 2, numRuns });
+
+  test.each(cases.map(([type, texts]) => ({ name: sql.typeName(type), type, texts })))("$name", ({ type, texts }) => {
+    agree(type, sampleOf(texts, 3000));
+  });
+
+  test.each([0, 3, 6, 9].map(sql.timestamp).concat(sql.timestampLtz(3)))("runs of one minute in %o", (type) => {
+    // In microseconds, the last of these minutes passes 2^53.
+    const sample = ["1969-12-31 23:59", "1970-01-02 08:00", "2255-06-05 23:47"].flatMap((minute) =>
+      [/^:[0-6]\d$/, /^:[0-6]\d\.\d$/, /^:[0-6]\d\.\d{3}$/, /^:[0-6]\d\.\d{6}$/, /^:[0-6]\d\.\d{9}$/].flatMap(
+        (rest) => {
+          const zone = type.kind === "TIMESTAMP_LTZ" ? "Z" : "";
+          return sampleOf(
+            fc.stringMatching(rest).map((text) => minute + text + zone),
+            200,
+          );
+        },
+      ),
+    );
+    agree(type, sample);
   });
 });
 
@@ -145,6 +167,20 @@ describe("records", () => {
     const lines = objectOf({ [long]: anything, point: points, list: fc.constantFrom("[]", "[1, null]") });
     const options = fc.record({ "json.ignore-parse-errors": flag });
     agree(JsonDecoder, fields, options, fc.oneof(lines, damaged(lines, '{}[],:"\\ 0-.eu\n')));
+  });
+
+  test("JSON lines that differ only in their values, or nearly so", () => {
+    const fields = fieldsOf({ n: sql.BIGINT, s: sql.STRING, list: sql.arrayOf(sql.INT), missing: sql.INT });
+    const numbers = fc.constantFrom("0", "5", "-12", "123456789012345678", '"7"', "null", "1e2");
+    const anything = fc.constantFrom('""', '"é"', '"a\\n"', `"${"x".repeat(40)}"`, "true", "null", "12", '{"n":[1]}');
+    const lines = fc
+      .tuple(numbers, anything, anything, fc.constantFrom("[]", "null"), anything)
+      .map(
+        ([n, other, s, list, last]) =>
+          `{"n":${n},"a key of more than sixteen bytes": ${other},"s":${s},"list":${list},"z":${last}}`,
+      );
+    const options = fc.record({ "json.ignore-parse-errors": flag });
+    agree(JsonDecoder, fields, options, fc.oneof(lines, damaged(lines, '{}[],:"\\ 0-.es\n')));
   });
 });
 

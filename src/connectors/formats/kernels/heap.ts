@@ -10,6 +10,12 @@ const USUAL_BYTES = 32 * 2 ** 20;
 const MAX_KEPT_BYTES = 256 * 2 ** 20;
 const MAX_BYTES = 2 ** 31;
 
+/** How much of a text file is read at a time. */
+export const WINDOW_BYTES = 2 ** 20;
+/** A thread that reads more files at once copies the text of the others in. */
+const WINDOWS = 4;
+const WINDOW_STRIDE = WINDOW_BYTES + 2 * SLACK_BYTES;
+
 export interface ArrayClass<T> {
   new (buffer: ArrayBuffer, byteOffset: number, length: number): T;
   readonly BYTES_PER_ELEMENT: number;
@@ -37,9 +43,15 @@ export class Heap {
   readonly doubles: Float64Array;
   /** The first free address. Lowering it frees what lies above. */
   top = FIRST_FREE_ADDRESS;
+  /** Buffers beyond what `allocate` gives out, which keep their contents between loans. A reader takes one and returns it. */
+  readonly windows: Buffer[];
 
-  constructor(byteLength: number) {
-    const { kernels, memory } = loadKernels<Kernels>("formats", byteLength);
+  constructor(readonly byteLength: number) {
+    const windows = byteLength === USUAL_BYTES ? WINDOWS : 0;
+    const { kernels, memory } = loadKernels<Kernels>("formats", byteLength + windows * WINDOW_STRIDE);
+    this.windows = Array.from({ length: windows }, (_, at) =>
+      Buffer.from(memory, byteLength + at * WINDOW_STRIDE, WINDOW_BYTES + 1),
+    );
     this.kernels = kernels;
     this.bytes = Buffer.from(memory);
     this.words = new Int32Array(memory);
@@ -51,7 +63,7 @@ export class Heap {
     if (!(byteLength >= 0)) throw new RangeError("a size is negative");
     const address = this.top;
     const end = address + 16 * Math.ceil(byteLength / 16) + SLACK_BYTES;
-    if (end > this.bytes.length) throw new HeapTooSmall(end);
+    if (end > this.byteLength) throw new HeapTooSmall(end);
     this.top = end;
     return address;
   }

@@ -19,6 +19,7 @@ export interface Kernels {
   scanStop(): number;
   joinMessages(bytes: Address, starts: Address, ends: Address, count: number, lines: Address, offsets: Address): number;
   parseNumbers(cells: Address, row: number, syntax: Address, values: Address): number;
+  areAllSet(bitmap: Address, byteLength: number): number;
   packDoubles(values: Address, count: number): number;
   measureTexts(cells: Address): number;
   copyTexts(cells: Address, row: number, offsets: Address, bytes: Address): number;

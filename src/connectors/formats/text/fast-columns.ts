@@ -110,9 +110,7 @@ class Cells {
 
   takeValidity(): Validity {
     const { heap } = this.spans;
-    for (let at = this.validity; at < this.validity + this.validityBytes; at++) {
-      if (heap.bytes[at] !== 0xff) return heap.take(Uint8Array, this.validity, this.validityBytes);
-    }
-    return null;
+    if (heap.kernels.areAllSet(this.validity, this.validityBytes)) return null;
+    return heap.take(Uint8Array, this.validity, this.validityBytes);
   }
 }

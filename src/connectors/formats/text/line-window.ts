@@ -1,10 +1,10 @@
 import { DataError } from "../../../common/errors.js";
+import { WINDOW_BYTES } from "../kernels/heap.js";
 import { CR, LF } from "./characters.js";
 import { TextError } from "./text-error.js";
 import type { ByteReader, TextSource } from "./text-source.js";
 
 export const MAX_RECORD_BYTES = 16 * 2 ** 20;
-const WINDOW_BYTES = 2 ** 20;
 
 /** Slides over part of a text. It always ends with a line break, which spares scanning loops a test for the end. */
 export class LineWindow {
@@ -22,11 +22,13 @@ export class LineWindow {
     private readonly source: TextSource,
     start: number,
     end: number,
-    size = WINDOW_BYTES,
+    /** A buffer to slide in, or the most bytes that a new one should hold. */
+    room: Buffer | number = WINDOW_BYTES,
   ) {
     this.offset = start;
     this.read = source.read(start, end);
-    this.buffer = Buffer.allocUnsafe(Math.min(size, Math.max(0, end - start) + 1) + 1);
+    this.buffer =
+      typeof room === "number" ? Buffer.allocUnsafe(Math.min(room, Math.max(0, end - start) + 1) + 1) : room;
   }
 
   /** Drops the first `consumed` bytes and adds at least one line. Returns false at the end. */

@@ -46,11 +46,16 @@ export function readText(
     const from = await edgeAt(start);
     const to = find && end < source.end ? await edgeAt(end) : source.end;
     if (from >= to) return;
-    const window = new Utf8Window(source, source.seekable ? from : 0, to);
+    // Text that is read straight into the kernels' memory need not be copied there.
+    const windows = withHeap((heap) => heap.windows);
+    const room = windows.pop();
+    const window = new Utf8Window(source, source.seekable ? from : 0, to, room);
     try {
       yield* decodeWindows(window, decoder, from);
     } catch (error) {
       throw await window.located(error);
+    } finally {
+      if (room !== undefined) windows.push(room);
     }
   });
 }

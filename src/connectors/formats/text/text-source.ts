@@ -65,11 +65,14 @@ export async function textSourceOf(input: InputFile, encoding: Encoding = {}): P
   }
   const read = (start: number, end: number): ByteReader => {
     let position = start;
-    return async (target) => {
+    return (target) => {
       const length = Math.max(0, Math.min(target.length, end - position));
-      await input.readInto(target.subarray(0, length), position);
-      position += length;
-      return length;
+      return new Promise((resolve) => {
+        // Handing the read to another thread takes more work than it does, and leaves the bytes in another core's cache.
+        input.readNow(target.subarray(0, length), position);
+        position += length;
+        resolve(length);
+      });
     };
   };
   return { path, start: markLength(head), end: size, seekable: true, read, onWindows1252 };

@@ -18,9 +18,9 @@ export class Utf8Window {
     private readonly source: TextSource,
     start: number,
     end: number,
-    size?: number,
+    room?: Buffer | number,
   ) {
-    this.stored = new LineWindow(source, start, end, size);
+    this.stored = new LineWindow(source, start, end, room);
   }
 
   /** Drops the first `consumed` bytes and adds at least one line. Returns false at the end. */
