@@ -10,6 +10,7 @@ import {
 } from "./batch.js";
 import { checkedByteLength } from "./builders.js";
 import { copyBytes, viewOf } from "./byte-views.js";
+import { bytesToPut, copyBench, MAX_PUT_BYTES } from "./copy-bench.js";
 
 /** The rows of `column` at the given positions, in the same encoding. */
 export function gatherColumn(column: Column, rows: Int32Array): Column {
@@ -117,6 +118,26 @@ function gatherOffsets(source: Int32Array, rows: Int32Array): Int32Array {
 }
 
 function gatherBytes(column: BytesColumn, rows: Int32Array, validity: Validity): BytesColumn {
+  return gatherByKernel(column, rows, validity) ?? gatherOneByOne(column, rows, validity);
+}
+
+const MIN_KERNEL_ROWS = 256;
+
+/** The whole column must be copied to the kernel, so it is of use only if a good share of the rows is wanted. */
+function gatherByKernel(column: BytesColumn, rows: Int32Array, validity: Validity): BytesColumn | undefined {
+  const count = rows.length;
+  if (count < MIN_KERNEL_ROWS || 6 * count < column.offsets.length) return undefined;
+  if (bytesToPut(column) + 2 * rows.byteLength > MAX_PUT_BYTES) return undefined;
+  const bench = copyBench();
+  const [bytes, starts, wanted] = [bench.putBytes(column), bench.put(column.offsets), bench.put(rows)];
+  const ends = bench.allocate(4 * (count + 1));
+  const length = bench.kernels.gatherTexts(bytes, starts, wanted, count, ends, bench.top, bench.room);
+  if (length < 0) return undefined;
+  const offsets = new Int32Array(bench.take(ends, 4 * (count + 1)).buffer);
+  return { encoding: "bytes", validity, offsets, bytes: bench.take(bench.top, length) };
+}
+
+function gatherOneByOne(column: BytesColumn, rows: Int32Array, validity: Validity): BytesColumn {
   const offsets = gatherOffsets(column.offsets, rows);
   const bytes = new Uint8Array(offsets[rows.length]);
   const [source, target, starts] = [viewOf(column.bytes), viewOf(bytes), column.offsets];

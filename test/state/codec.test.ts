@@ -6,6 +6,7 @@ import { readRows } from "../../src/data/read.js";
 import * as types from "../../src/data/types.js";
 import { ChangelogBuilder } from "../../src/runtime/operators/stream/changelog-builder.js";
 import { encodedOf } from "../../src/runtime/state/bytes.js";
+import { foldEncoded } from "../../src/runtime/state/fold-encoded.js";
 import { RowCodec } from "../../src/runtime/state/row-codec.js";
 import { encode, valueOfType } from "../data/arbitraries.js";
 
@@ -88,4 +89,28 @@ test("zeros of both signs are one key, and so are all NaNs", () => {
   const keyAt = (row) => copy(codec.encode([{ encoding: "number", validity: null, values }], row));
   expect(keyAt(1)).toEqual(keyAt(0));
   expect(keyAt(3)).toEqual(keyAt(2));
+});
+
+test("a whole batch is encoded and folded as its rows are one by one", () => {
+  const sameness = fc.constantFrom("equal", "identical");
+  const property = fc.property(tables, sameness, fc.nat(200), (table, sameness, padding) => {
+    const padded = (value, row) => (typeof value === "string" ? value + "x".repeat((row * padding) % 300) : value);
+    const rows = Array.from({ length: 80 }, (_, row) =>
+      table.rows[row % table.rows.length].map((value) => padded(value, row)),
+    );
+    const columns = columnsOf({ ...table, rows });
+    const codec = new RowCodec(table.types, sameness);
+    const all = codec.encodeAll(columns, rows.length);
+    const spell = ({ bytes, start, end }, fold) => `${Buffer.from(bytes.subarray(start, end)).toString("hex")} ${fold}`;
+    expect(rows.map((_, row) => spell(all.at(row), all.folds[row]))).toEqual(
+      rows.map((_, row) => spell(codec.encode(columns, row), foldEncoded(codec.encode(columns, row)))),
+    );
+  });
+  fc.assert(property, options);
+});
+
+test("a batch is encoded even if its rows outgrow the kernel's memory", () => {
+  const text = "x".repeat(200_000);
+  const rows = new RowCodec([STRING]).encodeAll([encode(STRING, new Array(64).fill(text), 2)], 64);
+  expect(new RowCodec([STRING]).decode(rows.at(63))).toEqual([text]);
 });

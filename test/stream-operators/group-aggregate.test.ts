@@ -53,6 +53,30 @@ test("the changelog folds to the aggregates of the rows so far, across restores"
   await fc.assert(property, { seed: 3, numRuns: 80 });
 });
 
+test("long batches, whose repeats are found beforehand, give the aggregates of their rows", async () => {
+  const aggregates = [...calls.unorderedCalls, ...calls.orderedCalls];
+  const batches = fc.array(fc.array(anyRow, { minLength: 70, maxLength: 400, size: "max" }), { maxLength: 2 });
+  const property = fc.asyncProperty(batches, fc.boolean(), async (batches, updating) => {
+    const tasks = await start([key], aggregates, updating);
+    const [table, sent] = [new Map(), []];
+    for (const { rows } of batches.map((batch) => ({
+      rows: batch.map((row) => (updating ? [...row, INSERT] : row)),
+    }))) {
+      // Retractions show whether each repeat was counted.
+      for (const changes of updating ? [rows, rows.slice(30).map((row) => [...row.slice(0, -1), DELETE])] : [rows]) {
+        sent.push(...changes);
+        apply(table, tasks.send(changes), 1);
+      }
+    }
+    const expected = groupsOf(sent, (row) => [row[1]]).map((group) => [
+      group[0][1],
+      ...aggregates.map((call) => resultOf(call, group)),
+    ]);
+    expect(bag([...table.values()])).toEqual(bag(expected));
+  });
+  await fc.assert(property, { seed: 3, numRuns: 12 });
+});
+
 test("a row that leaves the result as it was gives nothing", async () => {
   const tasks = await start([key], [aggregate("MAX", [int])], false);
   expect(tasks.send([rowOf(0, "a", 5)])).toEqual([["a", 5, INSERT]]);

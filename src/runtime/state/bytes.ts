@@ -2,6 +2,7 @@ import { grown } from "../../data/arrays.js";
 import { copyBytes, viewOf } from "../../data/byte-views.js";
 import type { Exact } from "../../data/exact.js";
 import { encodeUtf8, encodeUtf8Into } from "../../data/utf8.js";
+import { BIGINT_TAG, DOUBLE_TAG, INT32_TAG, NAN_HIGH_WORD, NULL_TAG, ZERO_TAG } from "./stored-form.js";
 
 /** A row or key in its stored form. It is a view: use it before the place that it came from is written again. */
 export interface Encoded {
@@ -11,15 +12,6 @@ export interface Encoded {
   readonly start: number;
   readonly end: number;
 }
-
-/** The first byte of a number says what follows. Each value has one form. */
-const NULL_TAG = 0;
-const INT32_TAG = 1;
-const DOUBLE_TAG = 2;
-const BIGINT_TAG = 3;
-const ZERO_TAG = 4;
-
-const NAN_HIGH_WORD = 0x7ff80000;
 
 /** The count before text of this length is sure to take one byte. */
 const SHORT_TEXT = 42;
@@ -106,6 +98,12 @@ export class ByteWriter implements Encoded {
     this.reserve(end - start);
     copyBytes(source, start, end - start, this.view, this.end);
     this.end += end - start;
+  }
+
+  /** Quicker than `raw` for many bytes. */
+  bulk(source: Uint8Array): void {
+    this.reserve(source.length).set(source, this.end);
+    this.end += source.length;
   }
 
   private reserve(size: number): Uint8Array {

@@ -38,6 +38,18 @@ export class NumberCell implements Part {
     return (this.values[entry] += amount);
   }
 
+  /** Adds each amount, which is -1, 0 or 1, to its entry, unless that is NONE. Testing for 0 would cost more than it saves. */
+  addEach(entries: Int32Array, amounts: Int8Array): void {
+    const { values } = this;
+    const changed = this.changed.of;
+    for (let at = 0; at < entries.length; at++) {
+      const entry = entries[at];
+      if (entry === NONE) continue;
+      changed[entry] |= amounts[at] & 1;
+      values[entry] += amounts[at];
+    }
+  }
+
   clear(entry: number): void {
     this.set(entry, this.initial);
   }
@@ -48,6 +60,13 @@ export class NumberCell implements Part {
 
   save(entry: number, writer: ByteWriter): void {
     writer.number(this.values[entry]);
+  }
+
+  prefetchForSave(entries: Int32Array, count: number): number {
+    const { values } = this;
+    let seen = 0;
+    for (let at = 0; at < count; at++) seen |= Number(values[entries[at]] > 0);
+    return seen;
   }
 
   load(entry: number, reader: ByteReader): void {
@@ -136,6 +155,18 @@ export class RowCell implements Part {
     if (!this.has(entry)) return writer.null();
     const { view, start, end } = this.get(entry);
     writer.sized(view, start, end);
+  }
+
+  prefetchForSave(entries: Int32Array, count: number): number {
+    const { arena } = this;
+    const blocks = this.blocks.of;
+    let seen = 0;
+    for (let at = 0; at < count; at++) seen |= blocks[entries[at]];
+    for (let at = 0; at < count; at++) {
+      const block = blocks[entries[at]];
+      if (block !== NONE) seen |= arena.chunkOf(block).bytes[arena.startOf(block)];
+    }
+    return seen & 1;
   }
 
   load(entry: number, reader: ByteReader): void {

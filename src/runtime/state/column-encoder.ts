@@ -1,9 +1,9 @@
 import { type Column, isValid, type Validity } from "../../data/batch.js";
 import { viewOf } from "../../data/byte-views.js";
+import { bytesToPut, type CopyBench } from "../../data/copy-bench.js";
 import type { ByteWriter } from "./bytes.js";
+import { BYTES, CODES, DOUBLES, INTEGERS, OTHER } from "./stored-form.js";
 import type { ValueCodec } from "./value-codec.js";
-
-const [INTEGERS, DOUBLES, BYTES, CODES, OTHER] = [0, 1, 2, 3, 4];
 
 const NO_INTEGERS = new Int32Array(0);
 const NO_DOUBLES = new Float64Array(0);
@@ -39,6 +39,30 @@ export class ColumnEncoder {
       if (column.encoding === "bytes") return;
       this.integers = column.codes instanceof Int32Array ? column.codes : new Int32Array(column.codes);
     } else this.form = OTHER;
+  }
+
+  /** What `put` takes. It is infinite for a column that the kernel cannot read, or that has too much beside its rows. */
+  bytesToPut(rows: number): number {
+    const column = this.column!;
+    if (column.encoding === "number") return 9 * rows;
+    if (column.encoding === "bytes") return rows + bytesToPut(column);
+    if (column.encoding !== "dictionary" || this.offsets.length > 8 * rows) return Infinity;
+    return 5 * rows + bytesToPut(column.dictionary);
+  }
+
+  /** Gives the words of a `Source` in kernels/copies/encode.ts. */
+  put(bench: CopyBench, rows: number): number[] {
+    const { form, validity } = this;
+    const column = this.column!;
+    const texts = column.encoding === "dictionary" ? column.dictionary : column.encoding === "bytes" ? column : null;
+    return [
+      form,
+      Number(this.codec.keepsSign),
+      validity === null ? 0 : bench.put(validity.subarray(0, (rows + 7) >> 3)),
+      form === BYTES ? 0 : bench.put(form === DOUBLES ? this.doubles : this.integers),
+      texts === null ? 0 : bench.put(texts.offsets),
+      texts === null ? 0 : bench.putBytes(texts),
+    ];
   }
 
   write(writer: ByteWriter, row: number): void {

@@ -55,6 +55,10 @@ export class Expiry implements Part {
     this.written.save(entry, writer);
   }
 
+  prefetchForSave(entries: Int32Array, count: number): number {
+    return this.written.prefetchForSave(entries, count);
+  }
+
   load(entry: number, reader: ByteReader): void {
     this.touch(entry, reader.number());
   }

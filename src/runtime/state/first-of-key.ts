@@ -1,14 +1,13 @@
 import { type BytesColumn, type Column, isValid, type NumberArray, type Validity } from "../../data/batch.js";
 import { sameBytes, viewOf } from "../../data/byte-views.js";
-import { hashRows } from "../../data/hash.js";
-import type { SqlType } from "../../data/types.js";
 
 /**
  * For each row, an earlier row with the same values, or else the row itself. Keys tend to recur within a batch, and this
- * lets an operator look each up once. It may miss a repeat, but never takes different rows for the same.
+ * lets an operator look each up once. It may miss a repeat, but never takes different rows for the same. `hashes` are
+ * those of `hashRows`.
  */
-export function firstOfKey(columns: readonly Column[], types: readonly SqlType[], length: number): Int32Array {
-  const firsts = firstOfHash(hashRows(columns, types, length));
+export function firstOfKey(columns: readonly Column[], hashes: Int32Array): Int32Array {
+  const firsts = firstOfHash(hashes);
   for (const column of columns) {
     if (column.validity !== null) separateNulls(firsts, column.validity);
     if (column.encoding === "number") separateNumbers(firsts, column.values);

@@ -5,6 +5,10 @@ import { RowCell } from "./cells.js";
 import { type Home, Links, NONE } from "./part.js";
 import type { RowCodec } from "./row-codec.js";
 
+/** How many rows to prefetch for at a time. */
+export const PREFETCH_ROWS = 256;
+const MIN_UNCACHED_WORDS = 2 ** 16;
+
 /**
  * A hash table from keys to entries, by linear probing. Each owner has keys of its own. A slot holds a hash beside its
  * entry, so a new key costs one cache miss, and growing reads and writes the slots in order.
@@ -16,6 +20,8 @@ export class KeyIndex {
   /** Pairs of an entry plus one, or 0 in an empty slot, and its hash. */
   private slots: Int32Array;
   private shift = 0;
+  /** Keeps the compiler from dropping reads that only fill the cache. */
+  prefetched = 0;
 
   constructor(home: Home, codec: RowCodec) {
     this.memory = home.memory;
@@ -25,15 +31,22 @@ export class KeyIndex {
   }
 
   /** One key has a different hash for every owner, since `mix` is one-to-one. So owners need no comparing. */
-  static hash(owner: number, { view, start, end }: Encoded): number {
-    let fold = end - start;
-    let at = start;
-    for (; at + 4 <= end; at += 4) {
-      fold = mix(fold, view.getInt32(at, true));
-      fold ^= fold >>> 15;
+  static hash(owner: number, fold: number): number {
+    return mix(owner, fold);
+  }
+
+  /**
+   * Reads the slots where some searches will start. A search waits for each cache miss in turn, but these reads do not
+   * depend on each other, so the processor has many under way at once.
+   */
+  prefetch(owners: Int32Array | null, folds: Int32Array, start: number, end: number): void {
+    const { slots } = this;
+    if (slots.length < MIN_UNCACHED_WORDS) return;
+    let seen = 0;
+    for (let row = start; row < end; row++) {
+      seen |= slots[this.homeOf(mix(owners === null ? 0 : owners[row], folds[row]))];
     }
-    for (; at < end; at++) fold = mix(fold, view.getUint8(at));
-    return mix(owner, fold ^ (fold >>> 15));
+    this.prefetched = seen & 1;
   }
 
   find(hash: number, key: Encoded): number {

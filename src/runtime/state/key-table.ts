@@ -4,9 +4,10 @@ import type { Lease } from "../../data/memory.js";
 import type { SqlType } from "../../data/types.js";
 import { BatchKeys } from "./batch-keys.js";
 import type { ByteReader, Encoded } from "./bytes.js";
+import { foldEncoded } from "./fold-encoded.js";
 import { GroupWriters } from "./group-writers.js";
 import { KeyIndex } from "./key-index.js";
-import { Flags, type Links, NONE } from "./part.js";
+import { Flags, type Links, NONE, PREFETCH_ITEMS } from "./part.js";
 import { RowCodec } from "./row-codec.js";
 import { Table } from "./table.js";
 
@@ -44,18 +45,24 @@ export class KeyTable extends Table {
 
   /** The key's entry, or NONE. */
   find(key: Encoded): number {
-    return this.index.find(KeyIndex.hash(0, key), key);
+    return this.index.find(KeyIndex.hash(0, foldEncoded(key)), key);
   }
 
-  /** The key's entry, which is made if there is none. */
-  add(key: Encoded): number {
-    const hash = KeyIndex.hash(0, key);
+  /** The key's entry, which is made if there is none. `rowHash` is what `hashRows` gives for the whole key. */
+  add(key: Encoded, fold = foldEncoded(key), rowHash?: number): number {
+    const hash = KeyIndex.hash(0, fold);
     const found = this.index.find(hash, key);
     if (found !== NONE) return found;
     const entry = this.newEntry();
     this.index.insert(entry, hash, key);
-    this.groups.of[entry] = keyGroupOf(this.codec.hash(key, this.partitionKeys), this.keyGroups);
+    const isKnown = rowHash !== undefined && this.partitionKeys === this.types.length;
+    this.groups.of[entry] = keyGroupOf(isKnown ? rowHash : this.codec.hash(key, this.partitionKeys), this.keyGroups);
     return entry;
+  }
+
+  /** Speeds up the searches for the keys with these folds, which are to follow. */
+  prefetch(folds: Int32Array, start: number, end: number): void {
+    this.index.prefetch(null, folds, start, end);
   }
 
   /** For adding the keys of a batch's rows, which are in `columns`. */
@@ -83,14 +90,16 @@ export class KeyTable extends Table {
   /** Entries are visited in the order of their memory, which is several times faster than a key group at a time. */
   save(onlyChanges: boolean): SavedTable {
     this.gatherChangesOfParts();
-    const [changed, groups, isSaved] = [this.changed.of, this.groups.of, this.isSaved.of];
+    const changed = this.changed.of;
     const saved = { entries: new GroupWriters(this.keyGroups), removedKeys: this.removedKeys };
-    for (let entry = 0; entry < this.end; entry++) {
-      if ((onlyChanges && changed[entry] === 0) || !this.index.keys.has(entry)) continue;
-      const writer = saved.entries.of(groups[entry]);
-      this.index.save(entry, writer);
-      this.saveParts(entry, writer);
-      isSaved[entry] = 1;
+    const run = new Int32Array(Math.ceil((PREFETCH_ITEMS * (this.size + 1)) / (this.entryCount + 1)));
+    for (let entry = 0; entry < this.end;) {
+      let count = 0;
+      for (; entry < this.end && count < run.length; entry++) {
+        if ((!onlyChanges || changed[entry] !== 0) && this.index.keys.has(entry)) run[count++] = entry;
+      }
+      this.index.prefetched = this.prefetchParts(run, count);
+      this.saveRun(run, count, saved.entries);
     }
     changed.fill(0);
     this.removedKeys = new GroupWriters(this.keyGroups);
@@ -114,5 +123,15 @@ export class KeyTable extends Table {
   /** Reads up to a NULL. */
   loadRemovals(reader: ByteReader): void {
     while (!reader.skipNull()) this.remove(this.find(reader.sized()));
+  }
+
+  private saveRun(entries: Int32Array, count: number, writers: GroupWriters): void {
+    for (let at = 0; at < count; at++) {
+      const entry = entries[at];
+      const writer = writers.of(this.groups.of[entry]);
+      this.index.save(entry, writer);
+      this.saveParts(entry, writer);
+      this.isSaved.of[entry] = 1;
+    }
   }
 }

@@ -1,7 +1,8 @@
 import type { SqlType } from "../../data/types.js";
 import type { ByteReader, ByteWriter, Encoded } from "./bytes.js";
+import { foldEncoded } from "./fold-encoded.js";
 import { KeyIndex } from "./key-index.js";
-import { Links, NONE, type Part } from "./part.js";
+import { Links, NONE, type Part, PREFETCH_ITEMS } from "./part.js";
 import { RowCodec } from "./row-codec.js";
 import { Table } from "./table.js";
 import type { Sameness } from "./value-codec.js";
@@ -17,6 +18,7 @@ export abstract class Items extends Table implements Part {
   private readonly firsts: Links;
   private readonly lasts: Links;
   private readonly counts: Links;
+  private prefetched: Int32Array | undefined = undefined;
 
   constructor(private readonly ownerTable: Table) {
     super(ownerTable.memory);
@@ -78,6 +80,17 @@ export abstract class Items extends Table implements Part {
     }
   }
 
+  /** Walks the owners' lists side by side, since each step along one must wait for the step before. */
+  prefetchForSave(owners: Int32Array, count: number): number {
+    const items = (this.prefetched ??= new Int32Array(PREFETCH_ITEMS));
+    const [firsts, after] = [this.firsts.of, this.after.of];
+    let end = 0;
+    for (let at = 0; at < count; at++) if (firsts[owners[at]] !== NONE) items[end++] = firsts[owners[at]];
+    for (let at = 0; at < end && end < PREFETCH_ITEMS; at++)
+      if (after[items[at]] !== NONE) items[end++] = after[items[at]];
+    return this.prefetchKeys(items, end) | this.prefetchParts(items, end);
+  }
+
   load(owner: number, reader: ByteReader): void {
     for (let left = reader.count(); left > 0; left--) this.loadParts(this.loadItem(owner, reader), reader);
   }
@@ -101,6 +114,9 @@ export abstract class Items extends Table implements Part {
     return item;
   }
 
+  /** For what `saveItem` writes. */
+  protected abstract prefetchKeys(items: Int32Array, count: number): number;
+
   protected abstract saveItem(item: number, writer: ByteWriter): void;
 
   /** Makes the owner's next item from what `saveItem` wrote. */
@@ -122,6 +138,10 @@ export class ItemList extends Items {
 
   append(owner: number): number {
     return this.newItem(owner, this.last(owner));
+  }
+
+  protected prefetchKeys(): number {
+    return 0;
   }
 
   protected saveItem(): void {}
@@ -147,18 +167,23 @@ export class ItemMap extends Items {
   }
 
   /** The key's item, or NONE. */
-  find(owner: number, key: Encoded): number {
-    return this.index.find(KeyIndex.hash(owner, key), key);
+  find(owner: number, key: Encoded, fold = foldEncoded(key)): number {
+    return this.index.find(KeyIndex.hash(owner, fold), key);
   }
 
   /** The key's item, which is made if there is none. */
-  add(owner: number, key: Encoded): number {
-    const hash = KeyIndex.hash(owner, key);
+  add(owner: number, key: Encoded, fold = foldEncoded(key)): number {
+    const hash = KeyIndex.hash(owner, fold);
     const found = this.index.find(hash, key);
     if (found !== NONE) return found;
     const item = this.newItem(owner, this.last(owner));
     this.index.insert(item, hash, key);
     return item;
+  }
+
+  /** Speeds up the searches for the keys with these owners and folds, which are to follow. */
+  prefetch(owners: Int32Array, folds: Int32Array, start: number, end: number): void {
+    this.index.prefetch(owners, folds, start, end);
   }
 
   key(item: number): Encoded {
@@ -168,6 +193,10 @@ export class ItemMap extends Items {
   override remove(item: number): void {
     this.index.remove(item);
     super.remove(item);
+  }
+
+  protected prefetchKeys(items: Int32Array, count: number): number {
+    return this.index.keys.prefetchForSave(items, count);
   }
 
   protected saveItem(item: number, writer: ByteWriter): void {

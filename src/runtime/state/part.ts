@@ -5,6 +5,9 @@ import type { ByteReader, ByteWriter } from "./bytes.js";
 /** Where an entry's number is expected and there is no such entry. */
 export const NONE = -1;
 
+/** About as many entries as can be prefetched before the first leave the cache again. */
+export const PREFETCH_ITEMS = 1024;
+
 /** Something that a table keeps for each of its entries. */
 export interface Part {
   /** Describes what `save` writes. Stored state of another layout is refused. */
@@ -16,6 +19,8 @@ export interface Part {
   clear(entry: number): void;
   save(entry: number, writer: ByteWriter): void;
   load(entry: number, reader: ByteReader): void;
+  /** Reads what `save` will for the first `count` entries, to bring it into the cache. The result means nothing. */
+  prefetchForSave?(entries: Int32Array, count: number): number;
   /** Marks the entries whose changes so far are marked elsewhere. */
   gatherChanges?(): void;
 }

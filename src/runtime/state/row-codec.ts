@@ -4,6 +4,7 @@ import type { SqlType } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import { ByteReader, ByteWriter, type Encoded } from "./bytes.js";
 import { ColumnEncoder } from "./column-encoder.js";
+import { EncodedRows } from "./encoded-rows.js";
 import { type Sameness, ValueCodec } from "./value-codec.js";
 
 export interface Direction {
@@ -17,6 +18,7 @@ export class RowCodec {
   private readonly encoders: readonly ColumnEncoder[];
   /** Those that the encoders have open. */
   private columns: readonly Column[] = [];
+  private rows: EncodedRows | undefined = undefined;
   private readonly writer = new ByteWriter();
   private readonly reader = new ByteReader();
   private readonly otherReader = new ByteReader();
@@ -37,6 +39,12 @@ export class RowCodec {
     writer.end = 0;
     for (let index = 0; index < encoders.length; index++) encoders[index].write(writer, row);
     return writer;
+  }
+
+  /** All the rows of a batch. The next call overwrites the result. */
+  encodeAll(columns: readonly Column[], length: number): EncodedRows {
+    if (columns !== this.columns) this.open(columns);
+    return (this.rows ??= new EncodedRows(this.encoders)).fill(length);
   }
 
   encodeValues(values: readonly Value[]): Encoded {

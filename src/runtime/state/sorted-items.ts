@@ -85,6 +85,10 @@ export class SortedItems extends KeyedTree<Encoded> {
     return item;
   }
 
+  protected prefetchKeys(items: Int32Array, count: number): number {
+    return this.keys.prefetchForSave(items, count);
+  }
+
   protected saveItem(item: number, writer: ByteWriter): void {
     this.keys.save(item, writer);
   }
@@ -119,6 +123,10 @@ export class TimedItems extends KeyedTree<number> {
   protected keyed(item: number, time: number): number {
     this.times.set(item, time);
     return item;
+  }
+
+  protected prefetchKeys(items: Int32Array, count: number): number {
+    return this.times.prefetchForSave(items, count);
   }
 
   protected saveItem(item: number, writer: ByteWriter): void {

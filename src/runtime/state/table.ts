@@ -93,6 +93,18 @@ export abstract class Table implements Home {
     for (const part of this.parts) part.gatherChanges?.();
   }
 
+  protected prefetchParts(entries: Int32Array, count: number): number {
+    const { parts } = this;
+    let seen = 0;
+    for (let index = 0; index < parts.length; index++) seen |= parts[index].prefetchForSave?.(entries, count) ?? 0;
+    return seen;
+  }
+
+  /** Of this table and all below it. */
+  protected get entryCount(): number {
+    return this.parts.reduce((count, part) => count + (part instanceof Table ? part.entryCount : 0), this.size);
+  }
+
   protected saveParts(entry: number, writer: ByteWriter): void {
     const { parts } = this;
     for (let index = 0; index < parts.length; index++) parts[index].save(entry, writer);

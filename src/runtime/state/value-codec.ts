@@ -44,11 +44,12 @@ export class ValueCodec {
   }
 
   write(writer: ByteWriter, value: Value): void {
+    if (typeof value === "number") return writer.number(this.keepsSign ? value : value + 0);
     if (value === null) return writer.null();
     if (typeof value === "boolean") return writer.number(Number(value));
     if (typeof value === "string") return writer.text(value);
     if (value instanceof Uint8Array) return writer.sized(viewOf(value), 0, value.length);
-    if (typeof value !== "object") return this.keepsSign ? writer.number(value as number) : writer.exact(value);
+    if (typeof value !== "object") return writer.exact(value);
     writer.count(value.length + 1);
     const items = this.sortsEntries ? (inKeyOrder(value, this.type) as readonly Value[]) : value;
     items.forEach((item, index) => this.partAt(index).write(writer, item));

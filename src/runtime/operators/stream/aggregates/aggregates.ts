@@ -12,6 +12,7 @@ import { rowKindsOf } from "../stream-input.js";
 import type { Aggregator, TakenRows } from "./aggregator.js";
 import { CallArguments } from "./call-arguments.js";
 import { createAggregator } from "./create-aggregator.js";
+import { Recurrences } from "./recurrences.js";
 
 /** All the aggregates of an operator, for each entry of a table. */
 export class Aggregates {
@@ -53,9 +54,10 @@ export class Aggregates {
   addBatch(batch: Batch, entries: Int32Array): void {
     this.open(batch);
     const taken = this.countRows(entries);
+    const recurrences = new Recurrences(entries);
     this.aggregators.forEach((aggregator, index) => {
       const args = this.arguments[index];
-      const rows = { entries, signs: args.filtered(taken) };
+      const rows = { entries, signs: args.filtered(taken), recurrences };
       if (aggregator.addColumns?.(rows, args.columns) !== true) addEncoded(aggregator, rows, args);
     });
   }

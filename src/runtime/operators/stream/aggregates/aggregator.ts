@@ -1,11 +1,13 @@
 import type { Column } from "../../../../data/batch.js";
 import type { Value } from "../../../../data/value.js";
 import type { Encoded } from "../../../state/bytes.js";
+import type { Recurrences } from "./recurrences.js";
 
 /** For each row of a batch, its entry and its sign. A row whose sign is 0 is left out. */
 export interface TakenRows {
   readonly entries: Int32Array;
   readonly signs: Int8Array;
+  readonly recurrences: Recurrences;
 }
 
 /** The running value of one aggregate for every entry of a table, in parts of that table. */

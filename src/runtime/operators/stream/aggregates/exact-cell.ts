@@ -19,6 +19,12 @@ export class ExactCell {
   }
 
   add(entry: number, amount: Exact): void {
+    const plainSum = typeof amount === "number" ? this.safe.get(entry) + amount : NaN;
+    if (Math.abs(plainSum) <= Number.MAX_SAFE_INTEGER) this.safe.set(entry, plainSum);
+    else this.addAnySize(entry, amount);
+  }
+
+  private addAnySize(entry: number, amount: Exact): void {
     const sum = add(this.get(entry), amount);
     this.safe.set(entry, typeof sum === "number" ? sum : NaN);
     if (typeof sum === "number") this.aside.clear(entry);

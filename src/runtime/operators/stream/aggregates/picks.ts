@@ -11,11 +11,15 @@ import type { Aggregator, TakenRows } from "./aggregator.js";
 export type PickName = "MIN" | "MAX" | "FIRST_VALUE" | "LAST_VALUE";
 
 const BY_VALUE = [ASCENDING];
+const SEEN_ENTRIES = 512;
 
 /** Keeps one of the values that are not NULL, for an input that only inserts. */
 export class Picked implements Aggregator {
   private readonly kept: RowCell;
   private readonly reader = new ByteReader();
+  /** By the low bits of an entry: the latest such entry of this batch, and its kept number, negated for MIN. */
+  private readonly seenEntries = new Int32Array(SEEN_ENTRIES);
+  private readonly seenBests = new Float64Array(SEEN_ENTRIES);
 
   constructor(
     table: Table,
@@ -37,13 +41,20 @@ export class Picked implements Aggregator {
     if (column.encoding !== "number" || storageOf(this.type) !== "exact" || (name !== "MIN" && name !== "MAX"))
       return false;
     const { values, validity } = column;
+    const direction = name === "MAX" ? 1 : -1;
+    const { seenEntries, seenBests } = this;
+    seenEntries.fill(NONE);
     for (let row = 0; row < signs.length; row++) {
       if (signs[row] === 0 || !isValid(validity, row)) continue;
       const entry = entries[row];
-      if (kept.has(entry)) {
-        const best = reader.open(kept.get(entry)).exact();
-        if (name === "MIN" ? best <= values[row] : best >= values[row]) continue;
+      const slot = entry & (SEEN_ENTRIES - 1);
+      if (seenEntries[slot] !== entry) {
+        seenEntries[slot] = entry;
+        // A bigint is rounded, but stays beyond every value of this column.
+        seenBests[slot] = kept.has(entry) ? direction * Number(reader.open(kept.get(entry)).exact()) : -Infinity;
       }
+      if (direction * values[row] <= seenBests[slot]) continue;
+      seenBests[slot] = direction * values[row];
       kept.set(entry, kept.codec.encode(args, row));
     }
     return true;

@@ -28,7 +28,8 @@ export class Count implements Aggregator {
   addColumns({ entries, signs }: TakenRows, args: readonly Column[]): boolean {
     if (args.length > 1) return false;
     const validity = args.length === 0 ? null : args[0].validity;
-    for (let row = 0; row < signs.length; row++) {
+    if (validity === null) this.counts.addEach(entries, signs);
+    for (let row = 0; validity !== null && row < signs.length; row++) {
       if (signs[row] !== 0 && isValid(validity, row)) this.counts.add(entries[row], signs[row]);
     }
     return true;

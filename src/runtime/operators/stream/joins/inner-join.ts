@@ -1,5 +1,7 @@
-import type { Batch } from "../../../../data/batch.js";
+import type { Batch, Column } from "../../../../data/batch.js";
 import { isRetraction } from "../../../../data/row-kind.js";
+import type { BatchKeys } from "../../../state/batch-keys.js";
+import { PREFETCH_ROWS } from "../../../state/key-index.js";
 import { NONE } from "../../../state/part.js";
 import { rowKindsOf } from "../stream-input.js";
 import { PairBuilder } from "./pair-builder.js";
@@ -18,15 +20,22 @@ export class InnerJoining extends RegularJoining {
     const pairs = this.pairs[side];
     const keyColumns = keyColumnsOf(batch);
     const batchKeys = keys.ofBatch(keyColumns, batch.length);
+    const encoded = rows.codec.encodeAll(batch.columns, batch.length);
     const kinds = rowKindsOf(this.spec.inputs[side], batch);
     const nowMs = this.context.nowMs();
     this.expire(nowMs);
+    // A retraction may remove a key, so only rows that all insert can be given theirs beforehand.
+    const entries =
+      this.spec.inputs[side].rowKind === null ? this.entriesOf(batchKeys, keyColumns, batch.length) : null;
     for (let index = 0; index < batch.length; index++) {
-      if (rules.isUnmatchable(keyColumns, index)) continue;
-      const row = rows.codec.encode(batch.columns, index);
-      const key = batchKeys.entryOf(index);
+      if (entries !== null && index % PREFETCH_ROWS === 0) {
+        rows.prefetch(entries, encoded.folds, index, Math.min(index + PREFETCH_ROWS, batch.length));
+      }
+      const key = entries === null ? this.entryOf(batchKeys, keyColumns, index) : entries[index];
+      if (key === NONE) continue;
+      const row = encoded.at(index);
       const adds = !isRetraction(kinds[index]);
-      const item = adds ? rows.add(key, row) : rows.find(key, row);
+      const item = adds ? rows.add(key, row, encoded.folds[index]) : rows.find(key, row, encoded.folds[index]);
       if (item !== NONE && others.count(key) > 0) {
         const isMatch = rules.matcherOf(side, row);
         for (let other = others.first(key); other !== NONE; other = others.next(other)) {
@@ -42,5 +51,16 @@ export class InnerJoining extends RegularJoining {
       else this.removeIfEmpty(key);
     }
     yield* pairs.take(batch);
+  }
+
+  private entriesOf(keys: BatchKeys, keyColumns: readonly Column[], length: number): Int32Array {
+    const entries = new Int32Array(length);
+    for (let row = 0; row < length; row++) entries[row] = this.entryOf(keys, keyColumns, row);
+    return entries;
+  }
+
+  /** NONE for a row that can match nothing. */
+  private entryOf(keys: BatchKeys, keyColumns: readonly Column[], row: number): number {
+    return this.rules.isUnmatchable(keyColumns, row) ? NONE : keys.entryOf(row);
   }
 }
