@@ -23,6 +23,9 @@ export function decodeUtf8(bytes: Uint8Array, start: number, end: number): strin
   if (end - start <= SHORT_TEXT) {
     let text = "";
     let at = start;
+    for (; at + 4 <= end && (bytes[at] | bytes[at + 1] | bytes[at + 2] | bytes[at + 3]) < 0x80; at += 4) {
+      text += String.fromCharCode(bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]);
+    }
     while (at < end && bytes[at] < 0x80) text += String.fromCharCode(bytes[at++]);
     if (at === end) return text;
   }

@@ -90,12 +90,15 @@ const MAX_REMEMBERED = 100;
 /** Compiles each pattern once, whether it is a constant or one of a few values of a column. */
 export function remembering<Compiled>(compile: (source: string) => Compiled): (source: string) => Compiled {
   const known = new Map<string, Compiled>();
+  let last: { readonly source: string; readonly compiled: Compiled } | undefined;
   return (source) => {
+    if (last !== undefined && last.source === source) return last.compiled;
     let compiled = known.get(source);
     if (compiled === undefined && !known.has(source)) {
       if (known.size >= MAX_REMEMBERED) known.clear();
       known.set(source, (compiled = compile(source)));
     }
-    return compiled as Compiled;
+    last = { source, compiled: compiled as Compiled };
+    return last.compiled;
   };
 }

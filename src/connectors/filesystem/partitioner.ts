@@ -1,4 +1,4 @@
-import type { Batch } from "../../data/batch.js";
+import type { Batch, Column } from "../../data/batch.js";
 import { gatherBatch } from "../../data/gather.js";
 import { readValue } from "../../data/read.js";
 import type { Value } from "../../data/value.js";
@@ -19,14 +19,24 @@ export function partitioner(table: ConnectorTable, { origins }: FileTable): Part
   function rowsByPartition({ length, columns }: Batch): Map<string, number[]> {
     const groups = new Map<string, number[]>();
     const folders = keys.map(() => new Map<Value, string>());
+    const changes = changesIn(
+      keys.map(({ index }) => columns[index]),
+      length,
+    );
+    let group: number[] = [];
     for (let row = 0; row < length; row++) {
+      if (changes[row] === 0) {
+        group.push(row);
+        continue;
+      }
       let partition = "";
       keys.forEach(({ index, folderOf }, key) => {
         const value = readValue(columns[index], table.columns[index].type, row);
         if (!folders[key].has(value)) folders[key].set(value, folderOf(value));
         partition += (key === 0 ? "" : "/") + folders[key].get(value)!;
       });
-      if (groups.get(partition)?.push(row) === undefined) groups.set(partition, [row]);
+      groups.set(partition, (group = groups.get(partition) ?? []));
+      group.push(row);
     }
     return groups;
   }
@@ -36,7 +46,20 @@ export function partitioner(table: ConnectorTable, { origins }: FileTable): Part
     const columns = batch.columns.filter((_, index) => index >= origins.length || origins[index].kind === "field");
     const fields = { length: batch.length, columns };
     if (keys.length === 0) return yield ["", fields];
-    for (const [partition, rows] of rowsByPartition(batch))
-      yield [partition, gatherBatch(fields, Int32Array.from(rows))];
+    for (const [partition, rows] of rowsByPartition(batch)) {
+      yield [partition, rows.length === batch.length ? fields : gatherBatch(fields, new Int32Array(rows))];
+    }
   };
+}
+
+/** 0 for each row that is sure to have the values of the row before. */
+function changesIn(columns: readonly Column[], length: number): Uint8Array {
+  const changes = new Uint8Array(length).fill(1, 0, 1);
+  for (const column of columns) {
+    const values =
+      column.encoding === "dictionary" ? column.codes : column.encoding === "number" ? column.values : null;
+    if (values === null || column.validity !== null) return changes.fill(1);
+    for (let row = 1; row < length; row++) if (!Object.is(values[row], values[row - 1])) changes[row] = 1;
+  }
+  return changes;
 }

@@ -1,6 +1,7 @@
 import type { Batch, Column } from "../../data/batch.js";
 import { type ColumnBuilder, createBuilder } from "../../data/builders.js";
 import { gatherColumn } from "../../data/gather.js";
+import { RunTextBuilder } from "../../data/run-text-builder.js";
 import { sliceColumn } from "../../data/slice.js";
 import { storageOf } from "../../data/types.js";
 import type { FunctionWriter } from "../../expr/code/function-writer.js";
@@ -32,7 +33,10 @@ export class Emit implements Terminal {
     });
     this.columns.forEach((column, index) => {
       if (this.origins[index] !== null) return;
-      writeAppend(writer, (this.builders[index] ??= createBuilder(column.type)), compiler.compile(column));
+      const value = compiler.compile(column);
+      const makesStrings = storageOf(column.type) === "text" && value.span === undefined;
+      this.builders[index] ??= makesStrings ? new RunTextBuilder() : createBuilder(column.type);
+      writeAppend(writer, this.builders[index], value);
     });
     writer.line(COUNT_PRODUCED);
   }
@@ -63,7 +67,8 @@ export class Emit implements Terminal {
 export function writeAppend(writer: FunctionWriter, builder: ColumnBuilder, value: Operand): void {
   const target = writer.bind(builder, "builder");
   const storage = storageOf(value.type);
-  const isNumber = storage === "floating" || (storage === "exact" && isSafe(value));
+  if (storage === "boolean") value = { ...value, value: `Number(${value.value})` };
+  const isNumber = storage === "boolean" || storage === "floating" || (storage === "exact" && isSafe(value));
   const append = value.span
     ? `appendBytes(${spanArguments(value.span)})`
     : `${isNumber ? "appendNumber" : "appendValue"}(${value.value})`;
