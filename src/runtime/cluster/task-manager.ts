@@ -7,7 +7,7 @@ import type { SlotId } from "../scheduler/events.js";
 import { collectGarbage } from "../../common/collect-garbage.js";
 import type { JobDescriptor, ResultAnswer, ResultRead, TaskDescriptor } from "../tasks/protocol.js";
 import { describeError } from "../tasks/task-error.js";
-import { noteBatchJob, noteThreadStart } from "./compiler-pace.js";
+import { noteBatchJob, noteStreams, noteThreadStart } from "./compiler-pace.js";
 import type { SpreadRegion, TaskManagerReport, TaskManagerRequest } from "./protocol.js";
 import { SlotWorker, type SlotWorkerOwner } from "./slot-worker.js";
 import { startTimer } from "./timer.js";
@@ -118,6 +118,7 @@ export class TaskManager {
 
   /** Each pair of the region's slots gets a link of its own, so only rows for other processes pass through this thread. */
   private deploy(descriptor: JobDescriptor, tasks: readonly TaskDescriptor[], spread?: SpreadRegion): void {
+    if (isStreamGraph(descriptor.graph)) noteStreams(true);
     const shares = new Map<SlotId, SlotShare>();
     for (const task of tasks) {
       if (!shares.has(task.slot)) {
@@ -164,6 +165,7 @@ export class TaskManager {
     // A stream may end before it is opened.
     if (!this.jobs.delete(job)) return;
     for (const worker of this.workerOfSlot.values()) worker.closeJob(job);
+    if (![...this.jobs.values()].some(({ graph }) => isStreamGraph(graph))) noteStreams(false);
     const { warmSlots } = this.options;
     if (this.jobs.size > 0 || this.workerOfSlot.size <= warmSlots) return;
     this.idleTimer = startTimer(IDLE_THREAD_MS, () => this.retireFrom(warmSlots)).unref();

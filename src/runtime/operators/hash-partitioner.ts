@@ -40,6 +40,7 @@ function split(batch: Batch, hashes: Int32Array, count: number, keyGroups?: numb
   const { rows, ends } = groupByConsumer(hashes, count, keyGroups);
   return Array.from(ends, (end, consumer) => {
     const start = ends[consumer - 1] ?? 0;
+    if (keyGroups !== undefined && end - start === batch.length) return batch;
     return start === end ? NO_ROWS : gatherBatch(batch, rows.subarray(start, end));
   });
 }

@@ -4,6 +4,7 @@ import type { StatelessOperator, StreamVertex } from "../../../planner/stream-ve
 import { createChain } from "../chain.js";
 import type { ChainContext } from "../operator.js";
 import type { Profiler } from "../profile.js";
+import { pickerFor } from "./pick-columns.js";
 import { createStatefulOperator } from "./stateful-operators.js";
 import { batchColumnsOf } from "./stream-input.js";
 import {
@@ -36,7 +37,10 @@ export async function createStreamChain(
   const endRun = async (outputColumns: readonly ColumnRef[]): Promise<void> => {
     if (operators.length === 0 && sameColumns(inputColumns, outputColumns)) return;
     const own = contextOfStage(context);
-    const operator = await (profiler?.createChain ?? createChain)({ inputColumns, operators, outputColumns }, own);
+    const run = { inputColumns, operators, outputColumns };
+    const operator = profiler
+      ? await profiler.createChain(run, own)
+      : (pickerFor(run) ?? (await createChain(run, own)));
     stages.push({ operator, state: null, context: own, fired: NO_WATERMARK });
   };
   for (const spec of vertex.operators) {

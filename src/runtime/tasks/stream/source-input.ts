@@ -46,10 +46,11 @@ export class SourceInput implements StreamInput {
       return this.endWith([{ kind: "batch", batch: batchOfValues(source.rows, vertex, job), input: 0 }]);
     }
     const { watermark } = source;
+    const advancesByRow = autoWatermarkInterval.read(job.graph.settings) === 0;
     const rules = {
-      watermarksOf: watermark && (await compileWatermarks(watermark.expr, environment, chainContext)),
+      watermarksOf: watermark && (await compileWatermarks(watermark.expr, environment, chainContext, !advancesByRow)),
       onNullTime: (place: string) => environment.notify({ kind: "null-time", column: watermark!.label, place }),
-      advancesByRow: autoWatermarkInterval.read(job.graph.settings) === 0,
+      advancesByRow,
       idleTimeoutMs: watermark?.idleTimeoutMs ?? 0,
       clockMs: () => performance.now() - control.waitedMs.credit,
     };

@@ -10,7 +10,7 @@ import type { SourceFigures } from "./stream-protocol.js";
 import { type Lane, WatermarkValve } from "./watermark-valve.js";
 
 export interface SplitRules {
-  /** Each row's watermark, or `NO_WATERMARK`. */
+  /** Each row's watermark, or `NO_WATERMARK`. Unless `advancesByRow`, the highest is enough. */
   readonly watermarksOf: ((batch: Batch) => Float64Array) | null;
   /** Told where the first row with `NO_WATERMARK` lies. */
   readonly onNullTime?: (place: string) => void;
