@@ -3,6 +3,7 @@ import { connect as connectTls } from "node:tls";
 import { messageOf, SqlError, WeirError } from "../../../common/errors.js";
 import { KafkaError, UNREACHABLE } from "./errors.js";
 import { type ApiVersions, type Call, Channel, isLoginRefusal } from "./kafkajs.js";
+import { ResponseReader } from "./response-reader.js";
 import type { Address, ClientSettings, TlsSettings } from "./settings.js";
 
 const CHECK_PROTOCOL = "Does 'properties.security.protocol' match that port?";
@@ -22,7 +23,8 @@ export class BrokerConnection {
   ) {
     this.name = addressText(address);
     const { tls } = settings;
-    this.socket = (tls === null ? connect(address) : connectSecurely(address, tls))
+    const target = { ...address, onread: new ResponseReader((bytes) => this.socket.emit("data", bytes)) };
+    this.socket = (tls === null ? connect(target) : connectSecurely(target, tls))
       .setNoDelay()
       .setKeepAlive(true, 60_000);
     this.socket.on("error", (error) => this.close(this.explain(error)));

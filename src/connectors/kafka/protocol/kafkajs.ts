@@ -68,6 +68,8 @@ export type Login = {
 
 interface Connection {
   readonly requestQueue: { pending: unknown[]; scheduleCheckPendingRequests(): void; destroy(): void };
+  readonly bytesBuffered: number;
+  chunks: Buffer[];
   processData(data: Buffer): void;
   connect(): Promise<unknown>;
   setVersions(versions: ApiVersions): void;
@@ -101,6 +103,8 @@ export class Channel {
     // Bytes that are not Kafka's would otherwise throw from an event handler, and end the thread.
     const processData = connection.processData.bind(connection);
     connection.processData = (data) => {
+      // It would copy a whole response only to join it to the empty rest of the last.
+      if (connection.bytesBuffered === 0) connection.chunks = [];
       try {
         processData(data);
       } catch {

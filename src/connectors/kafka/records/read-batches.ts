@@ -133,16 +133,31 @@ function unpack(batch: Buffer): Uint8Array {
   throw new BadBatch(baseOffsetOf(batch), "it holds fewer records than it claims");
 }
 
+/** Bodies that were not compressed lie in order in the fetch's buffer, and stay there unless much lies between them. */
+function joined(bodies: readonly Uint8Array[]): { bytes: Uint8Array; bodyStarts: number[] } {
+  let size = 0;
+  const packedStarts = bodies.map(({ length }) => (size += length) - length);
+  const [first, last] = [bodies[0], bodies[bodies.length - 1]];
+  const isInOrder = bodies.every(
+    (body, at) => at === 0 || (body.buffer === first.buffer && body.byteOffset > bodies[at - 1].byteOffset),
+  );
+  const span = bodies.length > 0 && isInOrder ? last.byteOffset + last.length - first.byteOffset : Infinity;
+  if (span > 2 * size) return { bytes: Buffer.concat(bodies), bodyStarts: packedStarts };
+  return {
+    bytes: new Uint8Array(first.buffer, first.byteOffset, span),
+    bodyStarts: bodies.map(({ byteOffset }) => byteOffset - first.byteOffset),
+  };
+}
+
 function parseRecords(group: readonly Unpacked[], wanted: OffsetRange): Records {
-  const bytes = group.length === 1 ? group[0].body : Buffer.concat(group.map(({ body }) => body));
+  const { bytes, bodyStarts } = joined(group.map(({ body }) => body));
   const most = group.reduce((total, { batch }) => total + countOf(batch), 0);
   const [keyStarts, keyEnds, starts, ends, headerStarts] = Array.from({ length: 5 }, () => new Int32Array(most));
   const [offsets, timestamps] = [new Float64Array(most), new Float64Array(most)];
   const batches: Buffer[] = [];
   const reader = new VarintReader(bytes, 0);
-  let bodyEnd = 0;
-  for (const { batch, body } of group) {
-    bodyEnd += body.length;
+  for (const [index, { batch, body }] of group.entries()) {
+    const bodyEnd = (reader.at = bodyStarts[index]) + body.length;
     const [baseOffset, endOffset] = [baseOffsetOf(batch), endOf(batch)];
     const appendTime = has(batch, ATTRIBUTE.logAppendTime);
     const baseTime = Number(batch.readBigInt64BE(appendTime ? AT.maxTimestamp : AT.baseTimestamp));

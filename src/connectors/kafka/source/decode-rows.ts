@@ -41,6 +41,7 @@ export function rowDecoder(
     const column = table.columns[index];
     return column.metadataKey === undefined ? null : metadataConverter(column, value.format, "read", context.timeZone);
   });
+  const isValueAlone = changelog === "insert-only" && fromValue.length === columns.length;
   const empty = batchOf(
     [...columns.map((index) => table.columns[index].type), ...(changelog === "insert-only" ? [] : [TINYINT])],
     [],
@@ -49,6 +50,7 @@ export function rowDecoder(
   return async (records, partition) => {
     if (records.values.length === 0) return empty;
     const values = await decodeValues(records, partition);
+    if (isValueAlone && values.origins === null) return values.batch;
     const keys = await decodeKeys?.(records, partition);
     const keyRowOf = rowsByMessage(keys, records, partition);
     const { messages, valueRows, oneToOne } = align(values, records, upsert ? keyRowOf : null);
