@@ -1,4 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { findActiveJob } from "../client/jobs/job-list.js";
 import { showJobs } from "../client/jobs/job-statements.js";
 import { parseTarget } from "../client/open-target.js";
 import { splitCredentials } from "../client/remote/credentials.js";
@@ -83,14 +84,7 @@ async function jobsOf(client: RestClient): Promise<JobSummary[]> {
 async function findJob(client: RestClient, given: string): Promise<string> {
   if (/^[\da-f]{32}$/.test(given)) return given;
   const active = (await jobsOf(client)).filter(({ endMs }) => endMs === null);
-  const named = active.filter(({ name }) => name === given);
-  const found = named.length > 0 ? named : active.filter(({ id }) => given.length >= 4 && id.startsWith(given));
-  if (found.length === 1) return found[0].id;
-  throw new JobError(
-    found.length === 0
-      ? `No running job has the name or id '${given}'. \`weir list\` shows those that there are.`
-      : `'${given}' could mean any of ${found.map(({ id }) => id).join(", ")}. Give one of these.`,
-  );
+  return findActiveJob(active, given, "`weir list`").id;
 }
 
 /** A relative path starts here, not in the job manager's folder. */

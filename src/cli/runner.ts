@@ -1,5 +1,6 @@
 import { closeSync, fstatSync, ftruncateSync, openSync, writeFileSync } from "node:fs";
-import { type JobObserver, onAbort } from "../client/job.js";
+import { onAbort } from "../common/abort.js";
+import { type JobObserver } from "../client/job.js";
 import { openTarget } from "../client/open-target.js";
 import type { Outcome, ResultSet } from "../client/outcome.js";
 import type { Script } from "../client/script.js";
@@ -11,7 +12,8 @@ import { Interrupted } from "./interrupts.js";
 import { type Display, present } from "./present.js";
 import { Progress } from "./progress.js";
 import { describeProgress } from "./stream-progress.js";
-import { counted, elapsedSince, outputError, printError, printNote } from "./terminal.js";
+import { counted } from "../common/counted.js";
+import { elapsedSince, outputError, printError, printNote } from "./terminal.js";
 
 export interface RunOptions {
   readonly signal: AbortSignal;

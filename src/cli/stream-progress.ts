@@ -1,16 +1,15 @@
 import type { StreamProgress } from "../runtime/cluster/report.js";
-import { counted } from "./terminal.js";
+import { counted, withCommas } from "../common/counted.js";
 
 /** One line on how a stream is getting on. */
 export function describeProgress(progress: StreamProgress): string {
   const { recordsIn, recordsOut, watermark, lag, lateRows, completedCheckpoints } = progress;
-  const number = (count: number): string => count.toLocaleString("en-US");
   const time = new Date(watermark ?? NaN);
   return [
-    `${number(recordsIn)} in, ${number(recordsOut)} out`,
+    `${withCommas(recordsIn)} in, ${withCommas(recordsOut)} out`,
     !Number.isNaN(time.getTime()) && `watermark ${time.toISOString().replace("T", " ").slice(0, -".000Z".length)}`,
-    lag !== null && `lag ${number(lag)}`,
-    lateRows > 0 && `${number(lateRows)} late`,
+    lag !== null && `lag ${withCommas(lag)}`,
+    lateRows > 0 && `${withCommas(lateRows)} late`,
     completedCheckpoints > 0 && counted(completedCheckpoints, "checkpoint"),
   ]
     .filter((part) => part !== false)

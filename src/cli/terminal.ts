@@ -85,10 +85,6 @@ function erasure(): string {
   return CLEAR_LINE + (LINE_UP + CLEAR_LINE).repeat(Math.max(0, statusLines - 1));
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 export function elapsedSince(startMs: number): string {
   const ms = performance.now() - startMs;
   return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(2)} s`;

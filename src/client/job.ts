@@ -1,4 +1,5 @@
-import { CancelledError, JobError, messageOf } from "../common/errors.js";
+import { onAbort, throwIfCancelled } from "../common/abort.js";
+import { JobError, messageOf } from "../common/errors.js";
 import type { ConnectorTable, PlanningContext, TableSink, TableSource } from "../connectors/connector.js";
 import { needsStream as tableNeedsStream, openSink, openSource } from "../connectors/registry.js";
 import type { UserFunctions } from "../functions/user/user-function.js";
@@ -144,17 +145,6 @@ export function withFunctions<Graph extends Pick<PlannedJob["graph"], "context">
   userFunctions?: UserFunctions,
 ): Graph {
   return userFunctions === undefined ? graph : { ...graph, context: { ...graph.context, userFunctions } };
-}
-
-export function throwIfCancelled(signal: AbortSignal): void {
-  if (signal.aborted) throw new CancelledError();
-}
-
-/** Calls `action` when the signal is aborted, or now if it has been. Returns a function that calls that off. */
-export function onAbort(signal: AbortSignal, action: () => void): () => void {
-  if (signal.aborted) action();
-  else signal.addEventListener("abort", action);
-  return () => signal.removeEventListener("abort", action);
 }
 
 /** What the planner is told in either mode. */

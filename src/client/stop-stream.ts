@@ -4,7 +4,8 @@ import { checkpointing } from "../options/runtime-options.js";
 import { newSavepointPath, readCheckpoint, writeSavepoint } from "../runtime/checkpoint/checkpoint-files.js";
 import type { RunningStream } from "../runtime/cluster/cluster.js";
 import { parseLocation } from "../runtime/storage/location.js";
-import { type JobContext, onAbort } from "./job.js";
+import { onAbort } from "../common/abort.js";
+import { type JobContext } from "./job.js";
 
 /** Waits for a stream's input to end. The signal stops it in good order instead, after which this throws. */
 export async function runUntilStopped(

@@ -13,11 +13,11 @@ import type { RunningStream, StreamSubmission } from "../runtime/cluster/cluster
 import type { BoundInsert } from "../sql/bound-statement.js";
 import type { BoundQuery } from "../sql/logical-plan.js";
 import { describeDelivery, QUERY_DELIVERY } from "./delivery.js";
-import { type JobContext, onAbort, plannerInput, throwIfCancelled, withFunctions } from "./job.js";
+import { onAbort, throwIfCancelled } from "../common/abort.js";
+import { type JobContext, plannerInput, withFunctions } from "./job.js";
 import { withLocations } from "./locations.js";
 import type { ResultSet } from "./outcome.js";
-import { hasLimit, readsOnlyFirstRows, resultOrderOf } from "./result-shape.js";
-import { fillsUp, sampleSizeOf } from "./sample.js";
+import { hasLimit, readsOnlyFirstRows, resultOrderOf, fillsUp, sampleSizeOf } from "./result-shape.js";
 import { runUntilStopped } from "./stop-stream.js";
 
 interface Planned extends PlannedStream {

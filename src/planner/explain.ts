@@ -9,7 +9,8 @@ import {
   mayShrink,
 } from "./job-graph.js";
 import type { PlannedJob } from "./plan-job.js";
-import { counted, createNamer } from "./print/names.js";
+import { counted } from "../common/counted.js";
+import { createNamer } from "./print/names.js";
 import { printOperator } from "./print/print-operator.js";
 import { printPlacement } from "./print/print-placement.js";
 import { printPlan } from "./print/print-plan.js";

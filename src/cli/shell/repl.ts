@@ -1,4 +1,4 @@
-import { onAbort } from "../../client/job.js";
+import { onAbort } from "../../common/abort.js";
 import type { Script } from "../../client/script.js";
 import { CancelledError } from "../../common/errors.js";
 import { EXIT, type Flags } from "../flags.js";

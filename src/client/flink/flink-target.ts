@@ -8,7 +8,7 @@ import { DML_SYNC, LOCAL_TIME_ZONE, RUNTIME_MODE } from "../../options/session-o
 import { concealIn, ownVariables, resolveVariables } from "../../options/variables.js";
 import type { ResetOption, SetOption } from "../../sql/ast.js";
 import { maskedValue } from "../../sql/catalog/secrets.js";
-import { onAbort, throwIfCancelled } from "../job.js";
+import { onAbort, throwIfCancelled } from "../../common/abort.js";
 import { type Outcome, type ResultSet, resultOfRows } from "../outcome.js";
 import { locateError, type Script } from "../script.js";
 import type { ExecuteOptions, PreparedStatement, RemoteOptions, Target } from "../target.js";

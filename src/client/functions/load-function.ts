@@ -7,7 +7,7 @@ import { arrayOf, rowOf, type SqlType } from "../../data/types.js";
 import type { UserFunction } from "../../functions/user/user-function.js";
 import type { CreateFunction } from "../../sql/ast.js";
 import { parseFieldsText, parseTypeText } from "../../sql/parser/script.js";
-import { onAbort } from "../job.js";
+import { onAbort } from "../../common/abort.js";
 import type { Declaration } from "./declaration.js";
 import type { DeclarationReply, DeclarationRequest } from "./function-thread.js";
 

@@ -5,9 +5,10 @@ import { conceal } from "../../options/variables.js";
 import type { RunningStream } from "../../runtime/cluster/cluster.js";
 import { parseLocation } from "../../runtime/storage/location.js";
 import type { StopJob } from "../../sql/ast.js";
-import { type JobContext, onAbort } from "../job.js";
+import { onAbort } from "../../common/abort.js";
+import { type JobContext } from "../job.js";
 import { type Outcome, type ResultSet, resultOfRows } from "../outcome.js";
-import type { ListedJob } from "./job-list.js";
+import { findActiveJob, type ListedJob, startsId } from "./job-list.js";
 
 /** Flink's columns, and a note. */
 export function showJobs(
@@ -47,19 +48,13 @@ export async function stopJob(request: StopJob, jobs: readonly ListedJob[], cont
   }
 }
 
-/** By its id, or else by the name or the start of the id of a job that has not ended. */
 function findJob(jobs: readonly ListedJob[], given: string): ListedJob {
-  const isMeant = ({ id }: ListedJob): boolean => given.length >= 4 && id.startsWith(given);
   const active = jobs.filter(({ hasEnded }) => !hasEnded);
-  const named = active.filter(({ name }) => name === given || name === conceal(given));
-  const found = named.length > 0 ? named : active.filter(isMeant);
-  if (found.length === 1) return found[0];
-  if (found.length > 1) {
-    throw new JobError(`'${given}' could mean any of ${found.map(({ id }) => id).join(", ")}. Give one of these.`);
+  const ended = jobs.find(({ id, hasEnded }) => hasEnded && startsId(given, id));
+  if (ended !== undefined && !active.some(({ id, name }) => name === given || startsId(given, id))) {
+    throw new JobError(`Job ${ended.id} has ended: it is ${ended.status}.`);
   }
-  const ended = jobs.find(isMeant);
-  if (ended !== undefined) throw new JobError(`Job ${ended.id} has ended: it is ${ended.status}.`);
-  throw new JobError(`No running job has the name or id '${given}'. SHOW JOBS lists those that there are.`);
+  return findActiveJob(active, given, "SHOW JOBS");
 }
 
 function savepointFolder(stream: RunningStream, { planning }: JobContext): string {

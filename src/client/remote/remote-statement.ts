@@ -1,7 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { CancelledError } from "../../common/errors.js";
 import type { Batch } from "../../data/batch.js";
-import { type JobObserver, onAbort } from "../job.js";
+import { onAbort } from "../../common/abort.js";
+import { type JobObserver } from "../job.js";
 import type { Outcome, ResultSet } from "../outcome.js";
 import { decodeMessages } from "./frames.js";
 import { type ResultHead, reviveError, type StatementEvent } from "./protocol.js";

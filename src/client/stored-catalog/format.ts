@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { WeirError } from "../../common/errors.js";
+import { parseObject, tooNew } from "../../common/stored-json.js";
 import type { SqlType } from "../../data/types.js";
 
 const VERSION = 1;
@@ -91,19 +92,9 @@ export function encodeObject(object: StoredObject): string {
 }
 
 export function decodeObject(json: string, path: string): StoredObject {
-  const { version, ...fields } = parseJson(json);
-  if (typeof version === "number" && version > VERSION) {
-    throw new WeirError(`${path} has version ${version}, and this Weir reads up to ${VERSION}. Upgrade Weir.`);
-  }
+  const { version, ...fields } = parseObject(json);
+  if (typeof version === "number" && version > VERSION) throw new WeirError(tooNew(path, version, VERSION));
   const { data } = stored.safeParse(fields);
   if (version !== VERSION || data === undefined) throw new WeirError(`${path} is corrupt. Restore or delete it.`);
   return data;
-}
-
-function parseJson(json: string): Record<string, unknown> {
-  try {
-    return { ...(JSON.parse(json) as object) };
-  } catch {
-    return {};
-  }
 }

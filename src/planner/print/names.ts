@@ -26,7 +26,3 @@ export function tableName({ name }: Scan["table"]): string {
 export function scanName({ table }: Scan): string {
   return `Scan ${tableName(table)}`;
 }
-
-export function counted(count: number, noun: string): string {
-  return `${Math.round(count).toLocaleString("en-US")} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
-}

@@ -2,7 +2,7 @@ import { required } from "../../common/assert.js";
 import { escapeControls } from "../../common/printable.js";
 import { type AnyJobGraph, isStreamGraph, mayShrink } from "../job-graph.js";
 import { type SlotGroup, slotGroupsOf } from "../stream/slot-groups.js";
-import { counted } from "./names.js";
+import { counted } from "../../common/counted.js";
 
 /** One line for each slot sharing group, with the vertices whose tasks share its slots. */
 export function printPlacement(graph: AnyJobGraph): string[] {

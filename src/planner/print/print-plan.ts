@@ -4,7 +4,8 @@ import { type ColumnNamer, printExpr, printList } from "../../expr/print.js";
 import { outputsOf } from "../columns.js";
 import { type Apply, isSelection, type Plan } from "../plan.js";
 import { inputsOf } from "../tree.js";
-import { counted, scanName } from "./names.js";
+import { counted } from "../../common/counted.js";
+import { scanName } from "./names.js";
 import { printMatch } from "./print-match.js";
 import { printOperator, words } from "./print-operator.js";
 

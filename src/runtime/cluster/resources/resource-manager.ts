@@ -1,5 +1,5 @@
 import { assert, required } from "../../../common/assert.js";
-import { counted } from "../../../planner/print/names.js";
+import { counted } from "../../../common/counted.js";
 import type { SlotId, SlotNeed } from "../../scheduler/events.js";
 import { startTimer } from "../timer.js";
 import { type Claim, fairShares, sum } from "./fair-shares.js";

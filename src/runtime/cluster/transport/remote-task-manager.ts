@@ -2,7 +2,7 @@ import { appendFileSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import { assert, required } from "../../../common/assert.js";
-import { counted } from "../../../planner/print/names.js";
+import { counted } from "../../../common/counted.js";
 import { JobError, messageOf } from "../../../common/errors.js";
 import { makeFolderNow, withPath } from "../../../common/local-files.js";
 import type { AttemptId } from "../../scheduler/events.js";

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Socket } from "node:net";
 import { availableParallelism, hostname, totalmem } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { counted } from "../../../planner/print/names.js";
+import { counted } from "../../../common/counted.js";
 import { messageOf, WeirError } from "../../../common/errors.js";
 import { security as securityOptions, taskManager } from "../../../options/cluster-options.js";
 import type { Settings } from "../../../options/option.js";
