@@ -61,6 +61,7 @@ async function soak(flags: Flags, topics: Topics, cluster: SoakedCluster, worklo
   drawSoak(out, samples, minutes);
   console.log(`\n${minutes} minutes with seed ${seed}. The plot is ${out}.`);
   console.log(`Killed: ${victims.map(({ name, strikes }) => `${name} ${strikes.length} times`).join(", ")}.`);
+  console.log(`The job got to checkpoint ${Math.max(...samples.map(({ checkpoint }) => checkpoint ?? 0))}.`);
   console.log(`The longest time without a checkpoint was ${longestWithoutCheckpoint(samples).toFixed(0)} s.\n`);
   const grown = judgeGrowth(samples, minutes);
   const isJudged = minutes >= MIN_JUDGED_MINUTES;
