@@ -13,7 +13,7 @@ import { asPlain } from "../../src/connectors/formats/parquet/other-encodings.js
 import { bigEndianIntegers, byteArrays, fixedBigEndians } from "../../src/connectors/formats/parquet/physical.js";
 import { fixedByteArrays, integers } from "../../src/connectors/formats/parquet/physical.js";
 import { spreadColumn } from "../../src/connectors/formats/parquet/spread.js";
-import { decompressZstd } from "../../src/connectors/formats/zstd.js";
+import { decompressZstd, loadZstd } from "../../src/connectors/formats/zstd.js";
 import { compressorOf } from "../../src/connectors/kafka/records/codecs.js";
 import { columnOf } from "../../src/data/builders.js";
 import { readValue } from "../../src/data/read.js";
@@ -232,6 +232,7 @@ test("values are spread among NULLs", () => {
 });
 
 test("Zstandard pages of one frame or several, beside Kafka's use of the library", async () => {
+  await loadZstd();
   const kafka = compressorOf("zstd");
   for (const size of [5, 300, 70_000]) {
     const text = Buffer.alloc(size, "weir");

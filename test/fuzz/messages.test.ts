@@ -9,6 +9,7 @@ import { loadMessageFormat, MessageError } from "../../src/connectors/formats/me
 import { messagesOf } from "../../src/connectors/formats/raw/raw-format.js";
 import { decodeBatch } from "../../src/connectors/formats/text/read-text.js";
 import { TextError } from "../../src/connectors/formats/text/text-error.js";
+import { loadZstd } from "../../src/connectors/formats/zstd.js";
 import { AT } from "../../src/connectors/kafka/records/batch-layout.js";
 import { crc32c } from "../../src/connectors/kafka/records/checksums.js";
 import { CODECS, compressorOf } from "../../src/connectors/kafka/records/codecs.js";
@@ -19,6 +20,8 @@ import { BYTES, TINYINT } from "../../src/data/types.js";
 import { messageCodec } from "../connectors/stream-support.js";
 import { EXTREME_NUMBERS, mutate } from "./mutate.js";
 import { FIELDS, fuzz, printed, ROWS } from "./support.js";
+
+await loadZstd();
 
 const quiet = { warn: () => undefined, count: () => undefined, signal: new AbortController().signal };
 const TEXT_TOKENS = [...'{}[],;:"\\\n\r\t -.e0é', "null", '""', '{"a":', "\\u00", "9".repeat(20), Uint8Array.of(0xc3)];

@@ -3,13 +3,16 @@ import fc from "fast-check";
 import snappy from "snappyjs";
 import { describe, expect, test } from "vitest";
 import { messagesOf } from "../../src/connectors/formats/raw/raw-format.js";
+import { loadZstd } from "../../src/connectors/formats/zstd.js";
 import { AT, ATTRIBUTE } from "../../src/connectors/kafka/records/batch-layout.js";
 import { crc32c, murmur2, plainCrc32c } from "../../src/connectors/kafka/records/checksums.js";
 import { CODECS, decompress, compressorOf } from "../../src/connectors/kafka/records/codecs.js";
-import { headersOf, readRecords, selectBatches } from "../../src/connectors/kafka/records/read-batches.js";
+import { headersOf, holdsZstd, readRecords, selectBatches } from "../../src/connectors/kafka/records/read-batches.js";
 import { BatchWriter } from "../../src/connectors/kafka/records/write-batch.js";
 import { columnOf } from "../../src/data/builders.js";
 import { BYTES } from "../../src/data/types.js";
+
+await loadZstd();
 
 const PLAIN = compressorOf("none");
 
@@ -190,6 +193,12 @@ describe("reading batches", () => {
     expect(packed.length).toBeLessThan(1 << 16);
     expect(decompress(codec, packed, 1 << 20).length).toBe(1 << 20);
     expect(() => decompress(codec, packed, 1 << 19)).toThrow("it unpacks to more than 524288 bytes");
+  });
+
+  test("a fetch needs Zstandard's library only if one of its batches does", () => {
+    const [plain, packed] = [batchAt(0, ["a"]), batchAt(1, ["b"], { compressor: compressorOf("zstd") })];
+    expect(holdsZstd(Buffer.concat([plain, packed, plain]))).toBe(true);
+    expect(holdsZstd(Buffer.concat([plain, plain, packed.subarray(0, 15)]))).toBe(false);
   });
 
   test("the window that a zstd frame asks for is never allocated", () => {

@@ -14,7 +14,7 @@ import { checkThrift } from "../../src/connectors/formats/parquet/check-thrift.j
 import { loadCodec } from "../../src/connectors/formats/parquet/codecs.js";
 import { asPlain } from "../../src/connectors/formats/parquet/other-encodings.js";
 import { pagesOf } from "../../src/connectors/formats/parquet/pages.js";
-import { decompressZstd } from "../../src/connectors/formats/zstd.js";
+import { decompressZstd, loadZstd } from "../../src/connectors/formats/zstd.js";
 import { compressorOf } from "../../src/connectors/kafka/records/codecs.js";
 import { readRecords, selectBatches } from "../../src/connectors/kafka/records/read-batches.js";
 import { AT } from "../../src/connectors/kafka/records/batch-layout.js";
@@ -24,6 +24,8 @@ import { parseJson } from "../../src/functions/json/document.js";
 import { messageCodec } from "../connectors/stream-support.js";
 import { dataFile, fieldsOf, readFile } from "../connectors/support.js";
 import { temporaryDirectory } from "../support/sessions.js";
+
+await loadZstd();
 
 const MB = 2 ** 20;
 const A = fieldsOf({ a: sql.STRING });

@@ -1,8 +1,9 @@
 import { unpacksTooLarge } from "./limits.js";
-import { decompress } from "./zstd-library.js";
+import type * as Library from "./zstd-library.js";
 
 const MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a5;
+const LEVEL = 3;
 const MAX_BLOCK_BYTES = 128 * 1024;
 const [RLE_BLOCK, COMPRESSED_BLOCK] = [1, 2];
 
@@ -13,8 +14,20 @@ interface Frame {
   readonly mostBytes: number;
 }
 
+let library: typeof Library | undefined;
+
+/** Must come before the other functions, once in each thread. It compiles WebAssembly, which most jobs never need. */
+export async function loadZstd(): Promise<void> {
+  library ??= await import("./zstd-library.js");
+}
+
+export function compressZstd(data: Uint8Array): Uint8Array {
+  return loadedLibrary().compress(data, LEVEL);
+}
+
 /** The library allocates whatever a frame asks for, so it gets one at a time, once that is known to be plausible. */
 export function decompressZstd(data: Uint8Array, limit: number): Uint8Array {
+  const { decompress } = loadedLibrary();
   const input = Buffer.from(data.buffer, data.byteOffset, data.length);
   const parts: Uint8Array[] = [];
   for (let at = 0, room = limit; at < input.length;) {
@@ -34,6 +47,11 @@ export function decompressZstd(data: Uint8Array, limit: number): Uint8Array {
     room -= parts[parts.length - 1].length;
   }
   return parts.length === 1 ? parts[0] : Buffer.concat(parts);
+}
+
+function loadedLibrary(): typeof Library {
+  if (library === undefined) throw new Error("Zstandard has not been loaded");
+  return library;
 }
 
 function frameAt(input: Buffer, start: number): Frame {

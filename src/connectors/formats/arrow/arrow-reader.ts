@@ -4,12 +4,13 @@ import type { FileRange, FileSchema, Warnings } from "../format.js";
 import { type InputFile, streamFile } from "../input-file.js";
 import { decompressLz4Frame } from "../lz4.js";
 import { bindColumns, type StoredColumn, unreadable } from "../stored-columns.js";
-import { decompressZstd } from "../zstd.js";
+import { decompressZstd, loadZstd } from "../zstd.js";
 import { arrowDecoder } from "./from-arrow.js";
 import { checkedStream } from "./ipc-messages.js";
 
 /** Gives the record batches that start in a range of bytes. */
 export async function openArrow(input: InputFile, start = 0, end = 0): Promise<arrow.AsyncRecordBatchStreamReader> {
+  await loadZstd();
   registerCodecs();
   const reader = await (await arrow.RecordBatchReader.from(checkedStream(input, start, end))).open();
   if (!reader.schema) throw new Error("it has no schema.");

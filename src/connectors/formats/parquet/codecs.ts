@@ -3,17 +3,18 @@ import { DataError } from "../../../common/errors.js";
 import type { Heap } from "../kernels/heap.js";
 import { decompressHadoopLz4, decompressLz4Block } from "../lz4.js";
 import { snappy } from "../snappy.js";
+import { decompressZstd, loadZstd } from "../zstd.js";
 
 /** Decompresses a page that should give `size` bytes. The result may lie in the heap. */
 export type Codec = (input: Uint8Array, size: number, heap: Heap) => Uint8Array;
 
-/** Zstandard's library takes long to load. */
+/** Libraries are loaded only for a file that needs them. */
 const LOADERS: Partial<Record<CompressionCodec, () => Codec | Promise<Codec>>> = {
   UNCOMPRESSED: () => (input) => input,
   SNAPPY: () => snappy,
   GZIP: async () => (await import("../zlib.js")).decompressGzip,
   BROTLI: async () => (await import("../zlib.js")).decompressBrotli,
-  ZSTD: async () => (await import("../zstd.js")).decompressZstd,
+  ZSTD: () => loadZstd().then(() => decompressZstd),
   LZ4: () => decompressHadoopLz4,
   LZ4_RAW: () => decompressLz4Block,
 };

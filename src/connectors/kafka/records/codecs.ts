@@ -5,11 +5,10 @@ import { unpacksTooLarge } from "../../formats/limits.js";
 import { decompressLz4Frame } from "../../formats/lz4.js";
 import { snappy, snappySize } from "../../formats/snappy.js";
 import { decompressGzip } from "../../formats/zlib.js";
-import { compress as compressZstd } from "../../formats/zstd-library.js";
-import { decompressZstd } from "../../formats/zstd.js";
+import { compressZstd, decompressZstd } from "../../formats/zstd.js";
 import { compressLz4Frame } from "./lz4.js";
 
-/** In the order of their numbers in a batch's attributes. */
+/** In the order of their numbers in a batch's attributes. The last needs `loadZstd` first. */
 export const CODECS = ["none", "gzip", "snappy", "lz4", "zstd"] as const;
 
 export type Codec = (typeof CODECS)[number];
@@ -28,7 +27,7 @@ const COMPRESSORS: Record<Codec, Compressor["compress"]> = {
   gzip: gzipSync,
   snappy: packSnappy,
   lz4: compressLz4Frame,
-  zstd: (data) => compressZstd(data, 3),
+  zstd: compressZstd,
 };
 
 export function compressorOf(codec: Codec): Compressor {

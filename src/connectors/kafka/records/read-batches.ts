@@ -52,6 +52,14 @@ export class BadBatch extends Error {
   }
 }
 
+/** Whether reading these batches needs `loadZstd` first. They have not been checked yet. */
+export function holdsZstd(data: Buffer): boolean {
+  for (let at = 0; at + AT.records <= data.length; at += AT.leaderEpoch + data.readUInt32BE(at + AT.length)) {
+    if (CODECS[data.readInt16BE(at + AT.attributes) & ATTRIBUTE.codec] === "zstd") return true;
+  }
+  return false;
+}
+
 /** Looks only at the headers: drops markers, aborted batches, and the part of a batch that ends most fetches. */
 export function selectBatches(data: Buffer, wanted: OffsetRange, aborted: readonly AbortedTransaction[]): Selection {
   const upcoming = aborted.toSorted((a, b) => b.firstOffset - a.firstOffset);

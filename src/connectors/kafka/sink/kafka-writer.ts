@@ -2,6 +2,7 @@ import type { Json } from "../../../common/json.js";
 import type { Batch } from "../../../data/batch.js";
 import type { ConnectorTable, SinkWriter, SlotContext } from "../../connector.js";
 import type { StreamContext, StreamWriter, WriterContext, WriterId } from "../../stream-connector.js";
+import { loadZstd } from "../../formats/zstd.js";
 import { KafkaClient, patientFor } from "../protocol/client.js";
 import { type ClientSettings, warnOfIdleProperties } from "../protocol/settings.js";
 import { BUFFER_INTERVAL, BUFFER_ROWS } from "../kafka-options.js";
@@ -57,7 +58,8 @@ async function openWriter(
   slot: SlotContext & Partial<StreamContext>,
 ): Promise<StreamWriter> {
   const table = await kafkaTableOf(spec.table, "write");
-  const compressor = compressorOf(spec.client.produce.codec);
+  const { codec } = spec.client.produce;
+  if (codec === "zstd") await loadZstd();
   warnOfIdleProperties(table.options, slot);
   const warn = (message: string): void => slot.warn(message);
   const client = new KafkaClient(spec.client, patientFor(spec.client.produce.deliveryTimeoutMs, warn), slot.signal);
@@ -69,7 +71,11 @@ async function openWriter(
   });
   const series = spec.idPrefix === null ? null : seriesOf(spec.idPrefix, id);
   let next = 0;
-  const producer = new Producer(client, compressor, series === null ? null : () => transactionId(series, next++));
+  const producer = new Producer(
+    client,
+    compressorOf(codec),
+    series === null ? null : () => transactionId(series, next++),
+  );
   const router = new Router(client, producer, table, slot);
   const maxRows = BUFFER_ROWS.read(table.options);
   const buffer = maxRows > 0 ? new LatestByKey(producer, maxRows, BUFFER_INTERVAL.read(table.options)) : null;

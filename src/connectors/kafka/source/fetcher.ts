@@ -14,8 +14,16 @@ import {
 } from "../protocol/requests.js";
 import { type Address, OFFSET_RESET } from "../protocol/settings.js";
 import { offsetsAt } from "../protocol/topics.js";
-import { BadBatch, readRecords, type Records, selectBatches, type Selection } from "../records/read-batches.js";
+import {
+  BadBatch,
+  holdsZstd,
+  readRecords,
+  type Records,
+  selectBatches,
+  type Selection,
+} from "../records/read-batches.js";
 import type { MessageContext } from "../../formats/message-format.js";
+import { loadZstd } from "../../formats/zstd.js";
 import type { Split } from "./plan-splits.js";
 
 /** Each split is as it stands after the event. */
@@ -132,8 +140,9 @@ export class Fetcher {
         const settings = this.client.settings.fetch;
         const answer = this.client
           .send(leader, fetch(positions, settings), settings.maxWaitMs)
-          .then(({ errorCode, partitions }) => {
+          .then(async ({ errorCode, partitions }) => {
             check(errorCode, "fetch messages");
+            if (partitions.some(({ data }) => holdsZstd(data))) await loadZstd();
             return { partitions, at: performance.now() };
           });
         this.request(cursors, answer, ({ partitions, at }) => this.fetched(partitions, at), broker);
