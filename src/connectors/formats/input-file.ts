@@ -40,12 +40,8 @@ export class InputFile {
   async readInto(target: Uint8Array, position: number): Promise<void> {
     if (this.size <= SMALL_FILE_BYTES) return this.readNow(target, position);
     for (let filled = 0; filled < target.length;) {
-      const { bytesRead } = await this.handle.read(
-        target,
-        filled,
-        Math.min(MAX_READ_BYTES, target.length - filled),
-        position + filled,
-      );
+      const length = Math.min(MAX_READ_BYTES, target.length - filled);
+      const { bytesRead } = await this.handle.read(target, filled, length, position + filled);
       filled += this.checked(bytesRead);
     }
   }

@@ -4,7 +4,7 @@ import { DataError } from "../../common/errors.js";
 /** Of a table whose columns are inferred. */
 export const MAX_COLUMNS = 100_000;
 /** In one column of a Parquet row group or an Arrow record batch, which is decoded whole. */
-export const MAX_GROUP_VALUES = 2 ** 28;
+const MAX_GROUP_VALUES = 2 ** 28;
 /** A Parquet footer, or the header of an Arrow message. */
 export const MAX_METADATA_BYTES = 100 * 2 ** 20;
 

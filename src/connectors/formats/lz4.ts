@@ -1,4 +1,5 @@
 /** LZ4 blocks, bare as in Parquet, and in the frames of Arrow, Kafka and Hadoop. */
+import { viewOf } from "../../data/byte-views.js";
 import { unpacksTooLarge } from "./limits.js";
 
 const MAGIC = 0x184d2204;
@@ -30,7 +31,7 @@ export function decompressLz4Frame(input: Uint8Array, limit: number): Uint8Array
 
 /** Hadoop puts two sizes before each block. Other writers of Parquet gave a bare block the same codec. */
 export function decompressHadoopLz4(input: Uint8Array, size: number): Uint8Array {
-  const view = new DataView(input.buffer, input.byteOffset, input.length);
+  const view = viewOf(input);
   const blocks: [start: number, end: number][] = [];
   let [at, total] = [0, 0];
   while (at + 8 <= input.length) {

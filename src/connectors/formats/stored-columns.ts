@@ -48,17 +48,12 @@ export function bindColumns(
   context: Warnings,
 ): BoundColumn[] {
   const find = fieldFinder(stored);
+  const names = stored.map(({ name }) => name);
   let missing = 0;
   return wanted.map(({ name, type }) => {
     const source = find(name);
     if (source < 0) {
-      const suggestion =
-        missing++ < MAX_SUGGESTIONS
-          ? didYouMean(
-              name,
-              stored.map((column) => column.name),
-            )
-          : "";
+      const suggestion = missing++ < MAX_SUGGESTIONS ? didYouMean(name, names) : "";
       context.warn(`Some files have no column ${quoteName(name)}, so it is NULL in their rows.${suggestion}`);
       return { source, read: (rows) => constantColumn(type, null, rows) };
     }

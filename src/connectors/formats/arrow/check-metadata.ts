@@ -1,4 +1,5 @@
 /** apache-arrow trusts the FlatBuffers in a file, and would loop and allocate by any length that they claim. */
+import { viewOf } from "../../../data/byte-views.js";
 import { checkValueCount, LimitError } from "../limits.js";
 import { MAX_NESTING } from "../stored-columns.js";
 
@@ -26,7 +27,7 @@ export class CheckedTable {
   ) {}
 
   static root(bytes: Uint8Array): CheckedTable {
-    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const view = viewOf(bytes);
     return new CheckedTable(view, view.getUint32(0, true), { bytes: 16 * bytes.length });
   }
 

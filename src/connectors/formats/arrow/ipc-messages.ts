@@ -1,8 +1,15 @@
 /** Both forms of IPC as a stream of messages that have been checked. */
 import type { InputFile } from "../input-file.js";
 import { checkSize, MAX_METADATA_BYTES } from "../limits.js";
-import { CheckedTable, checkKeyValues, checkRecordBatch, checkSchema } from "./check-metadata.js";
-import { DICTIONARY_BATCH, FOOTER, MESSAGE } from "./check-metadata.js";
+import {
+  CheckedTable,
+  checkKeyValues,
+  checkRecordBatch,
+  checkSchema,
+  DICTIONARY_BATCH,
+  FOOTER,
+  MESSAGE,
+} from "./check-metadata.js";
 
 const FILE_MAGIC = "ARROW1";
 const CONTINUATION = -1;

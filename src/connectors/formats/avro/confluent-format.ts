@@ -1,4 +1,5 @@
 import { SqlError } from "../../../common/errors.js";
+import { viewOf } from "../../../data/byte-views.js";
 import type { MessageFormat, Messages, MessageSchema } from "../message-format.js";
 import { AvroError } from "./avro-binary.js";
 import { blamed, checkSchema, decodeRecords, recordEncoder, rowReader, warnOfMissing } from "./avro-messages.js";
@@ -83,7 +84,7 @@ function requiredSubject({ options, subject }: MessageSchema): string {
 }
 
 function schemaIdsOf({ length, bytes, starts, ends }: Messages): Float64Array {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const view = viewOf(bytes);
   const ids = new Float64Array(length).fill(NO_ID);
   for (let index = 0; index < length; index++) {
     const start = starts[index];

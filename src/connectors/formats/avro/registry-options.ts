@@ -6,7 +6,7 @@ import { type Option, type Settings, unsetOption } from "../../../options/option
 const own = (name: string, description: string): Option<string | undefined> =>
   unsetOption(`avro-confluent.${name}`, text, description);
 
-export const URLS = own("url", "The schema registry, or several addresses of it separated by commas.");
+const URLS = own("url", "The schema registry, or several addresses of it separated by commas.");
 export const SUBJECT = own("subject", "What the schema is registered under. By default, the topic and -key or -value.");
 export const SCHEMA = own("schema", "The schema to write with, and to take defaults from.");
 const OLD_URLS = own("schema-registry.url", "The older name of 'avro-confluent.url'.");

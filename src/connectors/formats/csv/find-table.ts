@@ -48,12 +48,12 @@ export function hasHeader([{ fields }, ...below]: readonly CsvRecord[]): boolean
   return typed.length > 1 && typed.every(headsOthers);
 }
 
-/** Whether a record has a name wherever some others have values. */
+/** Whether a record has a name in every column where the rows have numbers, dates or the like, and there is one. */
 export function namesColumnsOf({ fields }: CsvRecord, rows: readonly CsvRecord[]): boolean {
   const isTitle = (cell: string): boolean => isName(cell) && !NOT_A_NAME.test(cell.trim());
   const others = fields.flatMap((cell, index) => (isTitle(cell) ? [] : [index]));
-  if (others.some((index) => mostlyTyped(rows.slice(0, TYPED_ROWS), index))) return false;
-  return fields.some((_, index) => mostlyTyped(rows.slice(0, TYPED_ROWS), index));
+  const holdsValues = (index: number): boolean => mostlyTyped(rows.slice(0, TYPED_ROWS), index);
+  return !others.some(holdsValues) && fields.some((_, index) => holdsValues(index));
 }
 
 /** The word that marks a record as a row of totals. */

@@ -1,8 +1,8 @@
 /** Parquet's mix of run-length encoding and bit packing, which holds levels and dictionary codes. */
 import { readVarInt } from "hyparquet/src/thrift.js";
+import { viewOf } from "../../../data/byte-views.js";
 import type { Heap } from "../kernels/heap.js";
 import type { Address } from "../kernels/kernels.js";
-import { viewOf } from "./physical.js";
 
 export function bitWidthOf(max: number): number {
   return 32 - Math.clz32(max);

@@ -3,13 +3,13 @@ import type { Encoding, ParquetType, SchemaElement } from "hyparquet";
 import type { DataReader } from "hyparquet/src/types.js";
 import { alpDecode } from "hyparquet/src/alp.js";
 import { DataError } from "../../../common/errors.js";
+import { viewOf } from "../../../data/byte-views.js";
 import { packBits } from "../../columns/bits.js";
 import type { Heap } from "../kernels/heap.js";
 import type { Address } from "../kernels/kernels.js";
 import { checkSize } from "../limits.js";
 import { decodeHybrid } from "./hybrid.js";
 import { MAX_PAGE_BYTES } from "./pages.js";
-import { viewOf } from "./physical.js";
 
 const NUMBER_BYTES: Partial<Record<ParquetType, number>> = { INT32: 4, INT64: 8, FLOAT: 4, DOUBLE: 8 };
 

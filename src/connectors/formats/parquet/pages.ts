@@ -1,11 +1,11 @@
 import type { Encoding } from "hyparquet";
 import { parquetHeader } from "hyparquet/src/column.js";
 import { DataError } from "../../../common/errors.js";
+import { viewOf } from "../../../data/byte-views.js";
 import type { Heap } from "../kernels/heap.js";
 import { checkSize } from "../limits.js";
 import { checkThrift } from "./check-thrift.js";
 import type { Codec } from "./codecs.js";
-import { viewOf } from "./physical.js";
 import type { LeafNode } from "./schema-tree.js";
 
 export const MAX_PAGE_BYTES = 2 ** 30;
@@ -33,33 +33,33 @@ export function* pagesOf(chunk: Uint8Array, codec: Codec, leaf: LeafNode, heap: 
     checkThrift(chunk, reader.offset);
     const header = parquetHeader(reader);
     const { dictionary_page_header: dictionary, data_page_header: v1, data_page_header_v2: v2 } = header;
-    const size = atMost(Infinity, header.uncompressed_page_size);
+    const size = checkedSize(header.uncompressed_page_size);
     checkSize("a page", size, MAX_PAGE_BYTES);
     checkSize("its part of a row group", (unpackedBytes += size), MAX_CHUNK_BYTES);
-    const body = chunk.subarray(reader.offset, (reader.offset += atMost(Infinity, header.compressed_page_size)));
+    const body = chunk.subarray(reader.offset, (reader.offset += checkedSize(header.compressed_page_size)));
     if (dictionary) {
-      yield { kind: "dictionary", count: atMost(8 * size, dictionary.num_values), values: decompress(body, size) };
+      yield { kind: "dictionary", count: checkedSize(dictionary.num_values, 8 * size), values: decompress(body, size) };
     } else if (v1) {
       const [repetitions, rest] = splitLevels(decompress(body, size), leaf.repeated, v1.repetition_level_encoding);
       const [definitions, values] = splitLevels(rest, leaf.defined, v1.definition_level_encoding);
       yield {
         kind: "data",
-        count: atMost(Infinity, v1.num_values),
+        count: checkedSize(v1.num_values),
         encoding: v1.encoding,
         repetitions,
         definitions,
         values,
       };
     } else if (v2) {
-      const repetitions = body.subarray(0, atMost(body.length, v2.repetition_levels_byte_length));
+      const repetitions = body.subarray(0, checkedSize(v2.repetition_levels_byte_length, body.length));
       const levelBytes =
-        repetitions.length + atMost(body.length - repetitions.length, v2.definition_levels_byte_length);
+        repetitions.length + checkedSize(v2.definition_levels_byte_length, body.length - repetitions.length);
       const definitions = body.subarray(repetitions.length, levelBytes);
       const stored = body.subarray(levelBytes);
-      const values = v2.is_compressed === false ? stored : decompress(stored, atMost(size, size - levelBytes));
+      const values = v2.is_compressed === false ? stored : decompress(stored, checkedSize(size - levelBytes, size));
       yield {
         kind: "data",
-        count: atMost(Infinity, v2.num_values),
+        count: checkedSize(v2.num_values),
         encoding: v2.encoding,
         repetitions,
         definitions,
@@ -70,7 +70,7 @@ export function* pagesOf(chunk: Uint8Array, codec: Codec, leaf: LeafNode, heap: 
 }
 
 /** Any field of a damaged header may be missing, or of another type. */
-function atMost(most: number, size: number): number {
+function checkedSize(size: number, most = Infinity): number {
   if (Number.isInteger(size) && size >= 0 && size <= most) return size;
   throw new RangeError("a size in a page's header is wrong");
 }

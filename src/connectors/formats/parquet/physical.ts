@@ -1,6 +1,7 @@
 /** PLAIN values, by physical type. Each function reads `count` values, none of them NULL. */
 import type { BytesColumn, Column, NumberArray } from "../../../data/batch.js";
 import { NumberBuilder } from "../../../data/builders.js";
+import { viewOf } from "../../../data/byte-views.js";
 import { add, exact, multiply } from "../../../data/exact.js";
 import { MS_PER_DAY } from "../../../data/time/calendar.js";
 import { unpackBits } from "../../columns/bits.js";
@@ -9,10 +10,6 @@ import type { ArrayClass, Heap } from "../kernels/heap.js";
 
 /** The page may lie in the heap, so the column must not refer to it. */
 export type PlainDecoder<Result = Column> = (page: Uint8Array, count: number, heap: Heap) => Result;
-
-export function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-}
 
 export const booleans: PlainDecoder = (page, count) => ({
   encoding: "number",
@@ -68,7 +65,7 @@ export function fixedByteArrays(page: Uint8Array, count: number, width: number):
 export function fixedBigEndians(width: number): PlainDecoder {
   return (page, count, heap) => {
     const [source, longs] = [heap.place(checkedPrefix(page, count * width)), heap.allocate(8 * count)];
-    const fit = width >= 1 && width <= 16 && heap.kernels.bigEndiansToLongs(source, width, count, longs);
+    const fit = width <= 16 && heap.kernels.bigEndiansToLongs(source, width, count, longs);
     const values = fit ? safeLongs(heap.view(longs, 8 * count), count, heap) : undefined;
     return values
       ? { encoding: "number", validity: null, values }

@@ -1,5 +1,6 @@
 import type { Statistics } from "hyparquet";
 import type { BytesColumn, Column, NumberArray, NumberColumn, WideColumn } from "../../../data/batch.js";
+import { viewOf } from "../../../data/byte-views.js";
 import { compareBytes } from "../../../data/compare.js";
 import type { Exact } from "../../../data/exact.js";
 import { readValue } from "../../../data/read.js";
@@ -7,7 +8,6 @@ import { BIGINT, storageOf } from "../../../data/types.js";
 import { packBits } from "../../columns/bits.js";
 import { rowsOf, withBestEncoding } from "../../columns/dictionary.js";
 import { toIntegers } from "../../columns/integers.js";
-import { viewOf } from "./physical.js";
 import type { LeafNode } from "./schema-tree.js";
 
 export interface EncodedValues {

@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { SqlError } from "../../../common/errors.js";
 import { type Column, isValid } from "../../../data/batch.js";
 import { BytesBuilder, createBuilder } from "../../../data/builders.js";
+import { viewOf } from "../../../data/byte-views.js";
 import { exact } from "../../../data/exact.js";
 import { decodeDictionary } from "../../../data/gather.js";
 import { readValue } from "../../../data/read.js";
@@ -101,7 +102,7 @@ function isValidText(bytes: Uint8Array, start: number, end: number): boolean {
 
 function decodeNumbers(messages: Messages, type: SqlType, layout: NumberLayout, little: boolean): Column {
   const { bytes, starts, ends } = messages;
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const view = viewOf(bytes);
   const builder = createBuilder(type);
   for (let index = 0; index < messages.length; index++) {
     const size = ends[index] - starts[index];

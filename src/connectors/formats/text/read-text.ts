@@ -118,17 +118,10 @@ export async function estimateText(
 
 async function storedLineBytes(input: InputFile): Promise<number> {
   const source = await textSourceOf(input);
+  const read = source.read(source.start, source.end);
   const block = Buffer.allocUnsafe(SAMPLE_BYTES);
   // A damaged file is reported by the scan.
-  const text = block.subarray(
-    0,
-    await source
-      .read(
-        source.start,
-        source.end,
-      )(block)
-      .catch(() => 0),
-  );
+  const text = block.subarray(0, await read(block).catch(() => 0));
   let lines = 0;
   for (let at = text.indexOf(LF); at >= 0; at = text.indexOf(LF, at + 1)) lines++;
   return Math.max(1, text.length / Math.max(1, lines) / (source.seekable ? 1 : EXPANSION));

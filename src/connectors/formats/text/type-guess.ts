@@ -3,7 +3,7 @@ import { BIGINT, BOOLEAN, DATE, decimal, DOUBLE, MAX_PRECISION, type SqlType, ST
 import { time, timestamp, timestampLtz } from "../../../data/types.js";
 import { fractionDigits, LEADING_ZERO, scalarParser, type ScalarRules, survivesDouble } from "./scalars.js";
 
-export const INFERRED_RULES: ScalarRules = { timeSeparators: " T", lossless: true, warn: () => undefined };
+const INFERRED_RULES: ScalarRules = { timeSeparators: " T", lossless: true, warn: () => undefined };
 
 type Family = "boolean" | "number" | "date" | "time" | "timestamp" | "instant" | "text";
 

@@ -258,7 +258,7 @@ class VarintReader {
 
 export const has = (batch: Buffer, flag: number): boolean => (batch.readInt16BE(AT.attributes) & flag) !== 0;
 export const producerIdOf = (batch: Buffer): bigint => batch.readBigInt64BE(AT.producerId);
-export const baseOffsetOf = (batch: Buffer): number => Number(batch.readBigInt64BE(AT.baseOffset));
+const baseOffsetOf = (batch: Buffer): number => Number(batch.readBigInt64BE(AT.baseOffset));
 const countOf = (batch: Buffer): number => batch.readUInt32BE(AT.count);
 /** It stays the same when compaction removes the batch's last records. */
 const endOf = (batch: Buffer): number => baseOffsetOf(batch) + batch.readInt32BE(AT.lastOffsetDelta) + 1;
