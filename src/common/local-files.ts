@@ -87,7 +87,12 @@ export async function syncFile(path: string): Promise<void> {
 }
 
 export async function syncFolder(path: string): Promise<void> {
-  if (!IS_WINDOWS) await syncFile(path);
+  if (!IS_WINDOWS) await syncFile(path).catch(unlessUnflushable);
+}
+
+/** Some shared and network file systems cannot flush a folder, and one that we may only write to cannot be opened. */
+function unlessUnflushable(error: unknown): void {
+  if (!["EINVAL", "ENOTSUP", "EACCES"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
 }
 
 /** The file appears whole or not at all. `publish` gives the draft its name. */
@@ -108,11 +113,13 @@ export function writeWholeNow(path: string, text: string, publish = renameSync):
 /** A file or a folder, for callers that must not yield. */
 export function syncNow(path: string): void {
   if (IS_WINDOWS) return;
-  const descriptor = openSync(path, "r");
+  let descriptor: number | undefined;
   try {
-    fsyncSync(descriptor);
+    fsyncSync((descriptor = openSync(path, "r")));
+  } catch (error) {
+    unlessUnflushable(error);
   } finally {
-    closeSync(descriptor);
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 

@@ -2,7 +2,7 @@ import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { crc32 } from "node:zlib";
 
-export const UNKNOWN_BIRTH = "0";
+const UNKNOWN_BIRTH = "0";
 
 /** Its texts are word characters, so that they fit a file's name. */
 export interface ProcessId {
@@ -51,7 +51,9 @@ function birthOf(pid: number): string {
   if (status === "") return UNKNOWN_BIRTH;
   const [state, ...fields] = status.slice(status.lastIndexOf(")") + 2).split(" ");
   if (state === "Z" || state === "X") return "dead";
-  return `${crc32(readOrEmpty("/proc/sys/kernel/random/boot_id")).toString(36)}t${fields[18]}`;
+  const boot = readOrEmpty("/proc/sys/kernel/random/boot_id");
+  // A sandbox may hide it from one process and not from another, whose births must not then seem to differ.
+  return boot === "" ? UNKNOWN_BIRTH : `${crc32(boot).toString(36)}t${fields[18]}`;
 }
 
 function readOrEmpty(path: string): string {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { syncFolder, syncNow } from "../../src/common/local-files.js";
 import { parseLocation } from "../../src/runtime/storage/location.js";
 import { temporaryDirectory } from "../support/sessions.js";
 import { testStorage } from "./contract.js";
@@ -16,3 +17,15 @@ test("locations have one spelling, and a refusal shows no password", () => {
   expect(() => parse("s3://bucket/a/../b")).toThrow("S3 has no folders named . or ..");
   expect(() => parse("s3://key:secret@bucket/a")).toThrow("'s3://******@bucket/a': expected s3://bucket/folder");
 });
+
+// Like some shared folders, /proc answers an fsync with EINVAL.
+test.runIf(process.platform === "linux")(
+  "a folder that cannot be flushed is no error, but a missing one is",
+  async () => {
+    await syncFolder("/proc");
+    syncNow("/proc");
+    const missing = `${temporaryDirectory()}/missing`;
+    await expect(syncFolder(missing)).rejects.toThrow("ENOENT");
+    expect(() => syncNow(missing)).toThrow("ENOENT");
+  },
+);
