@@ -1,12 +1,7 @@
-import { flag, integer, sizeBytes } from "./kinds.js";
-import { option, type OptionKind, type Settings } from "./option.js";
+import { aboveZero, flag, integer, sizeBytes } from "./kinds.js";
+import { option, type Settings } from "./option.js";
 
 const PREFIX = "execution.batch.adaptive.auto-parallelism";
-
-const positiveSizeBytes: OptionKind<number> = {
-  expected: `${sizeBytes.expected}, above zero`,
-  parse: (value) => sizeBytes.parse(value) || undefined,
-};
 
 export const autoParallelism = {
   enabled: option(
@@ -19,7 +14,7 @@ export const autoParallelism = {
   max: option(`${PREFIX}.max-parallelism`, integer(1, 32768), "128", "The most tasks that such a stage gets."),
   volume: option(
     `${PREFIX}.avg-data-volume-per-task`,
-    positiveSizeBytes,
+    aboveZero(sizeBytes),
     "16 mb",
     "The bytes that each of its tasks should read. If unset, smaller inputs are still spread over the cores.",
   ),

@@ -2,14 +2,9 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { SqlError } from "../common/errors.js";
 import { autoParallelism } from "./adaptive-batch-options.js";
-import { durationMs, flag, integer, real, text } from "./kinds.js";
-import { option, type Option, type OptionKind, type Settings, unsetOption } from "./option.js";
+import { aboveZero, durationMs, flag, integer, real, text } from "./kinds.js";
+import { option, type Option, type Settings, unsetOption } from "./option.js";
 import { schedule } from "./schedule-kind.js";
-
-const positiveDurationMs: OptionKind<number> = {
-  expected: `${durationMs.expected}, above zero`,
-  parse: (value) => durationMs.parse(value) || undefined,
-};
 
 export const autoscaler = {
   enabled: option(
@@ -25,9 +20,19 @@ export const autoscaler = {
     "utilization",
     "`utilization`, `schedule`, or the path of a JavaScript module whose default export is a `RescalingPolicy`.",
   ),
-  timeout: option("job.autoscaler.policy.timeout", positiveDurationMs, "5 s", "How long a policy may take to answer."),
-  interval: option("job.autoscaler.interval", positiveDurationMs, "1 s", "How often the policy is asked."),
-  window: option("job.autoscaler.metrics.window", positiveDurationMs, "10 s", "The time over which load is measured."),
+  timeout: option(
+    "job.autoscaler.policy.timeout",
+    aboveZero(durationMs),
+    "5 s",
+    "How long a policy may take to answer.",
+  ),
+  interval: option("job.autoscaler.interval", aboveZero(durationMs), "1 s", "How often the policy is asked."),
+  window: option(
+    "job.autoscaler.metrics.window",
+    aboveZero(durationMs),
+    "10 s",
+    "The time over which load is measured.",
+  ),
   stabilization: option(
     "job.autoscaler.stabilization.interval",
     durationMs,

@@ -48,6 +48,11 @@ export const sizeBytes: OptionKind<number> = quantity("a size such as '64 kb', '
   [/^(t|tb|tebibytes)$/, 2 ** 40],
 ]);
 
+/** A duration or a size that cannot be 0. */
+export function aboveZero(kind: OptionKind<number>): OptionKind<number> {
+  return { expected: `${kind.expected}, above zero`, parse: (value) => kind.parse(value) || undefined };
+}
+
 function quantity(expected: string, units: readonly (readonly [RegExp, number])[]): OptionKind<number> {
   return {
     expected,

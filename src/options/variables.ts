@@ -1,4 +1,5 @@
 import { SqlError } from "../common/errors.js";
+import { percentEncoded } from "../common/percent-encoded.js";
 import type { Settings } from "./option.js";
 
 /** Gives an environment variable's value, or the end of a sentence that says why not. */
@@ -35,9 +36,7 @@ export function resolveVariables(options: Settings, variables: Variables): Setti
 /** A value is also recognised as a path shows it: tidied, or escaped as the folder of a job of that name. */
 function formsOf(value: string): string[] {
   const tidied = value.replace(/^(file:(\/\/)?|(\.\.?\/)+)/, "").replace(/\/$/, "");
-  const escaped = value.replace(/[^\w.,-]/gu, (character) =>
-    Buffer.from(character).toString("hex").toUpperCase().replace(/../g, "%$&"),
-  );
+  const escaped = value.replace(/[^\w.,-]/gu, percentEncoded);
   return [value, tidied, escaped];
 }
 

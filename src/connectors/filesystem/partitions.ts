@@ -1,5 +1,6 @@
 /** Hive-style partitions: a directory `key=value` for each partition key. */
 import { DataError } from "../../common/errors.js";
+import { percentEncoded } from "../../common/percent-encoded.js";
 import { type Field, quoteName, typeName } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import { scalarFormatter, scalarParser } from "../formats/text/scalars.js";
@@ -41,18 +42,14 @@ export function partitionReader({ name, type }: Field, nullName: string): (file:
 /** Names the directory for a value of one key. The name is never hidden and never leaves its parent. */
 export function folderNamer({ name, type }: Field, nullName: string): (value: Value) => string {
   const format = scalarFormatter(type);
-  const prefix = `${name.replace(UNSAFE, percent).replace(/^[._]/, percent)}=`;
+  const prefix = `${name.replace(UNSAFE, percentEncoded).replace(/^[._]/, percentEncoded)}=`;
   return (value) => {
-    const text = value === null ? "" : format(value).replace(UNSAFE, percent);
+    const text = value === null ? "" : format(value).replace(UNSAFE, percentEncoded);
     if (text === "") return prefix + nullName;
-    const folder = prefix + (text === nullName || text === HIVE_NULL ? text.replace(/^./u, percent) : text);
+    const folder = prefix + (text === nullName || text === HIVE_NULL ? text.replace(/^./u, percentEncoded) : text);
     if (Buffer.byteLength(folder) <= MAX_NAME_BYTES) return folder;
     throw new DataError(`The value ${shown(text)} of ${quoteName(name)} is too long for the name of a directory.`);
   };
-}
-
-function percent(character: string): string {
-  return Buffer.from(character).toString("hex").toUpperCase().replace(/../g, "%$&");
 }
 
 function unescaped(text: string): string {

@@ -1,7 +1,7 @@
 import { add, divideFlooring, type Exact, multiply, subtract } from "../exact.js";
 import { type TemporalType, ticksPerMs } from "../types.js";
 
-const NANOS_PER_MS = 1_000_000;
+export const NANOS_PER_MS = 1_000_000;
 
 /** The millisecond that a timestamp falls in. */
 export function msOf(ticks: Exact, type: TemporalType): number {

@@ -12,7 +12,7 @@ import {
   MS_PER_MINUTE,
   MS_PER_SECOND,
 } from "../../data/time/calendar.js";
-import { msOf, nanosOf } from "../../data/time/ticks.js";
+import { msOf, NANOS_PER_MS, nanosOf } from "../../data/time/ticks.js";
 import {
   BIGINT,
   BOOLEAN,
@@ -37,8 +37,6 @@ interface Unit {
   /** Where one such unit starts, in months since the year 0 or milliseconds since 1970. */
   readonly origin?: number;
 }
-
-const NANOS_PER_MS = 1e6;
 
 const UNITS = new Map<string, Unit>([
   ["MILLENNIUM", { base: "months", size: 12_000, origin: 12 }],

@@ -1,4 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
+import { percentEncoded } from "../../common/percent-encoded.js";
 import type { Settings } from "../../options/option.js";
 import { childOf, nameOf, parseLocation } from "../storage/location.js";
 import { storageFor } from "../storage/storage.js";
@@ -12,9 +13,7 @@ const MAX_FOLDER_NAME = 120;
 
 /** Different names give different folders, none of which is hidden or leads anywhere else. */
 export function folderNameOf(job: string): string {
-  const escape = (character: string): string =>
-    Buffer.from(character).toString("hex").toUpperCase().replace(/../g, "%$&");
-  const escaped = job.replace(/^\.|\.$|[^\w.,-]/gu, escape);
+  const escaped = job.replace(/^\.|\.$|[^\w.,-]/gu, percentEncoded);
   if (escaped !== "" && escaped.length <= MAX_FOLDER_NAME) return escaped;
   return `${escaped.slice(0, MAX_FOLDER_NAME)}~${createHash("sha256").update(job).digest("hex").slice(0, 16)}`;
 }

@@ -1,23 +1,12 @@
 import { type Position, SqlError } from "../../common/errors.js";
 import { and, call, or } from "../../expr/build.js";
 import type { Expr } from "../../expr/expr.js";
+import { COMPARISONS } from "../../expr/simplify.js";
 import type { Expression, Operation } from "../ast.js";
 import { blaming } from "./environment.js";
 import { fieldOf } from "./reference.js";
 
-export const NEGATED_COMPARISON: Readonly<Record<string, string>> = {
-  "=": "<>",
-  "<>": "=",
-  "<": ">=",
-  "<=": ">",
-  ">": "<=",
-  ">=": "<",
-};
-
-export const ROW_COMPARISONS: ReadonlySet<string> = new Set([
-  ...Object.keys(NEGATED_COMPARISON),
-  "IS NOT DISTINCT FROM",
-]);
+export const ROW_COMPARISONS: ReadonlySet<string> = new Set([...COMPARISONS.keys(), "IS NOT DISTINCT FROM"]);
 
 export function isRowConstructor(node: Expression): node is Operation & { name: "ROW" } {
   return node.kind === "operation" && node.name === "ROW";

@@ -3,6 +3,7 @@ import type { Position } from "../../common/errors.js";
 import type { SqlType } from "../../data/types.js";
 import { controlFlow } from "../../expr/code/control-flow.js";
 import type { Expr } from "../../expr/expr.js";
+import { partsOf } from "../../functions/coercion.js";
 import { checkLimit } from "../limits.js";
 
 const expressionSizes = new WeakMap<Expr, number>();
@@ -38,15 +39,9 @@ const typeMeasures = new WeakMap<SqlType, Measures>();
 function measure(type: SqlType): Measures {
   let measures = typeMeasures.get(type);
   if (measures !== undefined) return measures;
-  measures = partsOf(type)
+  measures = (partsOf(type) ?? [])
     .map(measure)
     .reduce((all, part) => ({ depth: Math.max(all.depth, part.depth + 1), size: all.size + part.size + 1 }), PLAIN);
   if (measures !== PLAIN) typeMeasures.set(type, measures);
   return measures;
-}
-
-function partsOf(type: SqlType): readonly SqlType[] {
-  if (type.kind === "ROW") return type.fields.map((field) => field.type);
-  if (type.kind === "MAP") return [type.key, type.value];
-  return "element" in type ? [type.element] : [];
 }

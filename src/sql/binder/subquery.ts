@@ -1,12 +1,14 @@
+import { required } from "../../common/assert.js";
 import type { Position } from "../../common/errors.js";
 import { BOOLEAN, isFloating } from "../../data/types.js";
 import { call } from "../../expr/build.js";
 import type { ColumnRef, Expr } from "../../expr/expr.js";
+import { COMPARISONS } from "../../expr/simplify.js";
 import { somePart } from "../../expr/walk.js";
 import type { Quantified, Query, Subquery } from "../ast.js";
 import type { SubqueryUse } from "../logical-plan.js";
 import { addStep, type Clause, settle } from "./clause.js";
-import { compareRows, NEGATED_COMPARISON } from "./comparison.js";
+import { compareRows } from "./comparison.js";
 import { bindFields } from "./expression.js";
 import { project, type Result } from "./plans.js";
 import { bindQuery } from "./query.js";
@@ -34,7 +36,8 @@ export function bindQuantified({ operand, operator, quantifier, query, position 
   const compare = (name: string): Expr => compareRows(name, values, subquery.output, position);
   // Beside NaN, `a < b` and `a >= b` are both false, so one is not the other's negation.
   const hasOpposite = /^(=|<>)$/.test(operator) || !somePart(compare(operator), comparesFloating);
-  const negated = (): Expr => (hasOpposite ? compare(NEGATED_COMPARISON[operator]) : call("NOT", [compare(operator)]));
+  const negated = (): Expr =>
+    hasOpposite ? compare(required(COMPARISONS, operator).opposite) : call("NOT", [compare(operator)]);
   const test = quantifier === "any" ? compare(operator) : negated();
   const output = clause.environment.binding.newColumn("$any", BOOLEAN);
   addApply({ ...subquery, needs: [...subquery.needs, ...values] }, { kind: "any", test, output }, clause, position);
@@ -42,7 +45,7 @@ export function bindQuantified({ operand, operator, quantifier, query, position 
 }
 
 function comparesFloating(expr: Expr): boolean {
-  return expr.kind === "call" && expr.name in NEGATED_COMPARISON && isFloating(expr.args[0].type);
+  return expr.kind === "call" && COMPARISONS.has(expr.name) && isFloating(expr.args[0].type);
 }
 
 function bindSubquery(query: Query, clause: Clause): BoundSubquery {
