@@ -9,7 +9,7 @@ import { SCALING_OPTIONS } from "../src/options/scaling-options.js";
 import { SERVER_OPTIONS } from "../src/options/server-options.js";
 import { STORAGE_OPTIONS } from "../src/options/storage-options.js";
 import { PLANNER_OPTIONS } from "../src/options/planner-options.js";
-import { runtimeOptions } from "../src/options/runtime-options.js";
+import { RUNTIME_OPTIONS } from "../src/options/runtime-options.js";
 import { CLIENT_OPTIONS, SESSION_OPTIONS } from "../src/options/session-options.js";
 import { ROOT, runProgram } from "./support/processes.js";
 import { openSession, runSql, temporaryDirectory } from "./support/sessions.js";
@@ -68,7 +68,7 @@ test("docs/options.md lists every option as it is defined", async () => {
   const sections = {
     Session: CLIENT_OPTIONS,
     Planning: PLANNER_OPTIONS,
-    "Running and recovery": runtimeOptions,
+    "Running and recovery": RUNTIME_OPTIONS,
     S3: STORAGE_OPTIONS,
     Scaling: SCALING_OPTIONS,
     "Autoscaling and adaptive batches": AUTOSCALER_OPTIONS,

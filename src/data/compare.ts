@@ -37,7 +37,7 @@ export function hasEntries(type: SqlType): boolean {
   return type.kind === "ARRAY" ? hasEntries(type.element) : type.kind === "MAP" || type.kind === "MULTISET";
 }
 
-export function compareText(a: string, b: string): number {
+function compareText(a: string, b: string): number {
   const shared = Math.min(a.length, b.length);
   for (let index = 0; index < shared; index++) {
     // Whole code points, since UTF-16 units put the supplementary planes before U+E000.

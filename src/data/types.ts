@@ -117,6 +117,11 @@ export function isTimestamp(type: SqlType): type is TemporalType & { kind: "TIME
   return type.kind === "TIMESTAMP" || type.kind === "TIMESTAMP_LTZ";
 }
 
+/** The width of an integer type. */
+export function bitsOf({ kind }: SqlType): 8 | 16 | 32 | 64 {
+  return kind === "TINYINT" ? 8 : kind === "SMALLINT" ? 16 : kind === "INT" ? 32 : 64;
+}
+
 /** The digits after the point of an exact number. */
 export function scaleOf(type: SqlType): number {
   return type.kind === "DECIMAL" ? type.scale : 0;

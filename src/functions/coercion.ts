@@ -1,6 +1,6 @@
-import { bitsOf } from "../data/text/numbers.js";
 import {
   arrayOf,
+  bitsOf,
   decimal,
   type DecimalType,
   DOUBLE,

@@ -1,5 +1,5 @@
 import { aboveZero, flag, integer, sizeBytes } from "./kinds.js";
-import { option, type Settings } from "./option.js";
+import { option } from "./option.js";
 
 const PREFIX = "execution.batch.adaptive.auto-parallelism";
 
@@ -19,7 +19,3 @@ export const autoParallelism = {
     "The bytes that each of its tasks should read. If unset, smaller inputs are still spread over the cores.",
   ),
 };
-
-export function isSet({ key }: { readonly key: string }, settings: Settings): boolean {
-  return Object.hasOwn(settings, key);
-}

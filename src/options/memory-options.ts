@@ -10,7 +10,7 @@ export const managedMemory = unsetOption(
 
 let defaultBytes: number | undefined;
 
-/** The budget under which a job runs in this process. A job may lower a task manager's own, but not raise it. */
+/** The budget under which a job runs in this process. A job cannot raise one that its task manager has set. */
 export function memoryBudgetOf(job: Settings, taskManager: Settings = {}): number {
   const stated = [job, taskManager].flatMap((settings) => managedMemory.read(settings) ?? []);
   if (stated.length > 0) return Math.floor(Math.min(...stated));

@@ -40,6 +40,10 @@ export function unsetOption<T extends NonNullable<unknown>>(
   return { key, kind, defaultText: undefined, description, read };
 }
 
+export function isSet({ key }: Option<unknown>, settings: Settings): boolean {
+  return Object.hasOwn(settings, key);
+}
+
 /** Refuses unknown keys and malformed values. `owner` completes "Unknown option 'x' for …". */
 export function checkSettings(settings: Settings, options: readonly Option<unknown>[], owner?: string): void {
   for (const key of Object.keys(settings)) {

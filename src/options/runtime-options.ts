@@ -232,7 +232,7 @@ export const chaos = {
   ),
 };
 
-export const runtimeOptions: readonly Option<unknown>[] = [
+export const RUNTIME_OPTIONS: readonly Option<unknown>[] = [
   failoverStrategy,
   restartStrategy,
   legacyRestartStrategy,

@@ -8,14 +8,14 @@ const durationOrForever: OptionKind<number> = {
     /^\s*-/.test(value) ? durationMs.parse(value.replace("-", "")) && Infinity : durationMs.parse(value),
 };
 
-export const schedulerType = unsetOption(
+const schedulerType = unsetOption(
   "jobmanager.scheduler",
   oneOf("default", "adaptive", "adaptivebatch"),
   "`adaptive` runs a stream on the slots that there are, up to its parallelism, and `default` waits for all of them. " +
     "Unless set, `adaptive` on a cluster or under the autoscaler.",
 );
 
-export const schedulerMode = unsetOption(
+const schedulerMode = unsetOption(
   "scheduler-mode",
   oneOf("reactive"),
   "With `reactive`, a stream takes every slot that it can get, up to `pipeline.max-parallelism`.",

@@ -4,7 +4,7 @@ import { AUTOSCALER_OPTIONS } from "./autoscaler-options.js";
 import { CLUSTER_OPTIONS } from "./cluster-options.js";
 import { DEPLOYMENT_OPTIONS } from "./deployment-options.js";
 import { PLANNER_OPTIONS } from "./planner-options.js";
-import { runtimeOptions } from "./runtime-options.js";
+import { RUNTIME_OPTIONS } from "./runtime-options.js";
 import { SCALING_OPTIONS } from "./scaling-options.js";
 import { SERVER_OPTIONS } from "./server-options.js";
 import { STORAGE_OPTIONS } from "./storage-options.js";
@@ -62,7 +62,7 @@ export const CLIENT_OPTIONS: readonly Option<unknown>[] = [
 export const SESSION_OPTIONS: readonly Option<unknown>[] = [
   ...CLIENT_OPTIONS,
   ...PLANNER_OPTIONS,
-  ...runtimeOptions,
+  ...RUNTIME_OPTIONS,
   ...STORAGE_OPTIONS,
   ...SCALING_OPTIONS,
   ...AUTOSCALER_OPTIONS,

@@ -1,6 +1,6 @@
 import { SqlError } from "../common/errors.js";
-import { autoParallelism, isSet } from "../options/adaptive-batch-options.js";
-import type { Settings } from "../options/option.js";
+import { autoParallelism } from "../options/adaptive-batch-options.js";
+import { isSet, type Settings } from "../options/option.js";
 import { DEFAULT_PARALLELISM } from "../options/planner-options.js";
 import type { JobGraph, JobVertex } from "./job-graph.js";
 import type { Sizing } from "./physical/sizing.js";

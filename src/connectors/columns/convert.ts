@@ -6,9 +6,17 @@ import { fits, rescale, toDouble } from "../../data/decimal.js";
 import { type Exact, wrap } from "../../data/exact.js";
 import { readValue } from "../../data/read.js";
 import { formatValue } from "../../data/text/format.js";
-import { bitsOf } from "../../data/text/numbers.js";
 import { msOf, nanosOf, ticksOf, truncateMs } from "../../data/time/ticks.js";
-import { type Field, isBinary, isExactNumeric, isFloating, isInteger, isText, isTimestamp } from "../../data/types.js";
+import {
+  bitsOf,
+  type Field,
+  isBinary,
+  isExactNumeric,
+  isFloating,
+  isInteger,
+  isText,
+  isTimestamp,
+} from "../../data/types.js";
 import { itemTypeOf, type RowType, sameType, scaleOf, type SqlType, storageOf, typeName } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import { constantColumn } from "./constant.js";

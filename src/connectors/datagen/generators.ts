@@ -1,10 +1,20 @@
 import { SqlError } from "../../common/errors.js";
 import type { BytesBuilder, ColumnBuilder } from "../../data/builders.js";
 import { add, type Exact, exact, multiply, powerOfTen, subtract } from "../../data/exact.js";
-import { bitsOf, parseDecimal, parseDouble, parseInteger } from "../../data/text/numbers.js";
+import { parseDecimal, parseDouble, parseInteger } from "../../data/text/numbers.js";
 import { ticksOf, truncateMs } from "../../data/time/ticks.js";
 import { timeZoneNamed, toLocal } from "../../data/time/zones.js";
-import { BIGINT, type Field, INT, isBinary, isFloating, isInteger, isNumeric, isText } from "../../data/types.js";
+import {
+  BIGINT,
+  bitsOf,
+  type Field,
+  INT,
+  isBinary,
+  isFloating,
+  isInteger,
+  isNumeric,
+  isText,
+} from "../../data/types.js";
 import { MAX_LENGTH, scaleOf, type SqlType, type StringType, typeName } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import type { Option, Settings } from "../../options/option.js";

@@ -1,11 +1,6 @@
 import { fits, rescale } from "../decimal.js";
 import { type Exact, exact, wrap } from "../exact.js";
-import { type DecimalType, MAX_PRECISION, type SqlType } from "../types.js";
-
-/** The width of an integer type. */
-export function bitsOf({ kind }: SqlType): 8 | 16 | 32 | 64 {
-  return kind === "TINYINT" ? 8 : kind === "SMALLINT" ? 16 : kind === "INT" ? 32 : 64;
-}
+import { bitsOf, type DecimalType, MAX_PRECISION, type SqlType } from "../types.js";
 
 const SAFE_DIGITS = 15;
 

@@ -1,7 +1,6 @@
 import { add, divideRounding, divideTruncating, type Exact, remainder, subtract, wrap } from "../../data/exact.js";
 import { rescale } from "../../data/decimal.js";
-import { bitsOf } from "../../data/text/numbers.js";
-import { BIGINT, decimal, DOUBLE, isFloating, MAX_PRECISION, scaleOf, type SqlType } from "../../data/types.js";
+import { BIGINT, bitsOf, decimal, DOUBLE, isFloating, MAX_PRECISION, scaleOf, type SqlType } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import { aggregate, prepared, scalar } from "../define.js";
 import type { Accumulator, AggregateFunction, FunctionContext, ScalarFunction, TypedCall } from "../definition.js";

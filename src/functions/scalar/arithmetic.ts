@@ -11,8 +11,8 @@ import {
   subtract,
   wrap,
 } from "../../data/exact.js";
-import { bitsOf } from "../../data/text/numbers.js";
 import {
+  bitsOf,
   decimal,
   type DecimalType,
   isFloating,

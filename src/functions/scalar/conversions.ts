@@ -2,12 +2,13 @@ import { DataError } from "../../common/errors.js";
 import { fits, fromDouble, rescale, toDouble } from "../../data/decimal.js";
 import { divideTruncating, type Exact, exact, powerOfTen, wrap } from "../../data/exact.js";
 import { formatValue } from "../../data/text/format.js";
-import { bitsOf, parseDecimal, parseDouble, parseInteger } from "../../data/text/numbers.js";
+import { parseDecimal, parseDouble, parseInteger } from "../../data/text/numbers.js";
 import { parseDate, parseTime, parseTimestamp } from "../../data/text/temporal.js";
 import { floorMod, MS_PER_DAY } from "../../data/time/calendar.js";
 import { msOf, nanosOf, ticksOf, truncateMs } from "../../data/time/ticks.js";
 import { type TimeZone, timeZoneNamed, toInstant, toLocal } from "../../data/time/zones.js";
 import {
+  bitsOf,
   isBinary,
   isFloating,
   isInteger,

@@ -9,8 +9,8 @@ import {
   subtract,
   wrap,
 } from "../../data/exact.js";
-import { bitsOf, shortestFloat } from "../../data/text/numbers.js";
-import { decimal, DOUBLE, isFloating, MAX_PRECISION, scaleOf, type SqlType } from "../../data/types.js";
+import { shortestFloat } from "../../data/text/numbers.js";
+import { bitsOf, decimal, DOUBLE, isFloating, MAX_PRECISION, scaleOf, type SqlType } from "../../data/types.js";
 import { form, overloaded, prepared, scalar } from "../define.js";
 import type { Argument, Implementation, ScalarFunction, TypedCall } from "../definition.js";
 import { count, double, interval, number, optional } from "../parameters.js";

@@ -1,9 +1,9 @@
 import { digitsOf, rescale } from "../../data/decimal.js";
 import { absolute, type Exact } from "../../data/exact.js";
 import { formatValue } from "../../data/text/format.js";
-import { bitsOf, formatDecimal } from "../../data/text/numbers.js";
+import { formatDecimal } from "../../data/text/numbers.js";
 import { padded } from "../../data/text/temporal.js";
-import { isFloating, isInteger, isNumeric, scaleOf, type SqlType, STRING } from "../../data/types.js";
+import { bitsOf, isFloating, isInteger, isNumeric, scaleOf, type SqlType, STRING } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import { checkLength, sliceCodePoints } from "../characters.js";
 import { prepared, scalar } from "../define.js";

@@ -139,12 +139,8 @@ function splitIndex(source: string, separator: string | number, index: number): 
 }
 
 function concatSeparated(separator: string | null, ...parts: (string | null)[]): string | null {
-  return separator === null
-    ? null
-    : joinTexts(
-        parts.filter((part) => part !== null),
-        separator,
-      );
+  const present = parts.filter((part) => part !== null);
+  return separator === null ? null : joinTexts(present, separator);
 }
 
 function holdsAt(whole: Uint8Array, start: number, part: Uint8Array): boolean {

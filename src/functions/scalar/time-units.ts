@@ -1,7 +1,6 @@
 import { SqlError } from "../../common/errors.js";
 import { didYouMean } from "../../common/nearest.js";
 import { add, divideTruncating, type Exact, multiply, subtract, wrap } from "../../data/exact.js";
-import { bitsOf } from "../../data/text/numbers.js";
 import {
   addMonths,
   civilOf,
@@ -15,6 +14,7 @@ import {
 import { msOf, NANOS_PER_MS, nanosOf } from "../../data/time/ticks.js";
 import {
   BIGINT,
+  bitsOf,
   BOOLEAN,
   INT,
   isTimestamp,

@@ -1,5 +1,5 @@
-import { autoParallelism, isSet } from "../../options/adaptive-batch-options.js";
-import type { Settings } from "../../options/option.js";
+import { autoParallelism } from "../../options/adaptive-batch-options.js";
+import { isSet, type Settings } from "../../options/option.js";
 import { type AnyJobGraph, isStreamVertex, type JobVertex } from "../../planner/job-graph.js";
 import type { Subtask } from "../../planner/regions.js";
 

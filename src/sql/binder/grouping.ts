@@ -51,11 +51,9 @@ export class Grouping {
     this.argumentClause = newClause("another aggregate function", environment, scope);
     this.sets = groupBy === null ? [[]] : expandGroupingSets(groupBy, (node) => this.addKeys(node));
     if (groupBy !== null && this.sets.length > 1) {
-      checkLimit(
-        "statementSize",
-        (this.binding.expressionParts += this.sets.length * this.keys.length),
-        groupBy.position,
-      );
+      // Each set has a value or a NULL for every key.
+      this.binding.expressionParts += this.sets.length * this.keys.length;
+      checkLimit("statementSize", this.binding.expressionParts, groupBy.position);
     }
     const inputs = [...scope.columns.map(({ expr }) => expr), ...(this.window?.bounds ?? [])];
     const stepResults = outputsOf(withSteps(oneRow(), this.keyClause.steps));

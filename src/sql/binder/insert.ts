@@ -1,8 +1,7 @@
 import { type Position, SqlError } from "../../common/errors.js";
 import type { ConnectorColumn } from "../../connectors/connector.js";
 import { wrap, type Exact } from "../../data/exact.js";
-import { bitsOf } from "../../data/text/numbers.js";
-import { isInteger, isNumeric, isText, isTimestamp, type SqlType, typeName } from "../../data/types.js";
+import { bitsOf, isInteger, isNumeric, isText, isTimestamp, type SqlType, typeName } from "../../data/types.js";
 import { call, cast } from "../../expr/build.js";
 import { evaluateConstant } from "../../expr/evaluate.js";
 import type { ColumnRef, Expr, Literal } from "../../expr/expr.js";

@@ -56,8 +56,7 @@ function relationOf({ plan, output }: Result, table: readonly string[]): Relatio
   return { plan, scope: Scope.of(output, table) };
 }
 
-/** The latest first. */
-/** An exact match, among these or in the catalog, beats one in another letter case. */
+/** An exact match, among the WITH queries or in the catalog, beats one in another letter case. */
 function findCommonTable(name: Name, environment: Environment): VisibleCommonTable | undefined {
   if (!environment.binding.commonTableNames.has(name.text.toLowerCase())) return undefined;
   for (let table = environment.commonTable; table !== null; table = table.environment.commonTable) {
@@ -67,6 +66,7 @@ function findCommonTable(name: Name, environment: Environment): VisibleCommonTab
   return new NameIndex(visibleCommonTables(environment), ({ definition }) => definition.name.text).find(name, "table");
 }
 
+/** The latest first. */
 function visibleCommonTables(environment: Environment): VisibleCommonTable[] {
   const tables: VisibleCommonTable[] = [];
   for (let table = environment.commonTable; table !== null; table = table.environment.commonTable) tables.push(table);

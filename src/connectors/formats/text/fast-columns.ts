@@ -1,8 +1,7 @@
 /** Columns from spans, by kernels that read the usual spellings. Each other cell is handed to the complete parser. */
 import type { Column, Validity } from "../../../data/batch.js";
 import { NumberBuilder } from "../../../data/builders.js";
-import { bitsOf } from "../../../data/text/numbers.js";
-import { isInteger, isText, isTimestamp, type SqlType } from "../../../data/types.js";
+import { bitsOf, isInteger, isText, isTimestamp, type SqlType } from "../../../data/types.js";
 import { encodeUtf8Into } from "../../../data/utf8.js";
 import type { Value } from "../../../data/value.js";
 import { AS_DOUBLE, AS_FLOAT } from "../kernels/constants.js";
