@@ -42,7 +42,7 @@ export async function fileSink(
     async commit(prepared) {
       const files = worthPublishing((prepared as StagedFile[][]).flat());
       for (const file of files) expectWhole(staging, file);
-      // What is replaced must outlast a power cut, unless its replacement does.
+      // The old files may go only once the new ones would outlast a power cut.
       if (overwrite !== null) for (const { name } of files) await syncFile(join(staging, name));
       settledNames(root);
       const replaced = overwrite === null ? [] : replacedPartitions(table, overwrite, files);

@@ -68,7 +68,7 @@ export async function textSourceOf(input: InputFile, encoding: Encoding = {}): P
     return (target) => {
       const length = Math.max(0, Math.min(target.length, end - position));
       return new Promise((resolve) => {
-        // Handing the read to another thread takes more work than it does, and leaves the bytes in another core's cache.
+        // Handing the read to another thread costs more than the read, and leaves the bytes in another core's cache.
         input.readNow(target.subarray(0, length), position);
         position += length;
         resolve(length);
