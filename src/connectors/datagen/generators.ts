@@ -2,6 +2,7 @@ import { SqlError } from "../../common/errors.js";
 import type { BytesBuilder, ColumnBuilder } from "../../data/builders.js";
 import { add, type Exact, exact, multiply, powerOfTen, subtract } from "../../data/exact.js";
 import { parseDecimal, parseDouble, parseInteger } from "../../data/text/numbers.js";
+import { MS_PER_DAY } from "../../data/time/calendar.js";
 import { ticksOf, truncateMs } from "../../data/time/ticks.js";
 import { timeZoneNamed, toLocal } from "../../data/time/zones.js";
 import {
@@ -33,7 +34,6 @@ export interface Generator {
   readonly count?: number;
 }
 
-const DAY_MS = 86_400_000;
 const MAX_FLOAT = 3.4028234663852886e38;
 const DEFAULT_STRING_LENGTH = 100;
 const DEFAULT_ITEMS = 3;
@@ -87,9 +87,9 @@ function random(field: Field, options: Settings, timeZone: string): Generator {
     case "BOOLEAN":
       return scalar(() => Math.random() < 0.5);
     case "DATE":
-      return scalar((_, nowMs) => Math.floor(toLocal(nowMs, zone) / DAY_MS));
+      return scalar((_, nowMs) => Math.floor(toLocal(nowMs, zone) / MS_PER_DAY));
     case "TIME":
-      return scalar((_, nowMs) => truncateMs(toLocal(nowMs, zone) % DAY_MS, type.precision));
+      return scalar((_, nowMs) => truncateMs(toLocal(nowMs, zone) % MS_PER_DAY, type.precision));
     case "TIMESTAMP":
     case "TIMESTAMP_LTZ": {
       const pastMs = exactBetween(0, Math.floor(maxPastOf(field).read(options)));
@@ -137,7 +137,7 @@ function defaultRange(type: SqlType): [Exact, Exact] {
   }
   if (type.kind === "DECIMAL") return [0, subtract(powerOfTen(type.precision), 1)];
   if (isFloating(type)) return [0, type.kind === "FLOAT" ? MAX_FLOAT : Number.MAX_VALUE];
-  return [0, type.kind === "INTERVAL_YEAR_MONTH" ? 10_000 * 12 - 1 : 1_000_000 * DAY_MS - 1];
+  return [0, type.kind === "INTERVAL_YEAR_MONTH" ? 10_000 * 12 - 1 : 1_000_000 * MS_PER_DAY - 1];
 }
 
 function readBound(bound: Option<string | undefined>, options: Settings, type: SqlType): Exact | undefined {
