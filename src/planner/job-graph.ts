@@ -35,6 +35,10 @@ export function isStreamVertex(vertex: AnyVertex): vertex is StreamVertex {
   return "streaming" in vertex;
 }
 
+export function streamVerticesOf(graph: StreamJobGraph): StreamVertex[] {
+  return graph.vertices.filter(isStreamVertex);
+}
+
 /** Whether fewer than `parallelism` tasks may run. */
 export function mayShrink(vertex: AnyVertex): boolean {
   return "adaptive" in vertex;

@@ -11,10 +11,10 @@ import { JobKeeper } from "./jobs/job-keeper.js";
 import { JobRegistry } from "./jobs/job-registry.js";
 import { Operations } from "./jobs/operations.js";
 import { listen, PortTakenError, urlOf } from "./listen.js";
+import { withoutOwnOptions } from "./own-options.js";
 import { createRestServer, type Log } from "./rest-server.js";
 import { addRoutes } from "./routes/routes.js";
 import { addSessionRoutes } from "./routes/sessions.js";
-import { withoutOwnOptions } from "./service.js";
 import { SessionPool } from "./sessions/session-pool.js";
 import { allowedVariables } from "./sessions/variables.js";
 

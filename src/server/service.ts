@@ -3,11 +3,10 @@ import type { FastifyInstance } from "fastify";
 import type { SharedCluster } from "../client/hosting.js";
 import { withLocations } from "../client/locations.js";
 import { MemoryPool } from "../data/memory.js";
-import { security as securityOptions } from "../options/cluster-options.js";
-import { DEPLOYMENT_OPTIONS, kubernetes, provider } from "../options/deployment-options.js";
+import { kubernetes, provider } from "../options/deployment-options.js";
 import type { Settings } from "../options/option.js";
 import { checkpointing } from "../options/runtime-options.js";
-import { jobRecords, rest, SERVER_OPTIONS } from "../options/server-options.js";
+import { jobRecords, rest } from "../options/server-options.js";
 import { JobManager } from "../runtime/cluster/job-manager.js";
 import { acceptTaskManagers } from "../runtime/cluster/transport/control-port.js";
 import type { Security } from "../runtime/cluster/transport/security.js";
@@ -18,16 +17,12 @@ import { JobRegistry } from "./jobs/job-registry.js";
 import { Operations } from "./jobs/operations.js";
 import { RecordStore } from "./jobs/record-store.js";
 import { listen, urlOf } from "./listen.js";
+import { withoutOwnOptions } from "./own-options.js";
 import { createRestServer, type Log } from "./rest-server.js";
 import { addRoutes } from "./routes/routes.js";
 import { addSessionRoutes } from "./routes/sessions.js";
 import { SessionPool } from "./sessions/session-pool.js";
 import { allowedVariables } from "./sessions/variables.js";
-
-/** These are about the job manager's process, and none of a session's or a job's business. */
-const OWN_KEYS = new Set(
-  [...SERVER_OPTIONS, ...DEPLOYMENT_OPTIONS, ...Object.values(securityOptions)].map(({ key }) => key),
-);
 
 /** How long whoever stopped a job has to ask for its savepoint, before the job manager goes. */
 const COLLECTION_MS = 5000;
@@ -117,10 +112,6 @@ export class JobManagerService {
     this.dropTaskManagers();
     await this.app.close();
   }
-}
-
-export function withoutOwnOptions(settings: Settings): Settings {
-  return Object.fromEntries(Object.entries(settings).filter(([key]) => !OWN_KEYS.has(key)));
 }
 
 function sessionDefaults(settings: Settings): Settings {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { MAX_SAMPLES, ThinnedSeries } from "../../src/server/dashboard/load-history.js";
+import { MAX_SAMPLES, ThinnedSeries } from "../../src/server/dashboard/thinned-series.js";
 import { combined, loadOf } from "../../src/server/dashboard/load.js";
 import { type Change, type ResultHead, ResultRows, SHOWN_ROWS } from "../../web/console/result-rows.js";
 

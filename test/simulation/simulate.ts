@@ -41,7 +41,7 @@ export async function simulate(seed: number, isTracing: boolean): Promise<World>
   return world;
 }
 
-/** Mostly, the cluster has just the slots that its most demanding job needs. */
+/** In half of the runs, the cluster has just the slots that its most demanding job needs. */
 function populate(): Cluster {
   const graphs = Array.from({ length: world.pick([1, 1, 2, 2, 3]) }, (_, index) =>
     world.chance(0.5) ? randomBatch(`batch${index}`) : randomStream(`stream${index}`),

@@ -1,9 +1,9 @@
 import { messageOf, SqlError } from "../../common/errors.js";
+import { startTimer } from "../../common/timer.js";
 import { autoscaler, namesModule } from "../../options/autoscaler-options.js";
 import type { Settings } from "../../options/option.js";
 import type { StreamJobGraph } from "../../planner/job-graph.js";
 import type { VertexMetrics } from "../cluster/stream/stream-metrics.js";
-import { startTimer } from "../cluster/timer.js";
 import { decisionFrom, failure } from "./decide.js";
 import { LoadWindow } from "./load-window.js";
 import { ModulePolicy } from "./module-policy.js";

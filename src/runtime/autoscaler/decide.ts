@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { asClause } from "../../common/sentences.js";
 import type { Settings } from "../../options/option.js";
 import { autoscaler } from "../../options/autoscaler-options.js";
 import type { PolicyAnswer, PolicyInput, ScalingDecision } from "./policy.js";
@@ -46,7 +47,7 @@ export function decisionFrom(
 
 /** `cause` completes "The policy failed: …". */
 export function failure(input: PolicyInput, cause: string): ScalingDecision {
-  return decision(input, "failed", [], `The policy failed: ${cause.replace(/\.$/, "")}.`);
+  return decision(input, "failed", [], `The policy failed: ${asClause(cause)}.`);
 }
 
 function decision(

@@ -1,5 +1,5 @@
 import { required } from "../../common/assert.js";
-import { isStreamVertex, type StreamJobGraph } from "../../planner/job-graph.js";
+import { type StreamJobGraph, streamVerticesOf } from "../../planner/job-graph.js";
 import type { StreamVertex } from "../../planner/stream-vertex.js";
 import { ratesBetween, type VertexMetrics } from "../cluster/stream/stream-metrics.js";
 import type { PolicyInput, VertexLoad } from "./policy.js";
@@ -37,7 +37,7 @@ export class LoadWindow {
   input(graph: StreamJobGraph, wanted: ReadonlyMap<number, number>): PolicyInput | null {
     if (this.samples.length < 2) return null;
     const [first, last] = [this.samples[0], this.samples[this.samples.length - 1]];
-    const vertices = graph.vertices.filter(isStreamVertex).map((vertex) => ({
+    const vertices = streamVerticesOf(graph).map((vertex) => ({
       ...describe(vertex, graph),
       wantedParallelism: wanted.get(vertex.id) ?? vertex.parallelism,
       ...this.loadOf(vertex.id),

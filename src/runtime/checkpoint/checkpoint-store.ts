@@ -28,7 +28,9 @@ export interface StoreOptions {
   readonly leadership?: Leadership;
 }
 
-export function cannotKeepCheckpoints(folder: string | null, cause: unknown): JobError {
+/** Weir's own errors already say what they are about. */
+export function cannotKeepCheckpoints(folder: string | null, cause: unknown): WeirError {
+  if (cause instanceof WeirError) return cause;
   return new JobError(`Checkpoints cannot be kept in ${folder}: ${messageOf(cause)}`, { cause });
 }
 
@@ -70,7 +72,7 @@ export class CheckpointStore {
       return store;
     } catch (error) {
       await store.close();
-      throw error instanceof WeirError ? error : cannotKeepCheckpoints(root, error);
+      throw cannotKeepCheckpoints(root, error);
     }
   }
 

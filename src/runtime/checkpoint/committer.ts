@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { required } from "../../common/assert.js";
 import { DataError, JobError, messageOf } from "../../common/errors.js";
+import { asSentence } from "../../common/sentences.js";
 import type { PastWriter, StreamSink } from "../../connectors/stream-connector.js";
 import { OUTAGE_MS, outageDelayMs } from "../scheduler/restart-strategy.js";
 import { isSuperseded } from "../storage/interruption.js";
@@ -104,7 +105,7 @@ export class Committer {
         return await action();
       } catch (error) {
         if (error instanceof DataError || isSuperseded(error)) throw error;
-        const problem = `${what} failed: ${messageOf(error).replace(/\.?$/, ".")}`;
+        const problem = `${what} failed: ${asSentence(messageOf(error))}`;
         const verdict = verdictOn?.(problem, error);
         if (verdict !== undefined) throw verdict;
         const leftMs = Math.min(endMs, this.deadlineMs) - performance.now();

@@ -1,4 +1,5 @@
 import { JobError } from "../../common/errors.js";
+import { asSentence } from "../../common/sentences.js";
 import { checkpointing } from "../../options/runtime-options.js";
 
 /**
@@ -41,5 +42,5 @@ export class FailureTolerance {
 }
 
 function gaveUp(problem: string, why: string, cause: unknown): JobError {
-  return new JobError(`${problem.replace(/\.?$/, ".")} The job gave up because ${why}.`, { cause });
+  return new JobError(`${asSentence(problem)} The job gave up because ${why}.`, { cause });
 }

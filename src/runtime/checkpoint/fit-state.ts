@@ -1,9 +1,9 @@
 import { SqlError } from "../../common/errors.js";
 import { maxParallelism, stateRecovery } from "../../options/runtime-options.js";
-import type { StreamJobGraph } from "../../planner/job-graph.js";
+import { type StreamJobGraph, streamVerticesOf } from "../../planner/job-graph.js";
 import type { StateIdentity } from "../../planner/stream-operators.js";
 import type { CheckpointStore } from "./checkpoint-store.js";
-import { operatorsOf, sourceOf, streamVerticesOf } from "./graph-state.js";
+import { operatorsOf, sourceOf } from "./graph-state.js";
 import { emptyLedger } from "./sink-ledger.js";
 import type { Ledger, SinkRecord, SinkState, StoredCheckpoint } from "./stored-state.js";
 

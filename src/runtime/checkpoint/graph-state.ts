@@ -1,25 +1,14 @@
 import { randomBytes } from "node:crypto";
-import { required } from "../../common/assert.js";
+import { groupBy } from "../../common/group-by.js";
 import { ownerOf } from "../../data/key-groups.js";
-import { isStreamVertex, type StreamJobGraph } from "../../planner/job-graph.js";
+import { type StreamJobGraph, streamVerticesOf } from "../../planner/job-graph.js";
 import type { StateIdentity } from "../../planner/stream-operators.js";
 import type { StreamVertex } from "../../planner/stream-vertex.js";
 import { END_OF_TIME } from "../operators/stream/stream-operator.js";
 import type { RestoredTask } from "../tasks/stream/stream-protocol.js";
-import type {
-  Metadata,
-  OperatorState,
-  SinkState,
-  StoredCheckpoint,
-  StoredKeyGroup,
-  TaskState,
-} from "./stored-state.js";
+import type { Metadata, OperatorState, SinkState, StoredCheckpoint, TaskState } from "./stored-state.js";
 
 /** Puts the tasks' shares together into a checkpoint, and deals a checkpoint out to tasks again. */
-
-export function streamVerticesOf(graph: StreamJobGraph): StreamVertex[] {
-  return graph.vertices.filter(isStreamVertex);
-}
 
 export function sourceOf({ input }: StreamVertex): StateIdentity[] {
   return input.kind === "stream-edges" ? [] : [input.identity];
@@ -84,12 +73,7 @@ export function sharesOf({ path, metadata }: StoredCheckpoint, vertex: StreamVer
 function partsBySubtask({ parts }: OperatorState, groups: number, parallelism: number): OperatorState["parts"][] {
   const dealt = Array.from({ length: parallelism }, (): OperatorState["parts"][number][] => []);
   for (const { file, keyGroups } of parts) {
-    const byOwner = new Map<number, StoredKeyGroup[]>();
-    for (const stored of keyGroups) {
-      const owner = ownerOf(stored[0], groups, parallelism);
-      if (!byOwner.has(owner)) byOwner.set(owner, []);
-      required(byOwner, owner).push(stored);
-    }
+    const byOwner = groupBy(keyGroups, ([group]) => ownerOf(group, groups, parallelism));
     for (const [owner, own] of byOwner) dealt[owner].push({ file, keyGroups: own });
   }
   return dealt;

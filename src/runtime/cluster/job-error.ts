@@ -1,4 +1,5 @@
 import { CancelledError, JobError } from "../../common/errors.js";
+import { asSentence } from "../../common/sentences.js";
 import type { AnyJobGraph } from "../../planner/job-graph.js";
 import type { JobOutcome } from "../scheduler/events.js";
 import type { TaskError } from "../tasks/protocol.js";
@@ -28,7 +29,7 @@ export function errorFor(
       if (cause!.kind === "sql" || cause!.kind === "data") return error;
       const { task } = outcome.attempt;
       const { name, parallelism } = graph.vertices.find(({ id }) => id === task.vertex)!;
-      const sentence = error.message.replace(/\.?$/, ".");
+      const sentence = asSentence(error.message);
       const why = isRetryable(cause!) ? ` The job gave up because ${outcome.reason}.` : "";
       return new JobError(`Task '${name}' (${task.subtask + 1}/${parallelism}) failed: ${sentence}${why}`, {
         cause: error,

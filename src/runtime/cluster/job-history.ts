@@ -1,4 +1,5 @@
 import { required } from "../../common/assert.js";
+import { toThousandths } from "../../common/numbers.js";
 import { failoverStrategy } from "../../options/runtime-options.js";
 import type { AnyJobGraph, AnyVertex } from "../../planner/job-graph.js";
 import { slotsNeeded, type Subtask } from "../../planner/regions.js";
@@ -57,7 +58,10 @@ export class JobHistory {
   }
 
   attemptEnded(id: AttemptId, outcome: AttemptReport["outcome"], metrics: TaskMetrics | undefined): void {
-    const times = metrics && { busyMs: rounded(metrics.busyMs), backPressuredMs: rounded(metrics.backPressuredMs) };
+    const times = metrics && {
+      busyMs: toThousandths(metrics.busyMs),
+      backPressuredMs: toThousandths(metrics.backPressuredMs),
+    };
     // A copy by spreading would have a hidden class of its own, which is larger than the report.
     this.attempts.set(
       id,
@@ -77,7 +81,7 @@ export class JobHistory {
       kind: error.kind === "slot" || error.kind === "result" ? error.kind : "task",
       cause: error.message,
       injected,
-      restartDelayMs: decision.kind === "restart" ? rounded(decision.delayMs) : null,
+      restartDelayMs: decision.kind === "restart" ? toThousandths(decision.delayMs) : null,
       restarted: [...restarts].flatMap(([region, rule]) =>
         this.topology.regions[region].tasks.map((task) => ({ ...nameOf(task), rule })),
       ),
@@ -119,14 +123,10 @@ export class JobHistory {
   }
 
   private stamp(): number {
-    return rounded(this.nowMs());
+    return toThousandths(this.nowMs());
   }
 }
 
 function nameOf({ vertex, subtask }: Subtask): Subtask {
   return { vertex, subtask };
-}
-
-function rounded(ms: number): number {
-  return Math.round(ms * 1000) / 1000;
 }

@@ -1,5 +1,6 @@
 import { required } from "../../common/assert.js";
 import { CancelledError, JobError, messageOf } from "../../common/errors.js";
+import { startTimer } from "../../common/timer.js";
 import { cancellationTimeout, type ChaosKind } from "../../options/runtime-options.js";
 import { DEFAULT_SLOT_WAIT_MS, slotRequestTimeout } from "../../options/scaling-options.js";
 import { conceal } from "../../options/variables.js";
@@ -19,10 +20,9 @@ import { notify, withoutRepeats } from "./listeners.js";
 import type { TaskManagerReport, TaskManagerRequest } from "./protocol.js";
 import type { JobReport } from "./report.js";
 import type { SlotHolder, SlotProvider } from "./resources/slot-holder.js";
-import { startTimer } from "./timer.js";
 
 export interface JobServices {
-  readonly slots: SlotProvider & { waitingFor?(job: SlotHolder): string | null };
+  readonly slots: SlotProvider;
   send(request: TaskManagerRequest): void;
   taskManagerOf?(slot: SlotId): string | undefined;
   /** The task manager that held it is gone. */

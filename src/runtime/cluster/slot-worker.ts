@@ -1,5 +1,6 @@
 import type { Worker } from "node:worker_threads";
 import { messageOf } from "../../common/errors.js";
+import { startTimer } from "../../common/timer.js";
 import { heapMessage } from "../../data/heap.js";
 import type { MemoryPool } from "../../data/memory.js";
 import type { AttemptId, SlotId } from "../scheduler/events.js";
@@ -19,7 +20,6 @@ import { describeError, SLOT_HEAP_ADVICE } from "../tasks/task-error.js";
 import type { TaskManagerReport } from "./protocol.js";
 import { takeSlotThread } from "./slot-threads.js";
 import type { Network } from "./task-manager.js";
-import { startTimer } from "./timer.js";
 
 export interface SlotWorkerOwner {
   readonly entry?: string;

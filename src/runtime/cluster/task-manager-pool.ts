@@ -1,4 +1,5 @@
 import { assert, required } from "../../common/assert.js";
+import { groupBy } from "../../common/group-by.js";
 import type { ResultFile } from "../exchange/result-file.js";
 import type { AttemptId, SlotId } from "../scheduler/events.js";
 import type { JobDescriptor, TaskDescriptor, TaskError } from "../tasks/protocol.js";
@@ -108,12 +109,7 @@ export class TaskManagerPool {
   }
 
   private deploy(job: number, tasks: readonly TaskDescriptor[]): void {
-    const shares = new Map<Member | undefined, TaskDescriptor[]>();
-    for (const task of tasks) {
-      const member = this.memberOfSlot.get(task.slot);
-      if (!shares.has(member)) shares.set(member, []);
-      required(shares, member).push(task);
-    }
+    const shares = groupBy(tasks, ({ slot }) => this.memberOfSlot.get(slot));
     if (shares.has(undefined)) return this.failSoon(job, tasks, lossError("Its task manager was lost."));
     const placement = tasks.map(({ vertex, subtask, slot }) => ({ vertex, subtask, slot }));
     const spread = shares.size > 1 ? { id: this.spreadRegions++, placement } : undefined;

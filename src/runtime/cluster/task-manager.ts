@@ -1,5 +1,6 @@
 import { MessageChannel, type MessagePort } from "node:worker_threads";
 import { required } from "../../common/assert.js";
+import { startTimer } from "../../common/timer.js";
 import type { MemoryPool } from "../../data/memory.js";
 import { isStreamGraph } from "../../planner/job-graph.js";
 import { deleteQuietly } from "../exchange/result-directory.js";
@@ -10,7 +11,6 @@ import { describeError } from "../tasks/task-error.js";
 import { noteBatchJob, noteStreams, noteThreadStart } from "./compiler-pace.js";
 import type { SpreadRegion, TaskManagerReport, TaskManagerRequest } from "./protocol.js";
 import { SlotWorker, type SlotWorkerOwner } from "./slot-worker.js";
-import { startTimer } from "./timer.js";
 
 const IDLE_THREAD_MS = 10_000;
 

@@ -1,3 +1,4 @@
+import { toThousandths } from "../../common/numbers.js";
 import type { TaskView } from "../jobs/job-view.js";
 import type { Load } from "./model.js";
 
@@ -10,11 +11,11 @@ export function loadOf({ activity, attempt }: Pick<TaskView, "activity"> & Parti
   const ranMs = attempt?.endMs === undefined ? 0 : attempt.endMs - attempt.startMs;
   const ageMs = idleMs === undefined ? ranMs : busyMs + backPressuredMs + idleMs;
   const share = (perSecond: number | undefined, totalMs: number | undefined): number | null => {
-    if (isLive && perSecond !== undefined) return rounded(perSecond / 1000);
-    return totalMs === undefined || ageMs === 0 ? null : rounded(Math.min(1, totalMs / ageMs));
+    if (isLive && perSecond !== undefined) return toThousandths(perSecond / 1000);
+    return totalMs === undefined || ageMs === 0 ? null : toThousandths(Math.min(1, totalMs / ageMs));
   };
   const rate = (perSecond: number | undefined): number | null =>
-    isLive && perSecond !== undefined ? rounded(perSecond) : null;
+    isLive && perSecond !== undefined ? toThousandths(perSecond) : null;
   return {
     busy: share(activity.busyMsPerSecond, activity.busyMs),
     backPressured: share(activity.backPressuredMsPerSecond, activity.backPressuredMs),
@@ -43,8 +44,4 @@ export function combined(loads: readonly Load[]): Load {
     lag: fold("lag"),
     watermark: fold("watermark", Math.min),
   };
-}
-
-function rounded(value: number): number {
-  return Math.round(value * 1000) / 1000;
 }

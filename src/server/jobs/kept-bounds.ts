@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { DataError } from "../../common/errors.js";
-import type { StreamJobGraph } from "../../planner/job-graph.js";
+import { type StreamJobGraph, streamVerticesOf } from "../../planner/job-graph.js";
 import type { CheckpointStore } from "../../runtime/checkpoint/checkpoint-store.js";
-import { streamVerticesOf } from "../../runtime/checkpoint/graph-state.js";
 import { seal, unseal } from "../../runtime/checkpoint/sealed-files.js";
 import type { Bounds, Requirements } from "../../runtime/cluster/stream-controls.js";
 import { childOf } from "../../runtime/storage/location.js";

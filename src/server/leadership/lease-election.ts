@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../common/errors.js";
-import { startTimer } from "../../runtime/cluster/timer.js";
+import { startTimer } from "../../common/timer.js";
 import type { Leadership } from "./leadership.js";
 
 export interface Lease {

@@ -1,11 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { messageOf } from "../../common/errors.js";
+import { MAX_TIMER_MS } from "../../common/timer.js";
 import type { Settings } from "../../options/option.js";
 import { sessions } from "../../options/server-options.js";
 import { HttpError } from "../http-error.js";
 import { HostedSession, type SessionRequest, type SessionServices } from "./hosted-session.js";
-
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 interface Entry {
   readonly session: HostedSession;

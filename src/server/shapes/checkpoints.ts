@@ -1,3 +1,4 @@
+import { sum } from "../../common/numbers.js";
 import { checkpointing } from "../../options/runtime-options.js";
 import type { CheckpointHistory, CheckpointRecord } from "../../runtime/cluster/stream-controls.js";
 import { HttpError } from "../http-error.js";
@@ -100,6 +101,6 @@ function checkpointShape(record: CheckpointRecord): object {
 function spreadOf(values: readonly number[]): object {
   const sorted = values.map(Math.round).sort((a, b) => a - b);
   const at = (share: number): number => sorted[Math.max(0, Math.ceil(share * sorted.length) - 1)] ?? 0;
-  const avg = Math.round(sorted.reduce((sum, value) => sum + value, 0) / Math.max(1, sorted.length));
+  const avg = Math.round(sum(sorted) / Math.max(1, sorted.length));
   return { min: at(0), max: at(1), avg, p50: at(0.5), p90: at(0.9), p95: at(0.95), p99: at(0.99), p999: at(0.999) };
 }

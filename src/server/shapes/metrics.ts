@@ -1,3 +1,4 @@
+import { sum } from "../../common/numbers.js";
 import type { JobView, TaskView } from "../jobs/job-view.js";
 
 /** Metrics under Flink's names. One that a job or task does not have is left out. */
@@ -57,12 +58,11 @@ export function aggregateMetrics(
     .filter((id) => names.includes(id))
     .map((id) => {
       const values = tasks.flatMap((task) => task[id] ?? []);
-      const sum = values.reduce((total, value) => total + value, 0);
-      const avg = sum / values.length;
+      const total = sum(values);
+      const avg = total / values.length;
       // Flink's: the mean distance from the average, as a percentage of it, up to 100.
-      const skew =
-        sum === 0 ? 0 : Math.min(100, (100 * values.reduce((total, value) => total + Math.abs(value - avg), 0)) / sum);
-      const all = { min: Math.min(...values), max: Math.max(...values), avg, sum, skew };
+      const skew = total === 0 ? 0 : Math.min(100, (100 * sum(values.map((value) => Math.abs(value - avg)))) / total);
+      const all = { min: Math.min(...values), max: Math.max(...values), avg, sum: total, skew };
       return { id, ...Object.fromEntries(wanted.map((name) => [name, all[name]])) };
     });
 }

@@ -1,3 +1,4 @@
+import { sum } from "../../../src/common/numbers.js";
 import { type AnyJobGraph, isStreamVertex } from "../../../src/planner/job-graph.js";
 import type { Metadata } from "../../../src/runtime/checkpoint/stored-state.js";
 import type { JobResult } from "../../../src/runtime/cluster/cluster.js";
@@ -74,8 +75,4 @@ export function checkBatchOutput({ name, vertices, edges }: AnyJobGraph, result:
 
 function recordsOf(source: number, { splits, records }: SourceSpec): number[] {
   return Array.from({ length: splits * records }, (_, at) => recordId(source, at % splits, Math.floor(at / splits)));
-}
-
-function sum(amounts: readonly number[]): number {
-  return amounts.reduce((total, amount) => total + amount, 0);
 }

@@ -1,8 +1,8 @@
 import { required } from "../../../common/assert.js";
+import { highestThatFits } from "../../../common/numbers.js";
 import type { StreamJobGraph } from "../../../planner/job-graph.js";
 import { slotGroupsOf, streamSlotsOf } from "../../../planner/stream/slot-groups.js";
 import { withParallelism } from "../../../planner/stream/with-parallelism.js";
-import { highest } from "../resources/fair-shares.js";
 import type { Requirements } from "../stream-controls.js";
 
 /** One way to run a stream. */
@@ -42,7 +42,7 @@ export function choicesOf(graph: StreamJobGraph, requirements: Requirements): Ch
   const best = (slots: number): Scale | null => {
     if (slots < least.slots) return null;
     if (slots >= most.slots) return most;
-    const level = highest(1, slots, (candidate) => scaleAt(allAt(candidate)).slots <= slots);
+    const level = highestThatFits(1, slots, (candidate) => scaleAt(allAt(candidate)).slots <= slots);
     let levels = allAt(level);
     for (const index of groups.keys()) {
       const raised = levels.with(index, level + 1);

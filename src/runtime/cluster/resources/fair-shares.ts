@@ -1,3 +1,5 @@
+import { highestThatFits, sum } from "../../../common/numbers.js";
+
 export interface Claim {
   readonly min: number;
   readonly max: number;
@@ -19,26 +21,10 @@ export function fairShares(claims: readonly Claim[], capacity: number): number[]
     return claim;
   });
   const sharesAt = (level: number): number[] => admitted.map(({ min, max }) => Math.max(min, Math.min(max, level)));
-  const level = highest(0, capacity, (candidate) => sum(sharesAt(candidate)) <= capacity);
+  const level = highestThatFits(0, capacity, (candidate) => sum(sharesAt(candidate)) <= capacity);
   const shares = sharesAt(level);
   const hungry = [...admitted.keys()].filter((index) => shares[index] === level && admitted[index].max > level);
   hungry.sort((a, b) => admitted[b].held - admitted[a].held);
   for (const index of hungry.slice(0, capacity - sum(shares))) shares[index]++;
   return shares;
-}
-
-/** The highest whole number up to `high` that `fits`, given that `low` does. */
-export function highest(low: number, high: number, fits: (candidate: number) => boolean): number {
-  while (low < high) {
-    const middle = Math.ceil((low + high) / 2);
-    if (fits(middle)) low = middle;
-    else high = middle - 1;
-  }
-  return low;
-}
-
-export function sum(amounts: Iterable<number>): number {
-  let total = 0;
-  for (const amount of amounts) total += amount;
-  return total;
 }

@@ -1,8 +1,9 @@
 import { assert, required } from "../../../common/assert.js";
 import { counted } from "../../../common/counted.js";
+import { sum } from "../../../common/numbers.js";
+import { startTimer } from "../../../common/timer.js";
 import type { SlotId, SlotNeed } from "../../scheduler/events.js";
-import { startTimer } from "../timer.js";
-import { type Claim, fairShares, sum } from "./fair-shares.js";
+import { type Claim, fairShares } from "./fair-shares.js";
 import { type GroupSizes, sizesOf } from "./place-groups.js";
 import type { SlotHolder, SlotProvider, StreamHolder, StreamNeed } from "./slot-holder.js";
 import { SlotInventory, type TaskManagerSlots } from "./slot-inventory.js";

@@ -1,6 +1,7 @@
 import { assert, required } from "../../../common/assert.js";
+import { groupBy } from "../../../common/group-by.js";
+import { sum } from "../../../common/numbers.js";
 import type { SlotId } from "../../scheduler/events.js";
-import { sum } from "./fair-shares.js";
 import { type GroupSizes, placeGroups } from "./place-groups.js";
 
 export interface TaskManagerSlots {
@@ -108,13 +109,7 @@ export class SlotInventory {
   }
 
   private byMachine(slots: Iterable<SlotId>): Map<Machine, SlotId[]> {
-    const groups = new Map<Machine, SlotId[]>();
-    for (const slot of slots) {
-      const machine = required(this.machineOf, slot);
-      if (!groups.has(machine)) groups.set(machine, []);
-      required(groups, machine).push(slot);
-    }
-    return groups;
+    return groupBy(slots, (slot) => required(this.machineOf, slot));
   }
 
   private setFree(machine: Machine, free: SlotId[]): void {

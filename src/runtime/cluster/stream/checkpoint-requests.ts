@@ -1,4 +1,5 @@
 import { JobError, messageOf, SqlError } from "../../../common/errors.js";
+import { asSentence } from "../../../common/sentences.js";
 import { checkpointing } from "../../../options/runtime-options.js";
 import type { StreamJobGraph } from "../../../planner/job-graph.js";
 import { newSavepointPath, removeSavepoint, writeSavepoint } from "../../checkpoint/checkpoint-files.js";
@@ -56,9 +57,9 @@ export class SavepointRequest {
 }
 
 export function savepointError(reason: string): JobError {
-  return new JobError(`The savepoint failed: ${reason}.`);
+  return new JobError(`The savepoint failed: ${asSentence(reason)}`);
 }
 
 export function checkpointError(reason: string): JobError {
-  return new JobError(`The checkpoint failed: ${reason}.`);
+  return new JobError(`The checkpoint failed: ${asSentence(reason)}`);
 }

@@ -1,3 +1,4 @@
+import { toThousandths } from "../../../common/numbers.js";
 import type { StreamJobGraph } from "../../../planner/job-graph.js";
 import type { Rescale } from "../adaptive/adaptive-scheduler.js";
 import type { Scale } from "../adaptive/choices.js";
@@ -20,7 +21,7 @@ export class RunHistory {
   }
 
   get nowMs(): number {
-    return Math.round((performance.now() - this.submittedMs) * 1000) / 1000;
+    return toThousandths(performance.now() - this.submittedMs);
   }
 
   /** Gives the function that ends the pause. */
@@ -49,7 +50,7 @@ export class RunHistory {
   report(run: JobReport | undefined, startMs: number): JobReport {
     const { past } = this;
     if (run === undefined) return past;
-    const later = (atMs: number): number => Math.round((atMs + startMs) * 1000) / 1000;
+    const later = (atMs: number): number => toThousandths(atMs + startMs);
     const lastAttempts = new Map(past.attemptDetails.map((each) => [`${each.vertex} ${each.subtask}`, each.attempt]));
     const renumbered = ({ vertex, subtask, attempt }: Pick<AttemptReport, "vertex" | "subtask" | "attempt">): number =>
       attempt + (lastAttempts.get(`${vertex} ${subtask}`) ?? -1) + 1;

@@ -1,7 +1,10 @@
 import { required } from "../../../common/assert.js";
-import { JobError, SqlError, WeirError } from "../../../common/errors.js";
+import { JobError, SqlError } from "../../../common/errors.js";
+import { asSentence } from "../../../common/sentences.js";
+import { startTimer } from "../../../common/timer.js";
 import type { StreamSink, WriterId } from "../../../connectors/stream-connector.js";
 import { type CheckpointStep, checkpointing } from "../../../options/runtime-options.js";
+import { streamVerticesOf } from "../../../planner/job-graph.js";
 import { cannotKeepCheckpoints, type CheckpointStore } from "../../checkpoint/checkpoint-store.js";
 import { Committer } from "../../checkpoint/committer.js";
 import {
@@ -14,7 +17,7 @@ import {
 } from "../../checkpoint/coordinator.js";
 import { FailureTolerance } from "../../checkpoint/failure-tolerance.js";
 import { fitState } from "../../checkpoint/fit-state.js";
-import { assemble, sharesOf, streamVerticesOf } from "../../checkpoint/graph-state.js";
+import { assemble, sharesOf } from "../../checkpoint/graph-state.js";
 import { type PreparedValue, writerJobOf } from "../../checkpoint/sink-ledger.js";
 import type { StoredCheckpoint, TaskState } from "../../checkpoint/stored-state.js";
 import type { Attempt } from "../../scheduler/events.js";
@@ -22,7 +25,6 @@ import type { Task, TaskId } from "../../scheduler/topology.js";
 import type { Acknowledgement, RestoredTask, StreamCommand } from "../../tasks/stream/stream-protocol.js";
 import type { StreamResult, StreamSubmission } from "../cluster.js";
 import type { CheckpointReport } from "../report.js";
-import { startTimer } from "../timer.js";
 import { CheckpointLog } from "./checkpoint-log.js";
 import { checkpointError, type CheckpointRequest, savepointError, SavepointRequest } from "./checkpoint-requests.js";
 import type { StreamLayout } from "./stream-layout.js";
@@ -138,7 +140,7 @@ export class StreamCheckpoints {
     this.enqueue(async () => {
       // It is not tried again: so early, a failure more likely means a wrong setting than an outage.
       await this.folder?.begin(committer.ledger).catch((cause: unknown) => {
-        throw cause instanceof WeirError ? cause : cannotKeepCheckpoints(this.folder!.directory, cause);
+        throw cannotKeepCheckpoints(this.folder!.directory, cause);
       });
       // Starting over is the way out when output has been lost, so it cannot fail on that.
       await committer.commit(this.store?.isFresh ? (error) => host.warn(error.message) : undefined);
@@ -285,7 +287,7 @@ export class StreamCheckpoints {
       case "end":
         return this.host.end(command.outcome, command.isOrderly);
       case "fail":
-        return this.host.fail(new JobError(`The job's final checkpoint failed: ${command.reason}.`));
+        return this.host.fail(new JobError(`The job's final checkpoint failed: ${asSentence(command.reason)}`));
     }
   }
 
@@ -316,7 +318,7 @@ export class StreamCheckpoints {
     const verdict = this.tolerance.checkpointFailed(`Checkpoint ${id} failed: ${reason}`);
     if (verdict !== undefined) return this.host.fail(verdict);
     // Each try names other files, and an outage should not repeat its warning every few seconds.
-    if (!this.hasWarnedOfFailure) this.host.warn(`A checkpoint was given up: ${reason}.`);
+    if (!this.hasWarnedOfFailure) this.host.warn(`A checkpoint was given up: ${asSentence(reason)}`);
     this.hasWarnedOfFailure = true;
   }
 

@@ -1,8 +1,7 @@
 import { required } from "../../../common/assert.js";
-import type { StreamJobGraph } from "../../../planner/job-graph.js";
+import { type StreamJobGraph, streamVerticesOf } from "../../../planner/job-graph.js";
 import { streamSlotsOf } from "../../../planner/stream/slot-groups.js";
 import type { StreamVertex } from "../../../planner/stream-vertex.js";
-import { streamVerticesOf } from "../../checkpoint/graph-state.js";
 import { buildTopology, type Task, type Topology } from "../../scheduler/topology.js";
 import { type GroupSizes, sizesOf } from "../resources/place-groups.js";
 

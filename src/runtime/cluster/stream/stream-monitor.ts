@@ -1,12 +1,12 @@
+import { sum } from "../../../common/numbers.js";
 import { escapeControls } from "../../../common/printable.js";
-import { isStreamVertex } from "../../../planner/job-graph.js";
+import { streamVerticesOf } from "../../../planner/job-graph.js";
 import type { StreamVertex } from "../../../planner/stream-vertex.js";
 import { NO_WATERMARK } from "../../operators/stream/stream-operator.js";
 import type { Attempt, AttemptId } from "../../scheduler/events.js";
 import type { Task, TaskId } from "../../scheduler/topology.js";
 import type { SourceFigures, TaskFigures } from "../../tasks/stream/stream-protocol.js";
 import type { StreamProgress } from "../report.js";
-import { sum } from "../resources/fair-shares.js";
 import type { StreamLayout } from "./stream-layout.js";
 import type { VertexMetrics } from "./stream-metrics.js";
 import { TaskMeters } from "./task-meters.js";
@@ -78,14 +78,12 @@ export class StreamMonitor {
 
   /** Each report is a new object. */
   latestReports(): Map<TaskId, object | undefined> {
-    const { graph, tasks } = this.layout;
-    const streaming = new Set(graph.vertices.filter(isStreamVertex).map(({ id }) => id));
-    return new Map(tasks.filter(({ vertex }) => streaming.has(vertex)).map(({ id }) => [id, this.counts.get(id)]));
+    return new Map(this.layout.tasks.map(({ id }) => [id, this.counts.get(id)]));
   }
 
   metrics(): VertexMetrics[] {
     const { graph, tasks } = this.layout;
-    return graph.vertices.filter(isStreamVertex).map((vertex) => this.meters.of(vertex, tasks));
+    return streamVerticesOf(graph).map((vertex) => this.meters.of(vertex, tasks));
   }
 
   totals(): Omit<StreamProgress, `${string}Checkpoint${string}`> {

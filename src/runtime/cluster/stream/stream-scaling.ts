@@ -1,9 +1,9 @@
 import { CancelledError, JobError, SqlError } from "../../../common/errors.js";
+import { startTimer } from "../../../common/timer.js";
 import { checkpointing } from "../../../options/runtime-options.js";
 import { type SchedulerKind, schedulerOf } from "../../../options/scaling-options.js";
-import type { StreamJobGraph } from "../../../planner/job-graph.js";
+import { type StreamJobGraph, streamVerticesOf } from "../../../planner/job-graph.js";
 import { withParallelism } from "../../../planner/stream/with-parallelism.js";
-import { streamVerticesOf } from "../../checkpoint/graph-state.js";
 import type { SlotId } from "../../scheduler/events.js";
 import {
   AdaptiveScheduler,
@@ -18,7 +18,6 @@ import type { JobReport } from "../report.js";
 import type { ResourceManager } from "../resources/resource-manager.js";
 import { MAX_THREADS, type StreamHolder } from "../resources/slot-holder.js";
 import type { Requirements, StreamStatus } from "../stream-controls.js";
-import { startTimer } from "../timer.js";
 import { RunHistory } from "./run-history.js";
 import { StreamLayout } from "./stream-layout.js";
 import { type RunContext, StreamRun } from "./stream-run.js";

@@ -1,3 +1,4 @@
+import { sum } from "../../../common/numbers.js";
 import type { StreamVertex } from "../../../planner/stream-vertex.js";
 import type { Attempt } from "../../scheduler/events.js";
 import type { Task, TaskId } from "../../scheduler/topology.js";
@@ -49,21 +50,21 @@ function read({ attempt, serial, recent, source }: Meter): SubtaskMetrics {
 
 function combine(tasks: readonly Activity[]): Activity {
   const known = (key: keyof Activity): number[] => tasks.flatMap((task) => task[key] ?? []);
-  const sum = (key: keyof Activity): number => known(key).reduce((total, amount) => total + amount, 0);
+  const total = (key: keyof Activity): number => sum(known(key));
   const highest = (key: keyof Activity): number => Math.max(0, ...known(key));
   return {
-    recordsIn: sum("recordsIn"),
-    recordsOut: sum("recordsOut"),
-    busyMs: sum("busyMs"),
-    backPressuredMs: sum("backPressuredMs"),
-    idleMs: sum("idleMs"),
-    recordsInPerSecond: sum("recordsInPerSecond"),
-    recordsOutPerSecond: sum("recordsOutPerSecond"),
+    recordsIn: total("recordsIn"),
+    recordsOut: total("recordsOut"),
+    busyMs: total("busyMs"),
+    backPressuredMs: total("backPressuredMs"),
+    idleMs: total("idleMs"),
+    recordsInPerSecond: total("recordsInPerSecond"),
+    recordsOutPerSecond: total("recordsOutPerSecond"),
     busyMsPerSecond: highest("busyMsPerSecond"),
     backPressuredMsPerSecond: highest("backPressuredMsPerSecond"),
     idleMsPerSecond: highest("idleMsPerSecond"),
-    lag: known("lag").length > 0 ? sum("lag") : null,
-    splits: known("splits").length > 0 ? sum("splits") : null,
+    lag: known("lag").length > 0 ? total("lag") : null,
+    splits: known("splits").length > 0 ? total("splits") : null,
     watermark: known("watermark").length > 0 ? Math.min(...known("watermark")) : null,
   };
 }

@@ -1,5 +1,7 @@
 import type { Socket } from "node:net";
 import { messageOf, WeirError } from "../../../common/errors.js";
+import { asClause } from "../../../common/sentences.js";
+import { MAX_TIMER_MS } from "../../../common/timer.js";
 import { heartbeat } from "../../../options/cluster-options.js";
 import type { Settings } from "../../../options/option.js";
 import { encodeMessage, HEADER_BYTES, MAX_FRAME_BYTES, MessageReader } from "./wire.js";
@@ -14,7 +16,7 @@ export interface Pulse {
 export function pulseOf(settings: Settings): Pulse {
   const intervalMs = heartbeat.interval.read(settings);
   const timeoutMs = heartbeat.timeout.read(settings);
-  if (intervalMs >= 1 && timeoutMs >= 2 * intervalMs && timeoutMs < 2 ** 31) return { intervalMs, timeoutMs };
+  if (intervalMs >= 1 && timeoutMs >= 2 * intervalMs && timeoutMs <= MAX_TIMER_MS) return { intervalMs, timeoutMs };
   throw new WeirError(
     `'${heartbeat.interval.key}' must be at least 1 ms, and '${heartbeat.timeout.key}' from twice that to 24 days.`,
   );
@@ -98,7 +100,7 @@ export class Connection<Outgoing> {
         this.listener.message(message);
       }
     } catch (error) {
-      this.close(`it sent a bad message (${messageOf(error).replace(/\.$/, "")})`);
+      this.close(`it sent a bad message (${asClause(messageOf(error))})`);
     }
   }
 

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Socket } from "node:net";
 import { required } from "../../../common/assert.js";
 import { messageOf } from "../../../common/errors.js";
+import { asClause } from "../../../common/sentences.js";
 import type { SlotId } from "../../scheduler/events.js";
 import type { ResultAnswer, ResultRead } from "../../tasks/protocol.js";
 import type { Network, RemoteLink } from "../task-manager.js";
@@ -56,7 +57,7 @@ export class PeerNetwork implements Network {
       if (this.self > peer.registration) continue;
       this.dial(peer, `regions/${region}/${this.self}`).then(
         (socket) => bridge.connect(socket),
-        (error) => bridge.fail(messageOf(error).replace(/\.$/, "")),
+        (error) => bridge.fail(asClause(messageOf(error))),
       );
     }
   }

@@ -2,6 +2,7 @@ import type { Socket } from "node:net";
 import type { MessagePort } from "node:worker_threads";
 import { assert } from "../../../common/assert.js";
 import { messageOf } from "../../../common/errors.js";
+import { asClause } from "../../../common/sentences.js";
 import type { Breakdown, Packet } from "../../exchange/switchboard.js";
 import type { SlotId } from "../../scheduler/events.js";
 import type { RemoteLink } from "../task-manager.js";
@@ -119,7 +120,7 @@ export class RegionBridge {
     try {
       action();
     } catch (error) {
-      this.fail(messageOf(error).replace(/\.$/, ""));
+      this.fail(asClause(messageOf(error)));
     }
   }
 }

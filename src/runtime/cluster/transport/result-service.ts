@@ -1,6 +1,7 @@
 import type { Socket } from "node:net";
 import { assert, required } from "../../../common/assert.js";
 import { messageOf } from "../../../common/errors.js";
+import { asClause } from "../../../common/sentences.js";
 import { type Extent, readExtents, UnreadableResultError } from "../../exchange/result-file.js";
 import type { ResultAnswer } from "../../tasks/protocol.js";
 import { Connection, type Pulse } from "./connection.js";
@@ -61,7 +62,7 @@ export class ResultClient {
     };
     this.connection = dialled.then(
       (socket) => new Connection(socket, pulse, { message, closed: (reason) => this.close(reason) }),
-      (error) => this.close(messageOf(error).replace(/\.$/, "")),
+      (error) => this.close(asClause(messageOf(error))),
     );
   }
 

@@ -4,6 +4,7 @@ import { availableParallelism, hostname, totalmem } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { counted } from "../../../common/counted.js";
 import { messageOf, WeirError } from "../../../common/errors.js";
+import { asClause } from "../../../common/sentences.js";
 import { security as securityOptions, taskManager } from "../../../options/cluster-options.js";
 import type { Settings } from "../../../options/option.js";
 import { sweepResults } from "../../exchange/result-directory.js";
@@ -83,7 +84,7 @@ export class TaskManagerProcess {
         return { reason: messageOf(error), wasRegistered: false, isReleased: false };
       });
       if (parting.wasRegistered || stop.aborted) return parting;
-      const problem = `${origin} (${parting.reason.replace(/\.$/, "")})`;
+      const problem = `${origin} (${asClause(parting.reason)})`;
       if (performance.now() >= deadlineMs) {
         throw new WeirError(`Could not register within '${taskManager.registrationTimeout.key}' at ${problem}.`);
       }
