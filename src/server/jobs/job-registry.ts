@@ -96,7 +96,7 @@ export class JobRegistry {
         origin.vet?.(graph.settings);
         const job = this.admit(origin, graph.name);
         const onWarning = (message: string): void => {
-          if (job.outlivesClient) this.log(`Job ${job.id} warns: ${message}`);
+          if (job.outlivesClient) this.log(`Job ${job.id} warns: ${conceal(message)}`);
           submission.onWarning?.(message);
         };
         if (autoscaler.policy.read(graph.settings) === "client") job.relay = new PolicyRelay();

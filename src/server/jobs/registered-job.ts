@@ -1,4 +1,5 @@
 import { CancelledError, messageOf } from "../../common/errors.js";
+import { conceal } from "../../options/variables.js";
 import { type AnyJobGraph, isStreamGraph } from "../../planner/job-graph.js";
 import type { PolicyRelay } from "../../runtime/autoscaler/policy-relay.js";
 import type { RunningJob, RunningStream } from "../../runtime/cluster/cluster.js";
@@ -139,7 +140,7 @@ export class RegisteredJob {
     this.ending = {
       state: isResumable ? "SUSPENDED" : failure === null ? "FINISHED" : isFailure ? "FAILED" : "CANCELED",
       atMs: Date.now(),
-      error: isFailure ? { name: (error as Error).name, message: messageOf(error) } : undefined,
+      error: isFailure ? { name: (error as Error).name, message: conceal(messageOf(error)) } : undefined,
     };
     if (!isResumable) await this.forget().catch(() => undefined);
     this.resolveEnded();
