@@ -1,3 +1,4 @@
+import { withCommas } from "../common/counted.js";
 import { type Position, SqlError } from "../common/errors.js";
 
 /** Bounds that keep recursion within the stack, and expansion within memory. docs/limits.md lists them. */
@@ -28,9 +29,6 @@ const LIMITS = {
 export function checkLimit(limit: keyof typeof LIMITS, amount: number, position: Position): void {
   const [most, things] = LIMITS[limit];
   if (amount > most) {
-    throw new SqlError(
-      `The statement is too complex: it has more than ${most.toLocaleString("en")} ${things}.`,
-      position,
-    );
+    throw new SqlError(`The statement is too complex: it has more than ${withCommas(most)} ${things}.`, position);
   }
 }

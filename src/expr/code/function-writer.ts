@@ -1,3 +1,4 @@
+import { withCommas } from "../../common/counted.js";
 import { SqlError } from "../../common/errors.js";
 import { support } from "./support.js";
 
@@ -30,7 +31,7 @@ export class FunctionWriter {
 
   name(hint: string): string {
     if (this.nameCount < MAX_NAMES) return `${hint}${this.nameCount++}`;
-    const most = MAX_NAMES.toLocaleString("en");
+    const most = withCommas(MAX_NAMES);
     throw new SqlError(`The statement is too complex: it has more than ${most} values to compute for one row.`);
   }
 

@@ -1,3 +1,4 @@
+import { withCommas } from "../../common/counted.js";
 import { DataError } from "../../common/errors.js";
 import { arrayOf, BIGINT, type SqlType, STRING } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
@@ -14,7 +15,7 @@ class ArrayAgg implements Accumulator {
 
   add(value: Value): void {
     if (this.items.push(value) <= MAX_ITEMS) return;
-    throw new DataError(`ARRAY_AGG cannot collect more than ${MAX_ITEMS.toLocaleString("en-US")} values in one array.`);
+    throw new DataError(`ARRAY_AGG cannot collect more than ${withCommas(MAX_ITEMS)} values in one array.`);
   }
 
   result(): Value {

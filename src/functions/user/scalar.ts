@@ -1,4 +1,5 @@
 import { assert } from "../../common/assert.js";
+import { withCommas } from "../../common/counted.js";
 import { DataError } from "../../common/errors.js";
 import { itemTypeOf, type RowType } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
@@ -50,7 +51,7 @@ function rowsOf(code: UserCode<contract.TableFunction>, args: never[]): Value {
       throw code.failure(`gave the row ${shown(item.value)}, not an object such as { ${keys} }`);
     }
     if (rows.push(code.valueOf(item.value, type)) > MAX_ROWS) {
-      throw code.failure(`gave more than ${MAX_ROWS.toLocaleString("en")} rows in one call`);
+      throw code.failure(`gave more than ${withCommas(MAX_ROWS)} rows in one call`);
     }
   }
   return rows;
