@@ -1,4 +1,5 @@
 import { setTimeout } from "node:timers/promises";
+import { MAX_TIMER_MS } from "../common/timer.js";
 import type { StreamSink } from "./stream-connector.js";
 
 const nothing = (): Promise<void> => Promise.resolve();
@@ -9,8 +10,6 @@ export const NOTHING_TO_COMMIT: Pick<StreamSink, "commit" | "discard" | "close">
   discard: nothing,
   close: nothing,
 };
-
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Rejects when the signal is aborted, so that a task that was stopped is never taken for one that reached its end. */
 export function pause(ms: number, signal?: AbortSignal): Promise<void> {

@@ -2,6 +2,7 @@ import { type IncomingMessage, request as plainRequest } from "node:http";
 import { request as secureRequest } from "node:https";
 import { text } from "node:stream/consumers";
 import { JobError, messageOf, WeirError } from "../../common/errors.js";
+import { asSentence } from "../../common/sentences.js";
 import { VERSION } from "../../common/version.js";
 import type { Credentials } from "../target.js";
 import { type ErrorDescription, reviveError, VERSION_HEADER, versionMismatch } from "./protocol.js";
@@ -52,7 +53,7 @@ export class RestClient {
   }
 
   lost(cause: unknown, consequence = ""): JobError {
-    const reason = messageOf(cause).replace(/\.?$/, ".");
+    const reason = asSentence(messageOf(cause));
     return new UnreachableError(
       `Lost the connection to the job manager at ${this.url.origin}: ${reason}${consequence}`,
     );

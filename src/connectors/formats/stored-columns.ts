@@ -1,6 +1,7 @@
 /** For formats whose files name and type their own columns. */
 import { DataError, messageOf, SqlError, WeirError } from "../../common/errors.js";
 import { didYouMean } from "../../common/nearest.js";
+import { asClause } from "../../common/sentences.js";
 import type { Column } from "../../data/batch.js";
 import {
   BIGINT,
@@ -121,7 +122,7 @@ export function unreadable(path: string, format: string, error: unknown): WeirEr
 /** The libraries leave it to the engine to notice what a file lacks, and its words would mean nothing to a user. */
 function damageOf(error: unknown): string {
   if (error instanceof TypeError) return "its metadata is incomplete";
-  const message = messageOf(error).replace(/\.$/, "");
+  const message = asClause(messageOf(error));
   return error instanceof RangeError && OUT_OF_BOUNDS.test(message) ? "an offset or a size is wrong" : message;
 }
 

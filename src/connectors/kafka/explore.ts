@@ -1,4 +1,5 @@
 import { SqlError } from "../../common/errors.js";
+import { groupBy } from "../../common/group-by.js";
 import { columnOf } from "../../data/builders.js";
 import { BYTES, type Field } from "../../data/types.js";
 import { checkSettings, type Settings } from "../../options/option.js";
@@ -11,7 +12,7 @@ import {
 import { messagesOf } from "../formats/raw/raw-format.js";
 import { CONNECTOR } from "../table-options.js";
 import { type KafkaClient, withClient } from "./protocol/client.js";
-import { EARLIEST, groupBy, LATEST, type Partition, partitionId } from "./protocol/requests.js";
+import { EARLIEST, LATEST, type Partition, partitionId } from "./protocol/requests.js";
 import {
   clientSettingsOf,
   PROPERTIES,

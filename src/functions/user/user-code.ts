@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { DataError, messageOf, SqlError } from "../../common/errors.js";
+import { asSentence } from "../../common/sentences.js";
 import { toRowValue } from "../../data/to-row-value.js";
 import type { SqlType } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
@@ -55,7 +56,7 @@ export class UserCode<Exported> {
   }
 
   failure(predicate: string): DataError {
-    return new DataError(`Function '${this.name}' ${predicate.replace(/\.?$/, ".")}`);
+    return new DataError(`Function '${this.name}' ${asSentence(predicate)}`);
   }
 }
 

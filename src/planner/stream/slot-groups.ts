@@ -1,5 +1,5 @@
 import { required } from "../../common/assert.js";
-import { isStreamVertex, type StreamJobGraph } from "../job-graph.js";
+import { isStreamVertex, type StreamJobGraph, streamVerticesOf } from "../job-graph.js";
 import { buildRegions, slotsNeeded } from "../regions.js";
 
 /** Stream vertices whose tasks share slots, with at most one task of each in a slot. */
@@ -15,7 +15,7 @@ export interface SlotGroup {
 export function slotGroupsOf(graph: StreamJobGraph): SlotGroup[] {
   const pipelineOf = pipelinesOf(graph);
   const groups = new Map<string, SlotGroup>();
-  for (const { id, slotSharingGroup: name, parallelism } of graph.vertices.filter(isStreamVertex)) {
+  for (const { id, slotSharingGroup: name, parallelism } of streamVerticesOf(graph)) {
     const key = `${pipelineOf(id)} ${name}`;
     const { vertices = [], slots = 0 } = groups.get(key) ?? {};
     groups.set(key, { name, vertices: [...vertices, id], slots: Math.max(slots, parallelism) });
@@ -27,7 +27,7 @@ export function slotGroupsOf(graph: StreamJobGraph): SlotGroup[] {
 export function streamSlotsOf(graph: StreamJobGraph): number {
   // A scheduler asks this for many parallelisms, and finding the regions takes time for each task.
   if (graph.vertices.every(isStreamVertex)) return slotGroupsOf(graph).reduce((sum, { slots }) => sum + slots, 0);
-  const streamed = new Set(graph.vertices.filter(isStreamVertex).map(({ id }) => id));
+  const streamed = new Set(streamVerticesOf(graph).map(({ id }) => id));
   const waiting = new Set(graph.edges.filter(({ exchange }) => exchange === "blocking").map(({ to }) => to));
   const regions = buildRegions(graph);
   const streams = regions.filter(({ tasks }) => streamed.has(tasks[0].vertex));

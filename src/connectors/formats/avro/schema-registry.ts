@@ -1,5 +1,6 @@
 import { DataError, JobError, messageOf, SqlError } from "../../../common/errors.js";
 import { escapeControls } from "../../../common/printable.js";
+import { asClause } from "../../../common/sentences.js";
 import { AvroError } from "./avro-binary.js";
 import { type AvroType, parseSchema } from "./avro-schema.js";
 import type { Endpoint } from "./registry-options.js";
@@ -45,7 +46,7 @@ export class SchemaRegistry {
     if (seen.has(path)) return [];
     if (seen.add(path).size > MAX_REFERENCES) throw new AvroError(`its schema refers to over ${MAX_REFERENCES} others`);
     const { status, body, summary } = await this.ask(path);
-    if (status === 404) throw new AvroError(`the registry has no ${what}. ${summary.replace(/\.$/, "")}`);
+    if (status === 404) throw new AvroError(`the registry has no ${what}. ${asClause(summary)}`);
     if (typeof body.schema !== "string") throw new DataError(`Cannot look up ${what}. ${summary}`);
     if ((body.schemaType ?? "AVRO") !== "AVRO") throw new AvroError(`${what} is ${JSON.stringify(body.schemaType)}`);
     const texts: string[] = [];
@@ -95,7 +96,7 @@ export class SchemaRegistry {
         signal: AbortSignal.any([stop.signal, ...(this.signal ? [this.signal] : [])]),
       });
       const body = bodyOf(await response.text());
-      const said = typeof body.message === "string" ? `: ${hidden(body.message, endpoint).replace(/\.$/, "")}` : "";
+      const said = typeof body.message === "string" ? `: ${asClause(hidden(body.message, endpoint))}` : "";
       const { status } = response;
       return { status, body, summary: `The schema registry at ${address} answered ${status}${said}.` };
     } finally {

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { RowGroup, Statistics } from "hyparquet";
+import { sum } from "../../../common/numbers.js";
 import { exact } from "../../../data/exact.js";
 import { type Field, isText, scaleOf, type SqlType, storageOf } from "../../../data/types.js";
 import { decodeUtf8 } from "../../../data/utf8.js";
@@ -111,8 +112,4 @@ function countedDistinct(
   const sorted = bounded.length > 1 && bounded.every((chunk, at) => at === 0 || chunk.min >= bounded[at - 1].max);
   if (sorted || share > 0.5) return Math.round(share * growth * sum(chunks.map((chunk) => chunk.rows)));
   return counted.reduce((most, chunk) => Math.max(most, chunk.distinct), 0);
-}
-
-function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }

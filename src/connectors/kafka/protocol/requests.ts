@@ -1,4 +1,5 @@
 // The requests that Weir sends, each in one version that Kafka 2.3 to 4.x all accept. 64-bit numbers come as text.
+import { groupBy } from "../../../common/group-by.js";
 import type { AbortedTransaction } from "../records/read-batches.js";
 import { builtInCall, type Call, Decoder, Encoder } from "./kafkajs.js";
 import type { Address, FetchSettings } from "./settings.js";
@@ -16,15 +17,6 @@ export const describePartition = ({ topic, partition }: Partition): string =>
 
 type ByTopic<Entry> = { topic: string; partitions: Entry[] }[];
 export type Outcome = Partition & { readonly errorCode: number };
-
-export function groupBy<Key, Entry>(entries: Iterable<Entry>, keyOf: (entry: Entry) => Key): Map<Key, Entry[]> {
-  const groups = new Map<Key, Entry[]>();
-  for (const entry of entries) {
-    const key = keyOf(entry);
-    if (groups.get(key)?.push(entry) === undefined) groups.set(key, [entry]);
-  }
-  return groups;
-}
 
 function byTopic<Entry extends Partition>(entries: readonly Entry[]): ByTopic<Entry> {
   return [...groupBy(entries, ({ topic }) => topic)].map(([topic, partitions]) => ({ topic, partitions }));

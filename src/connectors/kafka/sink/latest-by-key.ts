@@ -1,3 +1,4 @@
+import { startTimer } from "../../../common/timer.js";
 import type { Outgoing } from "../records/write-batch.js";
 import type { Producer, Queue } from "./producer.js";
 
@@ -23,7 +24,7 @@ export class LatestByKey {
         : ` ${Buffer.from(bytes.buffer, bytes.byteOffset).toString("latin1", starts[row], ends[row])}`;
     this.held.set(queue.topic + key, [queue, messages, row]);
     if (this.held.size >= this.maxRows) this.release();
-    else this.timer ??= setTimeout(() => void this.sendOnTime(), Math.min(this.intervalMs, 2 ** 31 - 1));
+    else this.timer ??= startTimer(this.intervalMs, () => void this.sendOnTime());
   }
 
   /** Hands all to the producer. */

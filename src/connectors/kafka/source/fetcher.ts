@@ -1,4 +1,5 @@
 import { DataError } from "../../../common/errors.js";
+import { groupBy } from "../../../common/group-by.js";
 import { type KafkaClient, noLeader, Trouble } from "../protocol/client.js";
 import { addressText } from "../protocol/connection.js";
 import { check, CODE, errorOf } from "../protocol/errors.js";
@@ -7,7 +8,6 @@ import {
   EARLIEST,
   fetch,
   type Fetched,
-  groupBy,
   LATEST,
   type Partition,
   partitionId,

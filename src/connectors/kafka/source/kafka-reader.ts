@@ -1,5 +1,6 @@
 import { messageOf } from "../../../common/errors.js";
 import type { Json } from "../../../common/json.js";
+import { MAX_TIMER_MS } from "../../../common/timer.js";
 import type { Batch } from "../../../data/batch.js";
 import { encodeUtf8 } from "../../../data/utf8.js";
 import type { SlotContext } from "../../connector.js";
@@ -148,7 +149,7 @@ async function watchPartitions(
 ): Promise<never> {
   for (;;) {
     found(await client.retry(() => currentPartitions(client, subscription)));
-    await client.pause(Math.min(intervalMs, 2 ** 31 - 1));
+    await client.pause(Math.min(intervalMs, MAX_TIMER_MS));
   }
 }
 
