@@ -56,9 +56,11 @@ function hasTwoPhases({ input, keys, aggregates }: Aggregate, { settings, estima
   const { rows } = estimate(input);
   const isJoined = nodesOf(input).some(({ kind }) => kind === "join");
   return !keys.some((key) => {
-    const { distinct, domain, measured, min = NaN, max = NaN } = exprEstimate(key, estimate(input));
-    // A file that keeps only bounds reports every value between them as present.
-    const mayBeGuessed = !measured || domain === max - min + 1;
+    const column = exprEstimate(key, estimate(input));
+    const { distinct, domain, measured, min = NaN, max = NaN } = column;
+    // A file that keeps only bounds reports every value between them as present, or one for each row if that is fewer.
+    const mostValues = Math.min(max - min + 1, Math.floor(column.origin.rows * (1 - column.nullFraction)));
+    const mayBeGuessed = !measured || domain >= mostValues;
     // A join may repeat even a unique key, so there its values count as drawn at random.
     const values = isJoined ? Math.min(distinct, domain * -Math.expm1(-rows / domain)) : distinct;
     return !mayBeGuessed && values > 0.85 * rows;
