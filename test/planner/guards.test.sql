@@ -139,3 +139,10 @@ SELECT id, (
 ----
 1 | 20
 2 | NULL
+
+-- A guard that can fail is not tested ahead of what guards it in turn.
+SELECT CASE WHEN 10 / n > 2 THEN name END
+FROM (SELECT n, (SELECT name FROM kinds WHERE id = kind) AS name FROM cells ORDER BY n DESC LIMIT 2);
+----
+NULL
+number

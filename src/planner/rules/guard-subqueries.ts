@@ -20,17 +20,23 @@ type Reads = Map<ColumnId, Path[]>;
  */
 export const guardSubqueries: Rule = (plan, context) => {
   if (!nodesOf(plan).some((node) => node.kind === "apply" && needsGuard(node))) return plan;
-  return guard(plan, [], new Map(outputsOf(plan).map(({ id }) => [id, [null]])), context);
+  return guard(plan, [], alwaysRead(outputsOf(plan)), context);
 };
 
 /** Goes from the top down, so that all reads of a subquery's result are known when it is reached. */
-function guard(plan: Plan, outer: readonly ColumnRef[], reads: Reads, context: PlannerContext): Plan {
-  const paths = plan.kind === "apply" && plan.use.kind !== "lateral" ? pathsTo(plan, reads) : [null];
+function guard(plan: Plan, outer: readonly ColumnRef[], above: Reads, context: PlannerContext): Plan {
+  const isValue = plan.kind === "apply" && plan.use.kind !== "lateral";
+  // A condition from above a loss of rows might fail on the rows that are lost.
+  const keepsRows = isValue || plan.kind === "project" || plan.kind === "over" || plan.kind === "sort";
+  const reads = keepsRows ? above : alwaysRead(outputsOf(plan).filter(({ id }) => above.has(id)));
+  const paths = isValue ? pathsTo(plan, reads) : [null];
   // Whatever a subquery reads is needed only where the subquery is.
   if (plan.kind === "aggregate") noteAggregateReads(plan, reads);
   else for (const expr of evaluatedBy(plan)) noteReads(expr, paths.length === 1 ? paths[0] : null, reads);
   const node = mapInputs(plan, (input, index) =>
-    guard(input, plan.kind === "apply" && index === 1 ? outerColumnsOf(input) : outer, reads, context),
+    plan.kind === "apply" && index === 1
+      ? guard(input, outerColumnsOf(input), alwaysRead(outputsOf(input)), context)
+      : guard(input, outer, reads, context),
   );
   if (node.kind !== "apply" || !needsGuard(node) || paths.length === 0) return node;
   const available = idsOf(outputsOf(node.input).concat(outer));
@@ -38,6 +44,10 @@ function guard(plan: Plan, outer: readonly ColumnRef[], reads: Reads, context: P
   if (paths.includes(null) || constantOf(condition) === true) return node;
   const output = context.newColumn({ name: "$needed", type: condition.type });
   return { ...node, input: extend(node.input, [{ output, expr: condition }]), guard: output };
+}
+
+function alwaysRead(columns: readonly ColumnRef[]): Reads {
+  return new Map(columns.map(({ id }) => [id, [null]]));
 }
 
 function evaluatedBy(plan: Plan): Expr[] {
