@@ -34,7 +34,7 @@ export class Checker {
     });
     const byWeir = async (remark: string) =>
       verdict("weir", await run(variant === UNOPTIMISED ? VARIANTS[0] : UNOPTIMISED), remark);
-    if (!isTranslatable(query.term)) return byWeir("DuckDB lacks a function");
+    if (!isTranslatable(query.term)) return byWeir("DuckDB cannot compute it");
 
     // DuckDB has faults too, so it is heard with and without its optimiser. On small tables, that only costs time.
     await this.duckdb.load(tables);

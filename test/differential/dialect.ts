@@ -8,8 +8,12 @@ import { isExact, type Type } from "./generate/types.js";
 /** NULL sorts lowest, and `/` of integers truncates. */
 export const DUCKDB_SETTINGS = { default_null_order: "NULLS_FIRST_ON_ASC_LAST_ON_DESC", integer_division: "true" };
 
-/** Queries with a call that DuckDB has no match for are judged by Weir without its optimiser. */
-export const isTranslatable = (term: Term) => !somePart(term, ({ operation }) => operation === "own");
+/**
+ * DuckDB has no match for some calls. In a correlated subquery, it loses the row that the grouping set `()` gives for
+ * no input. Queries with either are judged by Weir without its optimiser.
+ */
+export const isTranslatable = (term: Term) =>
+  !somePart(term, ({ operation }) => operation === "own" || operation === "correlated grouping sets");
 
 export function toDuckDb(term: Term): string {
   const parts = term.parts.map(toDuckDb);

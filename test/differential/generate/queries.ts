@@ -133,6 +133,7 @@ export class Queries {
         sql`CUBE (${groupBy})`,
         sql`GROUPING SETS ((${groupBy}), ${subset()}, ${subset()})`,
       ]);
+      if (scope.outer.length > 0) groupBy = { ...groupBy, operation: "correlated grouping sets" };
       results.push(call(BIGINT, "GROUPING", ...keys.slice(0, dice.between(1, keys.length))));
     }
     const sets = hasSets ? 2 ** keys.length + 1 : 1;
