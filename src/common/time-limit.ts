@@ -10,6 +10,8 @@ let sandbox: { readonly script: Script; readonly context: Context } | undefined;
  */
 export function withinTime<Result>(limitMs: number, work: () => Result): Result | typeof TIMED_OUT {
   const { script, context } = (sandbox ??= { script: new Script("work()"), context: createContext() });
+  // A TRY_CAST that is cut off would leave this at 0.
+  const { stackTraceLimit } = Error;
   context.work = work;
   try {
     return script.runInContext(context, { timeout: Math.ceil(limitMs), displayErrors: false }) as Result;
@@ -18,5 +20,6 @@ export function withinTime<Result>(limitMs: number, work: () => Result): Result 
     throw error;
   } finally {
     context.work = undefined;
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }

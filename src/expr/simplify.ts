@@ -1,4 +1,4 @@
-import { WeirError } from "../common/errors.js";
+import { SqlError, WeirError } from "../common/errors.js";
 import { TIMED_OUT } from "../common/time-limit.js";
 import { isFloating, sameType } from "../data/types.js";
 import type { FunctionContext } from "../functions/definition.js";
@@ -7,7 +7,7 @@ import { and, call, isVolatile, or } from "./build.js";
 import { evaluateConstant } from "./evaluate.js";
 import type { Call, Expr, Literal } from "./expr.js";
 import { constantOf, FALSE, literal, TRUE } from "./literal.js";
-import { sizeOfValue, whilePlanning } from "./planning-time.js";
+import { PLANNING_TIME_MS, sizeOfValue, whilePlanning } from "./planning-time.js";
 import { isSafe } from "./safety.js";
 import { exprKey, operandsOf, transform } from "./walk.js";
 
@@ -21,13 +21,18 @@ export const COMPARISONS: ReadonlyMap<string, { readonly opposite: string; reado
   [">=", { opposite: "<", mirrored: "<=" }],
 ]);
 
+export interface FoldingContext extends FunctionContext {
+  /** A stream's state is described by its folded expressions, so the clock must not decide what is folded. */
+  readonly isStream?: boolean;
+}
+
 /** Folds constants, moves NOT inwards and literals to the right, and drops what cannot affect the result. */
-export function simplify(expr: Expr, context: FunctionContext): Expr {
+export function simplify(expr: Expr, context: FoldingContext): Expr {
   return transform(expr, (part) => (part.kind === "call" ? (fold(part, context) ?? simplifyCall(part)) : part));
 }
 
 /** Simplifies further where NULL is as good as FALSE, as in WHERE and ON. */
-export function simplifyCondition(condition: Expr, context: FunctionContext): Expr {
+export function simplifyCondition(condition: Expr, context: FoldingContext): Expr {
   return twoValued(simplify(condition, context));
 }
 
@@ -40,15 +45,22 @@ function twoValued(expr: Expr): Expr {
 }
 
 /** A plan carries its literals to every slot, so a value that grows by more than this is made there instead. */
-const MAX_FOLDED_GROWTH = 65_536;
+const MAX_FOLDED_GROWTH = { batch: 2 ** 16, stream: 2 ** 24 };
 
-function fold(expr: Call, context: FunctionContext): Expr | undefined {
+function fold(expr: Call, context: FoldingContext): Expr | undefined {
   if (!expr.args.every((arg) => arg.kind === "literal") || isVolatile(expr)) return undefined;
+  const folded = tryFolding(expr, context);
+  if (folded !== TIMED_OUT) return folded;
+  if (!context.isStream) return expr;
+  throw new SqlError(`The constants of a stream take more than ${PLANNING_TIME_MS} ms to compute.`, expr.position);
+}
+
+function tryFolding(expr: Call, context: FoldingContext): Expr | typeof TIMED_OUT {
   try {
     const folded = whilePlanning([expr], context, () => literal(expr.type, evaluateConstant(expr, context)));
-    if (folded === TIMED_OUT) return expr;
+    if (folded === TIMED_OUT) return folded;
     const given = expr.args.reduce((total, arg) => total + sizeOfValue((arg as Literal).json), 0);
-    return sizeOfValue(folded.json) > given + MAX_FOLDED_GROWTH ? expr : folded;
+    return sizeOfValue(folded.json) > given + MAX_FOLDED_GROWTH[context.isStream ? "stream" : "batch"] ? expr : folded;
   } catch (error) {
     // It is an error only if some row gets there. And a slot has more stack for a call of very many arguments.
     if (error instanceof WeirError || error instanceof RangeError) return expr;

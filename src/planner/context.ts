@@ -1,6 +1,6 @@
 import type { SqlType } from "../data/types.js";
 import type { ColumnRef } from "../expr/expr.js";
-import type { FunctionContext } from "../functions/definition.js";
+import type { FoldingContext } from "../expr/simplify.js";
 import type { Settings } from "../options/option.js";
 import type { CostModel } from "./estimates/cost-model.js";
 import type { Estimate } from "./estimates/estimate.js";
@@ -9,7 +9,7 @@ import type { Plan } from "./plan.js";
 /** What the stages of planning share for one statement. */
 export interface PlannerContext {
   readonly settings: Settings;
-  readonly functions: FunctionContext;
+  readonly functions: FoldingContext;
   readonly estimate: (plan: Plan) => Estimate;
   readonly costs: CostModel;
   /** A column with an id of its own. Pass an existing column to get its twin. */

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { Session } from "../../src/client/session.js";
+import { TIMED_OUT, withinTime } from "../../src/common/time-limit.js";
 import { CancelledError } from "../../src/index.js";
 import { PATIENTLY, startCluster } from "../support/cluster.js";
 import { startWeir } from "../support/processes.js";
@@ -70,7 +71,7 @@ describe("a signal cancels, and the session works on", () => {
     ],
     [
       "a date pattern in a stream",
-      `${STREAMING} SELECT reach(), TO_TIMESTAMP(REPEAT('1', 150) || 'x', REPEAT('dM', 15))`,
+      `${STREAMING} SELECT reach(), TO_TIMESTAMP(REPEAT('1', 89 + CHAR_LENGTH(s)) || 'x', REPEAT('dM', 15)) FROM t`,
     ],
     ["a stream that writes a table", `${STREAMING} INSERT INTO nowhere SELECT reach() AND ${runaway("s")} FROM t`],
     ["a function of constants in such a stream", `${STREAMING} INSERT INTO nowhere SELECT reach() AND spin(1)`],
@@ -90,7 +91,26 @@ describe("a signal cancels, and the session works on", () => {
     );
   });
 
-  test("so is a glob that cannot be decided", async () => {
+  test("so is a stream's constant, lest the clock decide the shape of its state", async () => {
+    await expect(runSql(session, `${STREAMING} SELECT MAX(${runaway()}) FROM t`)).rejects.toThrow(
+      "The constants of a stream take more than 1000 ms to compute.",
+    );
+    const plan = await runSql(session, "EXPLAIN SELECT MAX(s || REPEAT('x', 100000)) FROM t");
+    await runSql(session, "RESET");
+    expect(plan.rows[0][0].split("== Optimised plan ==")[1]).not.toContain("REPEAT");
+  });
+
+  test("work that is cut off leaves errors their stacks", () => {
+    const { stackTraceLimit } = Error;
+    expect(
+      withinTime(50, () => {
+        for (Error.stackTraceLimit = 0; ;);
+      }),
+    ).toBe(TIMED_OUT);
+    expect(Error.stackTraceLimit).toBe(stackTraceLimit);
+  });
+
+  test("a glob that cannot be decided is refused", async () => {
     const directory = temporaryDirectory();
     writeFileSync(join(directory, "a".repeat(200)), "");
     const sql = `SELECT * FROM '${directory}/${"*a".repeat(20)}.csv'`;
@@ -105,7 +125,8 @@ describe("a signal cancels, and the session works on", () => {
 
 test("Ctrl-C ends the command", async () => {
   const cwd = temporaryDirectory();
-  const script = `${SET_QUICKLY} ${functionsIn(cwd)} ${SINK} ${STREAMING} INSERT INTO nowhere SELECT reach() AND ${runaway()}`;
+  const script = `${SET_QUICKLY} ${functionsIn(cwd)} ${SINK} ${STREAMING} INSERT INTO nowhere
+    SELECT reach() AND ${runaway("s")} FROM (VALUES (${TEXT})) AS v (s)`;
   const running = startWeir(["run", "-e", script], { cwd });
   await reached(cwd);
   running.child.kill("SIGINT");

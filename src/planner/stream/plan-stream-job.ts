@@ -102,7 +102,7 @@ function startJob({ outputs, sources, settings, context, cores, warn }: StreamRe
   let nextColumnId = Math.max(...outputs.map(({ query }) => query.nextColumnId));
   return {
     settings,
-    functions: { ...context, warn },
+    functions: { ...context, warn, isStream: true },
     estimate,
     costs: new CostModel(estimate, settings, cores),
     newColumn: ({ name, type }) => ({ kind: "column", id: nextColumnId++, name, type }),
