@@ -66,6 +66,11 @@ describe("Weir's own features are refused before anything is sent", () => {
 
   test("also among the first options", async () => {
     await expect(recordingTarget({ "chaos.seed": "1" })).rejects.toThrow("'chaos.seed' is Weir's own");
+    await expect(recordingTarget({ "table.optimizer.enabled": "false" })).rejects.toThrow("is Weir's own");
+    await recordingTarget({
+      "execution.checkpointing.tolerable-failed-checkpoints": "3",
+      "taskmanager.memory.managed.size": "1 gb",
+    });
   });
 });
 

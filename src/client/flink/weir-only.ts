@@ -4,11 +4,12 @@ import type { GroupingElement, Statement } from "../../sql/ast.js";
 import type { Token } from "../../sql/parser/lexer.js";
 import { hintsOf, partsOf, type SourceStatement, tableOptionsOf } from "./statements.js";
 
-/** Of Weir's options, those that Flink has too and that apply to one job. A new option is refused until it is here. */
+/** Of Weir's options, those that Flink has too and that a job may set. One that matches none of these is refused. */
 const SHARED_OPTIONS = [
   /^execution\.(runtime-mode|batch-shuffle-mode|state-recovery\.|batch\.adaptive\.)/,
   /^execution\.checkpointing\.(dir|interval|min-pause|timeout|num-retained|mode|savepoint-dir|incremental)$/,
-  /^(table|sql-client|pipeline|parallelism|restart-strategy|task\.cancellation)\b/,
+  /^(execution\.checkpointing\.tolerable-failed-checkpoints|taskmanager\.memory\.managed\.size)$/,
+  /^(table(?!\.optimizer\.enabled$)|sql-client|pipeline|parallelism|restart-strategy|task\.cancellation)\b/,
   /^jobmanager\.(execution\.failover-strategy|scheduler$|adaptive-scheduler\.)/,
 ];
 
