@@ -20,6 +20,8 @@ async function expectNoFault(cases: Case[]) {
   for (const each of cases) {
     const verdict = await checker.check(each);
     if (verdict.fault !== undefined) expect.fail(scriptOf(...(await shrink(each, verdict, checker, 200))));
+    // A broken rewrite into DuckDB's dialect would otherwise leave Weir to judge itself.
+    expect(verdict.remark ?? "").not.toMatch(/refuses: (Parser|Catalog) Error/);
     verdicts.push(verdict);
   }
   const counts = countsOf(verdicts);

@@ -38,6 +38,10 @@ export function tallyOf(log: readonly SeedResult[]) {
   return {
     seeds: results.length,
     mismatches: results.flatMap(({ seed, mismatches }) => mismatches.map((index) => `${seed}-${index}`)),
+    // One that depends on timing may pass when it is run again, without having been fixed.
+    earlierMismatches: log
+      .filter((result) => result.mismatches.length > 0 && !results.includes(result))
+      .flatMap(({ seed, commit, mismatches }) => mismatches.map((index) => `${seed}-${index} at ${commit}`)),
     counts,
     cpuMsPerQuery: Math.round((10 * results.reduce((total, { cpuMs }) => total + cpuMs, 0)) / counts.queries) / 10,
     queriesByVariant: queriesBy(({ variant }) => variant),
