@@ -9,14 +9,13 @@ import type { OnConflict, Statement } from "../sql/ast.js";
 import { bindStatement } from "../sql/binder/statement.js";
 import type { BoundInsert, BoundJob, BoundStatement } from "../sql/bound-statement.js";
 import type { Catalog, CatalogChange } from "../sql/catalog/catalog.js";
-import { maskedValue } from "../sql/catalog/secrets.js";
 import type { BoundQuery } from "../sql/logical-plan.js";
 import type { ParsedStatement } from "../sql/parser/script.js";
 import { type InsertContext, insertOnce } from "./insert.js";
 import { type JobContext, planQuery, runQuery, runsAsStream, withPlannedInserts } from "./job.js";
 import type { JobList } from "./jobs/job-list.js";
 import { type Outcome, type ResultSet, resultOfRows } from "./outcome.js";
-import type { SessionSettings } from "./settings.js";
+import { listSettings, type SessionSettings } from "./settings.js";
 import type { StoredCatalog } from "./stored-catalog/stored-catalog.js";
 
 export interface StatementContext extends InsertContext {
@@ -78,7 +77,7 @@ async function carryOut(bound: BoundStatement, onConflict: OnConflict, context: 
     case "stop-job":
       return (await import("./jobs/job-statements.js")).stopJob(bound, context.jobs(), context);
     case "show-settings":
-      return listSettings(context.settings);
+      return listSettings(context.settings.written);
     case "insert":
     case "statement-set":
       await insert(insertsOf(bound), onConflict, context);
@@ -162,14 +161,4 @@ async function applyChange(change: CatalogChange, onConflict: OnConflict, contex
   if (store?.save(change, { directory: planning.directory, onConflict, warn }) === false) return;
   if (change.kind !== "none") onEffect?.("definitions");
   for (const table of catalog.apply(change)) await dropTable(table, planning);
-}
-
-function listSettings({ written }: SessionSettings): ResultSet {
-  const columns = ["key", "value"].map((name) => ({ name, type: STRING }));
-  return resultOfRows(
-    columns,
-    Object.entries(written)
-      .map(([key, value]) => [key, maskedValue(key, value)])
-      .sort(([a], [b]) => (a < b ? -1 : 1)),
-  );
 }

@@ -1,9 +1,12 @@
 import { SqlError } from "../common/errors.js";
 import { didYouMean } from "../common/nearest.js";
 import { timeZoneNamed } from "../data/time/zones.js";
+import { STRING } from "../data/types.js";
 import { checkSettings, type Settings } from "../options/option.js";
 import { LOCAL_TIME_ZONE, SESSION_OPTIONS } from "../options/session-options.js";
 import { concealIn, ownVariables, resolveVariables, type Variables } from "../options/variables.js";
+import { maskedValue } from "../sql/catalog/secrets.js";
+import { type ResultSet, resultOfRows } from "./outcome.js";
 import { systemTimeZone } from "./system-zone.js";
 
 /** A session's options. Each change makes a new object, so a running statement keeps those that it started with. */
@@ -53,4 +56,14 @@ function checked(settings: Settings): Settings {
   } catch (error) {
     throw concealIn(error);
   }
+}
+
+/** What SET without a key gives. */
+export function listSettings(settings: Settings): ResultSet {
+  const columns = ["key", "value"].map((name) => ({ name, type: STRING }));
+  const rows = Object.entries(settings).map(([key, value]) => [key, maskedValue(key, value)]);
+  return resultOfRows(
+    columns,
+    rows.sort(([a], [b]) => (a < b ? -1 : 1)),
+  );
 }

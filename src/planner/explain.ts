@@ -29,13 +29,22 @@ export function explainJobs(jobs: readonly PlannedJob[], graph: JobGraph): strin
     "Logical plan": jobs.flatMap(({ logical }) => printPlan(logical, createNamer())),
     "Optimised plan": jobs.flatMap(({ optimised, rowsOf }) => printPlan(optimised, nameOf, rowsOf)),
     Vertices: graph.vertices.flatMap((vertex) => printVertex(vertex, graph, nameOf)),
-    Edges: graph.edges.length === 0 ? ["none"] : graph.edges.map((edge) => printEdge(edge, graph, nameOf)),
-    Placement: printPlacement(graph),
-    Regions: [describeRegions(graph)],
+    ...layoutSections(graph, nameOf),
   });
 }
 
-export function printSections(sections: Readonly<Record<string, readonly string[]>>): string {
+type Sections = Readonly<Record<string, readonly string[]>>;
+
+/** Those that follow the vertices, for a batch and a stream alike. */
+export function layoutSections(graph: AnyJobGraph, nameOf: ColumnNamer): Sections {
+  return {
+    Edges: graph.edges.length === 0 ? ["none"] : graph.edges.map((edge) => printEdge(edge, graph, nameOf)),
+    Placement: printPlacement(graph),
+    Regions: [describeRegions(graph)],
+  };
+}
+
+export function printSections(sections: Sections): string {
   return Object.entries(sections)
     .map(([title, lines]) => `== ${title} ==\n${lines.join("\n")}`)
     .join("\n\n");

@@ -15,7 +15,6 @@ import { createSizing } from "./physical/sizing.js";
 import type { Plan, Query } from "./plan.js";
 import { withBlocks } from "./query-blocks.js";
 import { tableKey } from "./tables.js";
-import { nodesOf } from "./tree.js";
 
 export interface PlanRequest {
   /** For a table sink, `output` must be the table's columns, in its order and types. */
@@ -44,12 +43,6 @@ export interface PlannedJob {
   readonly optimised: Plan;
   /** The estimate for a node of the optimised plan. */
   readonly rowsOf: (plan: Plan) => number;
-}
-
-/** The distinct tables that the query reads. */
-export function tablesOf(query: Pick<Query, "plan">): ConnectorTable[] {
-  const tables = nodesOf(query.plan).flatMap((node) => (node.kind === "scan" ? [node.table] : []));
-  return [...new Map(tables.map((table) => [tableKey(table), table])).values()];
 }
 
 export function planJob(request: PlanRequest): PlannedJob {

@@ -1,4 +1,6 @@
 import type { ConnectorTable } from "../connectors/connector.js";
+import type { Query } from "./plan.js";
+import { nodesOf } from "./tree.js";
 
 const keys = new WeakMap<ConnectorTable, string>();
 
@@ -7,4 +9,13 @@ export function tableKey(table: ConnectorTable): string {
   const key = keys.get(table) ?? JSON.stringify(table);
   keys.set(table, key);
   return key;
+}
+
+/** The distinct tables that the query reads. */
+export function tablesOf(query: Pick<Query, "plan">): ConnectorTable[] {
+  return distinctTables(nodesOf(query.plan).flatMap((node) => (node.kind === "scan" ? [node.table] : [])));
+}
+
+export function distinctTables(tables: readonly ConnectorTable[]): ConnectorTable[] {
+  return [...new Map(tables.map((table) => [tableKey(table), table])).values()];
 }

@@ -35,7 +35,7 @@ export function nodesOf(plan: Plan): Plan[] {
   return nodes;
 }
 
-export interface PartMapping {
+interface PartMapping {
   readonly expr: (expr: Expr) => Expr;
   /** For a column that is read outside any expression, such as a sort key. */
   readonly read: (column: ColumnRef) => ColumnRef;
@@ -43,7 +43,7 @@ export interface PartMapping {
 }
 
 /** Rebuilds one node, leaving its inputs alone. */
-export function mapParts(plan: Plan, mapping: PartMapping): Plan {
+function mapParts(plan: Plan, mapping: PartMapping): Plan {
   const { expr, read, made } = mapping;
   const sortKey = (key: SortKey): SortKey => ({ ...key, column: read(key.column) });
   const bound = (end: FrameBound): FrameBound => (end.kind === "value" ? { ...end, limit: read(end.limit) } : end);

@@ -1,5 +1,6 @@
 import { explain } from "../../src/planner/explain.js";
-import { type PlanRequest, planJob, tablesOf } from "../../src/planner/plan-job.js";
+import { type PlanRequest, planJob } from "../../src/planner/plan-job.js";
+import { tablesOf } from "../../src/planner/tables.js";
 import { bindQuery } from "../sql/support/bind.js";
 
 /** Each table's rows, and its columns with their types and numbers of distinct values. */

@@ -1,16 +1,15 @@
 import { setMaxListeners } from "node:events";
 import { SqlError, WeirError } from "../../common/errors.js";
 import type { Batch } from "../../data/batch.js";
-import { STRING } from "../../data/types.js";
 import type { Literal } from "../../expr/expr.js";
 import type { Settings } from "../../options/option.js";
 import { DML_SYNC, LOCAL_TIME_ZONE, RUNTIME_MODE } from "../../options/session-options.js";
 import { concealIn, ownVariables, resolveVariables } from "../../options/variables.js";
 import type { ResetOption, SetOption } from "../../sql/ast.js";
-import { maskedValue } from "../../sql/catalog/secrets.js";
 import { onAbort, throwIfCancelled } from "../../common/abort.js";
-import { type Outcome, type ResultSet, resultOfRows } from "../outcome.js";
+import type { Outcome, ResultSet } from "../outcome.js";
 import { locateError, type Script } from "../script.js";
+import { listSettings } from "../settings.js";
 import type { ExecuteOptions, PreparedStatement, RemoteOptions, Target } from "../target.js";
 import { FlinkError } from "./flink-error.js";
 import { FlinkJob } from "./flink-job.js";
@@ -170,16 +169,12 @@ class FlinkTarget implements Target {
   }
 
   private configure(statement: SetOption | ResetOption): Outcome {
-    const entries = Object.entries(this.settings);
     if (statement.kind === "reset") {
-      const kept = entries.filter(([key]) => statement.key !== null && key !== statement.key);
+      const kept = Object.entries(this.settings).filter(([key]) => statement.key !== null && key !== statement.key);
       this.settings = { ...this.options.settings, ...Object.fromEntries(kept) };
       return null;
     }
-    if (statement.property === null) {
-      const rows = entries.map(([key, value]) => [key, maskedValue(key, value)]).sort(([a], [b]) => (a < b ? -1 : 1));
-      return resultOfRows(SETTING_COLUMNS, rows);
-    }
+    if (statement.property === null) return listSettings(this.settings);
     const { key, value, position } = statement.property;
     try {
       checkForFlink(resolveVariables({ [key]: value }, ownVariables));
@@ -204,8 +199,6 @@ class FlinkTarget implements Target {
     }
   }
 }
-
-const SETTING_COLUMNS = ["key", "value"].map((name) => ({ name, type: STRING }));
 
 async function* failingWith(batches: ResultSet["batches"], fail: (error: unknown) => never): AsyncGenerator<Batch> {
   try {

@@ -2,7 +2,7 @@ import { SqlError } from "../../common/errors.js";
 import { needsStream as tableNeedsStream } from "../../connectors/registry.js";
 import type { ConnectorTable } from "../../connectors/connector.js";
 import type { Literal } from "../../expr/expr.js";
-import { tablesOf } from "../../planner/plan-job.js";
+import { tablesOf } from "../../planner/tables.js";
 import { needsStream } from "../../planner/stream/tables.js";
 import { bindStatement } from "../../sql/binder/statement.js";
 import type { BoundJob, BoundStatement } from "../../sql/bound-statement.js";

@@ -1,12 +1,11 @@
 import { escapeControls } from "../../common/printable.js";
 import type { ChangelogMode } from "../../data/row-kind.js";
 import { type ColumnNamer, printExpr, printList } from "../../expr/print.js";
-import { describeRegions, printEdge, printSections, printVertex } from "../explain.js";
+import { layoutSections, printSections, printVertex } from "../explain.js";
 import { type AnyJobGraph, isStreamVertex, type StreamJobGraph } from "../job-graph.js";
 import type { Plan } from "../plan.js";
 import { counted } from "../../common/counted.js";
 import { createNamer } from "../print/names.js";
-import { printPlacement } from "../print/print-placement.js";
 import { printPlan } from "../print/print-plan.js";
 import type { StreamVertex } from "../stream-vertex.js";
 import type { GraphBuilder } from "./graph-builder.js";
@@ -26,9 +25,7 @@ export function explainStream(
         ? printStreamVertex(vertex, graph, nameOf, modes.get(vertex.id))
         : printVertex(vertex, graph, nameOf),
     ),
-    Edges: graph.edges.length === 0 ? ["none"] : graph.edges.map((edge) => printEdge(edge, graph, nameOf)),
-    Placement: printPlacement(graph),
-    Regions: [describeRegions(graph)],
+    ...layoutSections(graph, nameOf),
   });
 }
 

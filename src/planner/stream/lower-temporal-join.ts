@@ -6,7 +6,7 @@ import { printName } from "../../expr/print.js";
 import { extend, outputsOf, withoutRepeats } from "../columns.js";
 import { type Equality, type JoinCondition, splitJoinCondition } from "../conditions.js";
 import type { TemporalJoin } from "../plan.js";
-import { tablesOf } from "../plan-job.js";
+import { tablesOf } from "../tables.js";
 import { tableName } from "../print/names.js";
 import type { TimeAttribute } from "../stream-operators.js";
 import { requireTime, timeAttributeOf } from "./facts.js";

@@ -3,8 +3,7 @@ import { somePart } from "../../expr/walk.js";
 import type { Settings } from "../../options/option.js";
 import { PIPELINE_NAME } from "../../options/planner-options.js";
 import type { Plan, Query, TemporalJoin } from "../plan.js";
-import { tablesOf } from "../plan-job.js";
-import { tableKey } from "../tables.js";
+import { distinctTables, tablesOf } from "../tables.js";
 import { exprsOf, inputsOf, nodesOf } from "../tree.js";
 
 export interface StreamTables {
@@ -18,8 +17,8 @@ export interface StreamTables {
 export function streamTablesOf(queries: readonly Query[]): StreamTables {
   const nodes = streamedNodesOf(queries.map(({ plan }) => plan));
   return {
-    streamed: distinct(nodes.flatMap((node) => (node.kind === "scan" ? [node.table] : []))),
-    lookedUp: distinct(nodes.flatMap((node) => (isLookup(node) ? tablesOf({ plan: node.right }) : []))),
+    streamed: distinctTables(nodes.flatMap((node) => (node.kind === "scan" ? [node.table] : []))),
+    lookedUp: distinctTables(nodes.flatMap((node) => (isLookup(node) ? tablesOf({ plan: node.right }) : []))),
   };
 }
 
@@ -50,8 +49,4 @@ export function needsStream({ plan }: Query): boolean {
 /** What a job's checkpoints are filed under, so it must never change. */
 export function streamJobName(sinks: readonly string[], settings: Settings): string {
   return PIPELINE_NAME.read(settings) ?? [...new Set(sinks)].sort().join(",");
-}
-
-function distinct(tables: readonly ConnectorTable[]): ConnectorTable[] {
-  return [...new Map(tables.map((table) => [tableKey(table), table])).values()];
 }
