@@ -172,6 +172,10 @@ export function itemTypeOf(type: SqlType): SqlType {
   return (type as ArrayType).element;
 }
 
+export function typesOf(typed: readonly { readonly type: SqlType }[]): SqlType[] {
+  return typed.map(({ type }) => type);
+}
+
 export function sameType(a: SqlType, b: SqlType): boolean {
   return a === b || (a.kind === b.kind && typeName(a) === typeName(b));
 }

@@ -134,7 +134,7 @@ describe("a spill file", () => {
   const sort = (folder: string, action: string) => {
     const hook = `const open = fs.openSync;
       fs.openSync = (path, ...rest) => {
-        if (rest[0] === "r" && /-0\\.overflow$/.test(path)) ${action};
+        if (rest[0] === "r" && /-0\\.spill$/.test(path)) ${action};
         return open(path, ...rest);
       };`;
     const defines = Object.entries({ ...SPILLING, "io.tmp.dirs": folder }).map((pair) => `-D${pair.join("=")}`);
@@ -147,14 +147,14 @@ describe("a spill file", () => {
   ])("that %s makes its task run again", async (problem, damage) => {
     const folder = temporaryDirectory();
     const { stdout, stderr } = await sort(folder, damage);
-    expect(stderr).toContain(`.overflow ${problem}`);
+    expect(stderr).toContain(`.spill ${problem}`);
     expect([stdout.split("\n")[1], readdirSync(folder)]).toEqual(["2500000000", []]);
   });
 
   test("of a killed process goes when the next one starts", async () => {
     const folder = temporaryDirectory();
     await sort(folder, KILL);
-    expect(Object.keys(contentsOf(folder)).join()).toContain(".overflow");
+    expect(Object.keys(contentsOf(folder)).join()).toContain(".spill");
     await runSql(openSession({ settings: { "io.tmp.dirs": folder } }), "SELECT 1");
     await expect.poll(() => readdirSync(folder), PATIENTLY).toEqual([]);
   });

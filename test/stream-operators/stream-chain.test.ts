@@ -1,10 +1,9 @@
 import { expect, test } from "vitest";
 import { batchOf } from "../../src/data/builders.js";
 import { readRows } from "../../src/data/read.js";
-import { timestamp } from "../../src/data/types.js";
+import { timestamp, typesOf } from "../../src/data/types.js";
 import { call } from "../../src/expr/build.js";
 import { createStreamChain } from "../../src/runtime/operators/stream/stream-chain.js";
-import { typesOf } from "../../src/runtime/operators/stream/stream-input.js";
 import { aggregate } from "./aggregate-calls.js";
 import { column, contextOf } from "./tasks.js";
 

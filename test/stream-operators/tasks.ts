@@ -4,9 +4,9 @@ import { hashRows } from "../../src/data/hash.js";
 import { keyGroupOf, ownerOf } from "../../src/data/key-groups.js";
 import { MemoryPool } from "../../src/data/memory.js";
 import { readRows } from "../../src/data/read.js";
-import { TINYINT } from "../../src/data/types.js";
+import { TINYINT, typesOf } from "../../src/data/types.js";
 import { createStreamChain } from "../../src/runtime/operators/stream/stream-chain.js";
-import { batchColumnsOf, indexIn, typesOf } from "../../src/runtime/operators/stream/stream-input.js";
+import { batchColumnsOf, indexIn } from "../../src/runtime/operators/stream/stream-input.js";
 import { withChanges } from "../state/changes.js";
 import { encode } from "../data/arbitraries.js";
 

@@ -23,7 +23,7 @@ export interface ResultFile {
   readonly holder?: string;
 }
 
-export const INDEX_FIELDS = 5;
+const INDEX_FIELDS = 5;
 
 /** The rows that one edge has for one consumer. */
 export interface Subpartition {

@@ -2,6 +2,7 @@ import { type Batch, byteSizeOf } from "../../data/batch.js";
 import { compactBatch } from "../../data/compact.js";
 import { concatBatches } from "../../data/concat.js";
 import type { Lease } from "../../data/memory.js";
+import { typesOf } from "../../data/types.js";
 import type { ColumnRef, SortKey } from "../../expr/expr.js";
 import type { Comparator } from "../codegen/comparator.js";
 import { sortedPositions } from "../codegen/merge-sort.js";
@@ -47,7 +48,7 @@ export class RowBuffer {
   }
 
   take(): Batch {
-    const types = this.columns.map((column) => column.type);
+    const types = typesOf(this.columns);
     return concatBatches(this.takeBatches(), types);
   }
 

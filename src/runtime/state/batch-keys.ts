@@ -7,7 +7,7 @@ import type { KeyTable } from "./key-table.js";
 
 /** With fewer rows, finding the repeats costs more than it saves. */
 const MIN_ROWS = 32;
-const NO_ROWS = new Int32Array(0);
+const EMPTY = new Int32Array(0);
 
 /**
  * Gives the rows of one batch their entries in a key table, and looks a key that recurs up only once. It holds until the
@@ -28,9 +28,9 @@ export class BatchKeys {
     length: number,
   ) {
     const isShort = length < MIN_ROWS;
-    this.hashes = isShort ? NO_ROWS : hashRows(columns, table.types, length);
-    this.firsts = isShort ? NO_ROWS : firstOfKey(columns, this.hashes);
-    this.known = isShort ? NO_ROWS : new Int32Array(2 * length);
+    this.hashes = isShort ? EMPTY : hashRows(columns, table.types, length);
+    this.firsts = isShort ? EMPTY : firstOfKey(columns, this.hashes);
+    this.known = isShort ? EMPTY : new Int32Array(2 * length);
     this.encoded = 4 * countFirsts(this.firsts) > length ? table.codec.encodeAll(columns, length) : null;
   }
 

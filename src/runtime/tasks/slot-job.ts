@@ -75,10 +75,7 @@ export class SlotJob {
     return this.descriptor.handles[name];
   }
 
-  pathFor(
-    { vertex, subtask, attemptNumber }: TaskDescriptor,
-    purpose: "result" | "rows" | "spill" | "overflow",
-  ): string {
+  pathFor({ vertex, subtask, attemptNumber }: TaskDescriptor, purpose: "result" | "rows" | "aside" | "spill"): string {
     return join(this.descriptor.resultDirectory, `${vertex}-${subtask}-${attemptNumber}.${purpose}`);
   }
 

@@ -1,7 +1,7 @@
 import { assert } from "../../common/assert.js";
 import type { Batch } from "../../data/batch.js";
 import { batchOf } from "../../data/builders.js";
-import type { SqlType } from "../../data/types.js";
+import { typesOf } from "../../data/types.js";
 import { evaluateConstant } from "../../expr/evaluate.js";
 import type { Expr } from "../../expr/expr.js";
 import type { AnyVertex, JobEdge, JobVertex } from "../../planner/job-graph.js";
@@ -23,7 +23,7 @@ const MIN_BYTES_TO_READ_APART = 2 ** 20;
 export class TaskInput {
   private readonly complete = new Map<number, BlockingInput>();
   private readonly gate: InputGate;
-  private spill: { readonly writer: ResultWriter; readonly append: (batch: Batch) => void } | null = null;
+  private aside: { readonly writer: ResultWriter; readonly append: (batch: Batch) => void } | null = null;
 
   constructor(private readonly environment: TaskEnvironment) {
     const { task, vertex, job } = environment;
@@ -79,7 +79,7 @@ export class TaskInput {
   }
 
   discard(): void {
-    this.spill?.writer.discard();
+    this.aside?.writer.discard();
   }
 
   private async *readEdges(): AsyncIterable<Batch> {
@@ -90,7 +90,7 @@ export class TaskInput {
       const isLarge = input.files.reduce((bytes, file) => bytes + file.index.offset, 0) >= MIN_BYTES_TO_READ_APART;
       yield* isLarge && onlyGroups(vertex, job) ? this.readApart(input) : readBlockingInput(input, this.environment);
     }
-    if (this.spill !== null) yield* readStoredRows(this.spill.writer.store());
+    if (this.aside !== null) yield* readStoredRows(this.aside.writer.store());
     for (;;) {
       const batch = this.gate.poll();
       if (this.gate.isEnded) return;
@@ -108,20 +108,16 @@ export class TaskInput {
   }
 
   private putAside(batch: Batch): void {
-    if (this.spill === null) {
-      const writer = new ResultWriter(this.environment.job.pathFor(this.environment.task, "spill"));
-      this.spill = { writer, append: writer.openRows(this.types()) };
+    if (this.aside === null) {
+      const writer = new ResultWriter(this.environment.job.pathFor(this.environment.task, "aside"));
+      this.aside = { writer, append: writer.openRows(typesOf(this.environment.vertex.inputColumns)) };
     }
-    this.spill.append(batch);
-  }
-
-  private types(): SqlType[] {
-    return this.environment.vertex.inputColumns.map((column) => column.type);
+    this.aside.append(batch);
   }
 }
 
 export function batchOfValues(rows: readonly (readonly Expr[])[], { inputColumns }: AnyVertex, job: SlotJob): Batch {
-  const types = inputColumns.map((column) => column.type);
+  const types = typesOf(inputColumns);
   const values = rows.map((row) => row.map((value) => evaluateConstant(value, job.context)));
   return batchOf(types, values);
 }

@@ -2,6 +2,7 @@ import { assert } from "../../common/assert.js";
 import type { SinkWriter } from "../../connectors/connector.js";
 import type { Batch } from "../../data/batch.js";
 import type { Lease } from "../../data/memory.js";
+import { typesOf } from "../../data/types.js";
 import type { JobEdge } from "../../planner/job-graph.js";
 import type { OutputChannel } from "../exchange/channel.js";
 import { distribute, type Outlets, type Target } from "../exchange/distribute.js";
@@ -30,7 +31,7 @@ export class TaskOutputs {
     });
     if (vertex.sink?.kind === "client") {
       this.clientRows = new ResultWriter(job.pathFor(task, "rows"), INLINE_RESULT_BYTES / vertex.parallelism);
-      const types = vertex.outputColumns.map((column) => column.type);
+      const types = typesOf(vertex.outputColumns);
       this.targets.push(this.clientRows.openRows(types));
     }
   }

@@ -27,7 +27,7 @@ export class Task {
     this.memory = environment.memory.lease();
     this.builds = new BuildSides(environment, this.memory, (edge) => this.input.blockingInput(edge));
     const { job, task, memory } = environment;
-    const file = new SpillFile(job.pathFor(task, "overflow"));
+    const file = new SpillFile(job.pathFor(task, "spill"));
     this.spill = new SpillSpace(new MemoryBudget(memory, job.memoryBudgetBytes), file);
   }
 

@@ -1,7 +1,7 @@
 import type { Batch, Column } from "../../../data/batch.js";
 import { type ColumnBuilder, createBuilder } from "../../../data/builders.js";
 import { ensureHeapRoom, FULL_SHARE_OF_ONE_VALUE, heapBytesOf } from "../../../data/heap.js";
-import { INT, storageOf } from "../../../data/types.js";
+import { INT, storageOf, typesOf } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
 import { argumentOf } from "../../../expr/build.js";
 import type { FunctionWriter } from "../../../expr/code/function-writer.js";
@@ -95,7 +95,7 @@ export class Accumulators {
     const { objects, loggedRows } = this;
     const rows = { length: loggedRows, columns: this.log?.map((builder) => builder.finish()) ?? [] };
     this.reset();
-    this.log = [INT, ...this.call.args.map((arg) => arg.type)].map((type) => createBuilder(type));
+    this.log = [INT, ...typesOf(this.call.args)].map((type) => createBuilder(type));
     return { accumulators: objects, rows };
   }
 

@@ -1,7 +1,7 @@
 import type { Batch } from "../../../data/batch.js";
 import { gatherBatch, gatherColumn } from "../../../data/gather.js";
 import { slicesOf } from "../../../data/slice.js";
-import { INT } from "../../../data/types.js";
+import { INT, typesOf } from "../../../data/types.js";
 import { NEVER, operand } from "../../../expr/code/operand.js";
 import type { ColumnRef } from "../../../expr/expr.js";
 import type { AggregateOperator, KeyRange } from "../../../planner/operators.js";
@@ -45,13 +45,13 @@ export class HashAggregate implements Terminal {
     private readonly resumed?: Resumption,
   ) {
     const { lease } = (this.memory = new AggregateMemory(context));
-    const keyTypes = spec.keys.map((key) => key.type);
+    const keyTypes = typesOf(spec.keys);
     this.keyRange = this.memory.hasRoomForRange(spec) ? spec.keyRange : undefined;
     this.pause = spec.partial && spec.keys.length > 0 && this.keyRange === undefined ? new SearchPause() : undefined;
     this.grouping = new Grouping(keyTypes, lease, this.keyRange, this.pause);
     this.states = spec.aggregates.map((call) => aggregateState(call, this.grouping.table, context));
     this.seen = spec.aggregates.map(({ distinct, args }) =>
-      distinct ? new Grouping([INT, ...args.map((arg) => arg.type)], lease) : null,
+      distinct ? new Grouping([INT, ...typesOf(args)], lease) : null,
     );
     this.groupings = [this.grouping, ...this.seen.filter((seen) => seen !== null)];
     this.accumulators = this.states.filter((state) => state instanceof Accumulators);

@@ -2,7 +2,7 @@ import { type Column, isValid, type NumberArray, type Validity } from "../../../
 import { countBits } from "../../../data/bits.js";
 import { hashRows } from "../../../data/hash.js";
 import type { Lease } from "../../../data/memory.js";
-import { type SqlType, storageOf } from "../../../data/types.js";
+import { type SqlType, storageOf, typesOf } from "../../../data/types.js";
 import { buildKeyFilters, type KeyFilter } from "./key-filter.js";
 
 /** Finds the build rows that may match a key. They form a chain: `heads[bucket]`, then `next[row]`, until -1. */
@@ -87,7 +87,7 @@ function chooseIndex(keys: readonly BuildKey[], rows: number, findsRows: boolean
 function indexHashes(keys: readonly BuildKey[], rows: number): JoinIndex {
   const shift = Math.min(Math.clz32(2 * rows - 1), 32 - MIN_HASH_BITS);
   const columns = keys.map((key) => key.column);
-  const types = keys.map((key) => key.type);
+  const types = typesOf(keys);
   const buckets = hashRows(columns, types, rows);
   shiftAll(buckets, shift);
   dropNullKeys(buckets, keys);

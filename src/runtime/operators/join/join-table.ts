@@ -3,7 +3,7 @@ import { batchOf } from "../../../data/builders.js";
 import { concatBatches } from "../../../data/concat.js";
 import { allRows, gatherBatch } from "../../../data/gather.js";
 import type { Lease } from "../../../data/memory.js";
-import type { SqlType } from "../../../data/types.js";
+import { type SqlType, typesOf } from "../../../data/types.js";
 import { SMALL_DICTIONARY } from "../../../expr/code/operand.js";
 import type { HashJoinOperator } from "../../../planner/operators.js";
 import { buildJoinIndex, type JoinIndex } from "./join-index.js";
@@ -23,7 +23,7 @@ export function padsProbeRows({ type }: HashJoinOperator): boolean {
 }
 
 export function buildJoinTable(join: HashJoinOperator, batches: readonly Batch[], memory: Lease): JoinTable {
-  const types = join.buildColumns.map((column) => column.type);
+  const types = typesOf(join.buildColumns);
   const all = concatBatches(batches, types);
   const keys = join.keys.map(({ build, nullsEqual }) => ({
     column: all.columns[join.buildColumns.findIndex((column) => column.id === build.id)],

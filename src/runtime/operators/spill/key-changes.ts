@@ -2,11 +2,12 @@ import type { Batch } from "../../../data/batch.js";
 import { concatBatches } from "../../../data/concat.js";
 import { gatherBatch } from "../../../data/gather.js";
 import { sliceBatch } from "../../../data/slice.js";
+import { typesOf } from "../../../data/types.js";
 import { comparator, type Ordering } from "../../codegen/comparator.js";
 
 /** For one batch after another, none of them empty: 1 for each row whose keys are not those of the row before it. */
 export function keyChanges({ keys, columns }: Ordering): (batch: Batch) => Uint8Array {
-  const types = columns.map((column) => column.type);
+  const types = typesOf(columns);
   let last: Batch | null = null;
   return (batch) => {
     const changes = new Uint8Array(batch.length);

@@ -2,6 +2,7 @@ import type { Batch } from "../../../data/batch.js";
 import { concatBatches } from "../../../data/concat.js";
 import { gatherBatch } from "../../../data/gather.js";
 import { sliceBatch } from "../../../data/slice.js";
+import { typesOf } from "../../../data/types.js";
 import { type Comparator, comparator, type Ordering } from "../../codegen/comparator.js";
 import type { SpilledRows } from "./spilled-rows.js";
 
@@ -19,7 +20,7 @@ interface Cursor {
  * run into one batch, so that one generated comparator serves them all, and merges until a run has to be read again.
  */
 export function* mergeRuns(runs: readonly SpilledRows[], { keys, columns }: Ordering): Iterable<Batch> {
-  const types = columns.map((column) => column.type);
+  const types = typesOf(columns);
   let cursors = runs.map((run): Cursor => ({
     frames: run.batches(),
     rows: [],

@@ -1,7 +1,7 @@
 import { type Batch, BATCH_ROWS } from "../../../data/batch.js";
 import { gatherBatch } from "../../../data/gather.js";
 import { slicesOf } from "../../../data/slice.js";
-import type { SqlType } from "../../../data/types.js";
+import { type SqlType, typesOf } from "../../../data/types.js";
 import type { Ordering } from "../../codegen/comparator.js";
 import { NO_ROWS, type OperatorContext } from "../operator.js";
 import { RowBuffer } from "../row-buffer.js";
@@ -19,7 +19,7 @@ export class Sorter {
     private readonly context: OperatorContext,
   ) {
     this.buffer = new RowBuffer(ordering.columns, context);
-    this.types = ordering.columns.map((column) => column.type);
+    this.types = typesOf(ordering.columns);
   }
 
   get hasSpilled(): boolean {

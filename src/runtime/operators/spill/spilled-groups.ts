@@ -3,11 +3,12 @@ import { columnOf } from "../../../data/builders.js";
 import { gatherBatch } from "../../../data/gather.js";
 import type { Lease } from "../../../data/memory.js";
 import { slicesOf } from "../../../data/slice.js";
-import { BIGINT, BOOLEAN, INT, type SqlType } from "../../../data/types.js";
+import { BIGINT, BOOLEAN, INT, type SqlType, typesOf } from "../../../data/types.js";
 import type { AggregateCall, ColumnRef } from "../../../expr/expr.js";
 import type { Accumulator } from "../../../functions/definition.js";
 import type { AggregateOperator } from "../../../planner/operators.js";
 import { isMergeable, mergeOf } from "../../../planner/partial-aggregates.js";
+import { ascending } from "../../codegen/comparator.js";
 import { NO_ROWS, type Operator, type OperatorContext, run } from "../operator.js";
 import { sort } from "../sort.js";
 import { HashPartitions } from "./hash-partitions.js";
@@ -122,7 +123,7 @@ export class SpilledGroups {
     const resumed = { depth: this.depth + 1, parked: this.parked, handles };
     for (const partition of this.partitions.close()) {
       if (partition.length === 0) continue;
-      yield* run(this.aggregate(grouping(this.keys, aggregates), this.columns, resumed), partition.batches());
+      yield* run(this.aggregate(finalAggregate(this.keys, aggregates), this.columns, resumed), partition.batches());
     }
     this.parkedMemory.release();
   }
@@ -143,14 +144,13 @@ export class SpilledGroups {
     const [serial, first] = [this.newColumn(BIGINT), this.newColumn(BIGINT)];
     const firstSeen = { name: "MIN", args: [serial], distinct: false, filter: null, output: first };
     const showsOrder = !isMergeable({ ...this.spec.aggregates[index], distinct: false });
-    const spec = grouping(values, showsOrder ? [firstSeen] : []);
+    const spec = finalAggregate(values, showsOrder ? [firstSeen] : []);
     const unique = run(
       this.aggregate(spec, [...values, serial], { depth: 0, parked: [], handles: [] }),
       repeating.batches(),
     );
     if (!showsOrder) return unique;
-    const keys = [{ column: first, descending: false, nullsFirst: true }];
-    return run(sort({ kind: "sort", keys }, [...values, first], this.context), unique);
+    return run(sort({ kind: "sort", keys: [ascending(first)] }, [...values, first], this.context), unique);
   }
 
   private park({ accumulators, accumulatorBytes }: CallDump & { kind: "accumulated" }, groups: number): Column {
@@ -179,7 +179,7 @@ export class SpilledGroups {
   }
 }
 
-function grouping(keys: readonly ColumnRef[], aggregates: readonly AggregateCall[]): AggregateOperator {
+function finalAggregate(keys: readonly ColumnRef[], aggregates: readonly AggregateCall[]): AggregateOperator {
   return { kind: "aggregate", keys, aggregates, partial: false };
 }
 
@@ -192,8 +192,4 @@ function withKeys({ length, columns: [groups, ...args] }: Batch, keys: Batch): B
 function withSerialNumbers({ length, columns }: Batch, first: number): Batch {
   const values = new Float64Array(length).map((_, row) => first + row);
   return { length, columns: [...columns, { encoding: "number", validity: null, values }] };
-}
-
-function typesOf(typed: readonly { readonly type: SqlType }[]): SqlType[] {
-  return typed.map(({ type }) => type);
 }

@@ -1,7 +1,7 @@
 import { type Batch, byteSizeOf, type NumberColumn } from "../../../data/batch.js";
 import { allRows, gatherBatch } from "../../../data/gather.js";
 import type { Lease } from "../../../data/memory.js";
-import { BOOLEAN, type SqlType } from "../../../data/types.js";
+import { BOOLEAN, typesOf } from "../../../data/types.js";
 import type { ColumnRef } from "../../../expr/expr.js";
 import type { HashJoinOperator } from "../../../planner/operators.js";
 import { Emit } from "../../codegen/emit.js";
@@ -186,8 +186,4 @@ export class SpilledJoin implements Operator {
     const keys = this.join.keys.map((key) => columns.findIndex(({ id }) => id === key[side].id));
     return new HashPartitions(typesOf(columns), keys, depth, this.space, this.context.memory);
   }
-}
-
-function typesOf(columns: readonly ColumnRef[]): SqlType[] {
-  return columns.map((column) => column.type);
 }

@@ -1,5 +1,6 @@
 import type { Batch } from "../../../data/batch.js";
 import { sliceBatch } from "../../../data/slice.js";
+import { typesOf } from "../../../data/types.js";
 import type { SortKey } from "../../../expr/expr.js";
 import { NO_ROWS, type OperatorContext } from "../operator.js";
 import { RowBuffer } from "../row-buffer.js";
@@ -18,7 +19,7 @@ export function* wholePartitions(
 ): Iterable<Batch | SpilledRows> {
   if (!sorter.hasSpilled) return yield sorter.takeInOrder();
   const { columns } = sorter.ordering;
-  const types = columns.map((column) => column.type);
+  const types = typesOf(columns);
   const changesIn = keyChanges({ keys, columns });
   const buffer = new RowBuffer(columns, context);
   let large: SpilledRows | null = null;

@@ -1,7 +1,8 @@
 import type { Batch } from "../../../data/batch.js";
+import { typesOf } from "../../../data/types.js";
 import type { Deduplicate, Stateful } from "../../../planner/stream-operators.js";
 import { Expiry } from "../../state/expiry.js";
-import { columnPicker, timesOf, typesOf } from "./stream-input.js";
+import { columnPicker, timesOf } from "./stream-input.js";
 import { TimedOperator } from "./timed-operator.js";
 
 /** Gives each key's earliest row once the watermark has passed it, so that it never has to be taken back. */

@@ -1,11 +1,12 @@
 import type { Batch } from "../../../data/batch.js";
 import { DELETE, INSERT, UPDATE_AFTER, UPDATE_BEFORE } from "../../../data/row-kind.js";
+import { typesOf } from "../../../data/types.js";
 import type { GroupAggregate, Stateful } from "../../../planner/stream-operators.js";
 import type { NumberCell } from "../../state/cells.js";
 import { Expiry } from "../../state/expiry.js";
 import { Aggregates } from "./aggregates/aggregates.js";
 import { KeyedOperator } from "./keyed-operator.js";
-import { columnPicker, typesOf } from "./stream-input.js";
+import { columnPicker } from "./stream-input.js";
 
 /** Gives one update for each key that a batch changes. */
 export class GroupAggregation extends KeyedOperator<Stateful & GroupAggregate> {

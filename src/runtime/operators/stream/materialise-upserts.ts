@@ -1,11 +1,12 @@
 import type { Batch } from "../../../data/batch.js";
 import { isRetraction } from "../../../data/row-kind.js";
+import { typesOf } from "../../../data/types.js";
 import type { MaterialiseUpserts, Stateful } from "../../../planner/stream-operators.js";
 import type { Encoded } from "../../state/bytes.js";
 import { ItemMap } from "../../state/lists.js";
 import { NONE } from "../../state/part.js";
 import { RowPerKeyOperator } from "./row-per-key-operator.js";
-import { rowKindsOf, typesOf } from "./stream-input.js";
+import { rowKindsOf } from "./stream-input.js";
 
 /** Keeps each key's rows that have not been retracted, and gives the latest of them after each batch. */
 export class UpsertMaterialisation extends RowPerKeyOperator<Stateful & MaterialiseUpserts> {

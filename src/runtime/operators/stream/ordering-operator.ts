@@ -1,9 +1,9 @@
 import type { Batch, Column } from "../../../data/batch.js";
-import { DOUBLE } from "../../../data/types.js";
+import { DOUBLE, typesOf } from "../../../data/types.js";
 import type { MatchRecognize, Stateful, TimeSort } from "../../../planner/stream-operators.js";
 import { NONE } from "../../state/part.js";
 import { ASCENDING, SortedItems } from "../../state/sorted-items.js";
-import { columnPicker, timesOf, typesOf } from "./stream-input.js";
+import { columnPicker, timesOf } from "./stream-input.js";
 import { passedIn, TimedOperator } from "./timed-operator.js";
 
 /** Holds each key's rows back until their time has passed, so that they can be taken in order. */

@@ -1,10 +1,11 @@
 import type { Batch } from "../../../data/batch.js";
 import { DELETE, INSERT, UPDATE_AFTER, UPDATE_BEFORE } from "../../../data/row-kind.js";
+import { typesOf } from "../../../data/types.js";
 import type { Stateful } from "../../../planner/stream-operators.js";
 import type { Encoded } from "../../state/bytes.js";
 import { Expiry } from "../../state/expiry.js";
 import { KeyedOperator } from "./keyed-operator.js";
-import { columnPicker, typesOf } from "./stream-input.js";
+import { columnPicker } from "./stream-input.js";
 
 /** An operator whose result has at most one row for each key. */
 export abstract class RowPerKeyOperator<Spec extends Stateful> extends KeyedOperator<Spec> {

@@ -1,15 +1,10 @@
 import { assert } from "../../../common/assert.js";
 import { type Batch, type Column, isValid, type NumberColumn } from "../../../data/batch.js";
 import { readValue } from "../../../data/read.js";
-import type { SqlType } from "../../../data/types.js";
 import type { ColumnRef } from "../../../expr/expr.js";
 import type { StreamLayout, TimeAttribute } from "../../../planner/stream-operators.js";
 import type { StreamOperatorContext } from "./stream-operator.js";
 import { nullTimeError } from "./null-time.js";
-
-export function typesOf(columns: readonly { readonly type: SqlType }[]): SqlType[] {
-  return columns.map(({ type }) => type);
-}
 
 /** The columns of a layout's batches. */
 export function batchColumnsOf({ columns, rowKind }: StreamLayout): readonly ColumnRef[] {

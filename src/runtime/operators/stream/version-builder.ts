@@ -2,10 +2,10 @@ import type { Batch, Column } from "../../../data/batch.js";
 import { concatBatches } from "../../../data/concat.js";
 import { referToRows } from "../../../data/gather.js";
 import { INSERT, UPDATE_AFTER, UPDATE_BEFORE } from "../../../data/row-kind.js";
+import { typesOf } from "../../../data/types.js";
 import type { StreamLayout } from "../../../planner/stream-operators.js";
 import type { RowCell } from "../../state/cells.js";
 import { ChangelogBuilder } from "./changelog-builder.js";
-import { typesOf } from "./stream-input.js";
 
 /**
  * The changelog of rows that replace their key's row. It refers to the rows of the batch, so a key that changes many times

@@ -1,6 +1,7 @@
 import type { Batch } from "../../../data/batch.js";
+import { typesOf } from "../../../data/types.js";
 import type { AttachedWindow, Stateful, WindowJoin, WindowRank } from "../../../planner/stream-operators.js";
-import { columnPicker, millisecondsOf, typesOf } from "./stream-input.js";
+import { columnPicker, millisecondsOf } from "./stream-input.js";
 import { TimedOperator } from "./timed-operator.js";
 import { WindowClock } from "./window-clock.js";
 

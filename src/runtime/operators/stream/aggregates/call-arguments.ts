@@ -1,12 +1,13 @@
 import { type Batch, type Column, isValid, type NumberColumn } from "../../../../data/batch.js";
 import { columnOf } from "../../../../data/builders.js";
 import { gatherColumn } from "../../../../data/gather.js";
+import { typesOf } from "../../../../data/types.js";
 import type { AggregateCall, ColumnRef, Expr } from "../../../../expr/expr.js";
 import { valueOf } from "../../../../expr/literal.js";
 import type { StreamLayout } from "../../../../planner/stream-operators.js";
 import type { Encoded } from "../../../state/bytes.js";
 import { RowCodec } from "../../../state/row-codec.js";
-import { indexIn, typesOf } from "../stream-input.js";
+import { indexIn } from "../stream-input.js";
 import { isDistinct } from "./create-aggregator.js";
 
 /** Reads a call's arguments and filter, which are columns or literals, from one batch at a time. */

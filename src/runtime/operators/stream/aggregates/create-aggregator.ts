@@ -1,4 +1,4 @@
-import { isFloating, scaleOf } from "../../../../data/types.js";
+import { isFloating, scaleOf, typesOf } from "../../../../data/types.js";
 import { argumentOf } from "../../../../expr/build.js";
 import type { AggregateCall } from "../../../../expr/expr.js";
 import { ExactSpread, FloatingSpread } from "../../../../functions/aggregate/statistics.js";
@@ -9,7 +9,6 @@ import type { AggregateCode } from "../../../../functions/user/aggregate.js";
 import { UserCode } from "../../../../functions/user/user-code.js";
 import { RowCodec } from "../../../state/row-codec.js";
 import type { Table } from "../../../state/table.js";
-import { typesOf } from "../stream-input.js";
 import type { Aggregator } from "./aggregator.js";
 import { Distinct } from "./distinct.js";
 import { Extreme, Picked } from "./picks.js";

@@ -1,9 +1,10 @@
 import type { Batch } from "../../../../data/batch.js";
+import { typesOf } from "../../../../data/types.js";
 import type { IntervalJoin, Stateful } from "../../../../planner/stream-operators.js";
 import type { Encoded } from "../../../state/bytes.js";
 import { NONE } from "../../../state/part.js";
 import { TimedItems } from "../../../state/sorted-items.js";
-import { columnPicker, timesOf, typesOf } from "../stream-input.js";
+import { columnPicker, timesOf } from "../stream-input.js";
 import { passedIn, TimedOperator } from "../timed-operator.js";
 import { JoinRules, LEFT } from "./join-rules.js";
 

@@ -1,12 +1,12 @@
-import { DataError } from "../../../../common/errors.js";
 import { type Column, isValid } from "../../../../data/batch.js";
 import { INSERT } from "../../../../data/row-kind.js";
+import { typesOf } from "../../../../data/types.js";
 import type { FunctionContext } from "../../../../functions/definition.js";
 import type { Stateful, StreamJoin, StreamJoinType } from "../../../../planner/stream-operators.js";
 import type { Encoded } from "../../../state/bytes.js";
 import { RowCodec } from "../../../state/row-codec.js";
+import { refuseSecondRow } from "../../join/probe.js";
 import type { ChangelogBuilder } from "../changelog-builder.js";
-import { typesOf } from "../stream-input.js";
 import { Residual } from "./residual.js";
 
 export const LEFT = 0;
@@ -74,8 +74,6 @@ export class JoinRules {
   }
 
   checkMatches(side: number, matches: number): void {
-    if (matches > 1 && side === LEFT && this.spec.type === "single") {
-      throw new DataError("A scalar subquery gave more than one row.");
-    }
+    if (matches > 1 && side === LEFT && this.spec.type === "single") refuseSecondRow();
   }
 }

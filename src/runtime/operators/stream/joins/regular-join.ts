@@ -1,12 +1,13 @@
 import type { Batch } from "../../../../data/batch.js";
 import { DELETE, INSERT, isRetraction } from "../../../../data/row-kind.js";
+import { typesOf } from "../../../../data/types.js";
 import type { RegularJoin, Stateful } from "../../../../planner/stream-operators.js";
 import type { Encoded } from "../../../state/bytes.js";
 import { Expiry } from "../../../state/expiry.js";
 import { ItemMap } from "../../../state/lists.js";
 import { NONE } from "../../../state/part.js";
 import { PacedOperator } from "../paced-operator.js";
-import { columnPicker, rowKindsOf, typesOf } from "../stream-input.js";
+import { columnPicker, rowKindsOf } from "../stream-input.js";
 import { JoinRules, LEFT, RIGHT } from "./join-rules.js";
 
 /** Keeps the rows of both inputs, and gives what each change to one of them changes in the result. */

@@ -1,10 +1,11 @@
 import type { Batch } from "../../../../data/batch.js";
 import { isRetraction, UPDATE_BEFORE } from "../../../../data/row-kind.js";
+import { typesOf } from "../../../../data/types.js";
 import type { Stateful, TemporalJoin } from "../../../../planner/stream-operators.js";
 import type { Encoded } from "../../../state/bytes.js";
 import { NONE } from "../../../state/part.js";
 import { TimedItems } from "../../../state/sorted-items.js";
-import { columnPicker, rowKindsOf, timesOf, typesOf } from "../stream-input.js";
+import { columnPicker, rowKindsOf, timesOf } from "../stream-input.js";
 import { passedIn, TimedOperator } from "../timed-operator.js";
 import { JoinRules, LEFT, RIGHT } from "./join-rules.js";
 

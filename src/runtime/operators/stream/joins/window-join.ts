@@ -1,8 +1,9 @@
 import type { Batch } from "../../../../data/batch.js";
+import { typesOf } from "../../../../data/types.js";
 import type { Stateful, WindowJoin } from "../../../../planner/stream-operators.js";
 import { ItemList } from "../../../state/lists.js";
 import { NONE } from "../../../state/part.js";
-import { columnPicker, typesOf } from "../stream-input.js";
+import { columnPicker } from "../stream-input.js";
 import { WindowKeyedOperator } from "../window-keyed-operator.js";
 import { JoinRules, LEFT, RIGHT } from "./join-rules.js";
 

@@ -1,3 +1,4 @@
+import { typesOf } from "../../../../data/types.js";
 import type { Value } from "../../../../data/value.js";
 import { argumentOf } from "../../../../expr/build.js";
 import { compileRowFunction } from "../../../../expr/evaluate.js";
@@ -12,7 +13,6 @@ import { NONE } from "../../../state/part.js";
 import { RowCodec } from "../../../state/row-codec.js";
 import { TimedItems } from "../../../state/sorted-items.js";
 import type { Table } from "../../../state/table.js";
-import { typesOf } from "../stream-input.js";
 import { rangeOf, type Run } from "./matcher.js";
 
 export type RunFunction = (key: number, run: Run, timeMs: number) => Value;

@@ -1,3 +1,4 @@
+import { typesOf } from "../../../../data/types.js";
 import type { Value } from "../../../../data/value.js";
 import type { WindowCall } from "../../../../expr/expr.js";
 import type { FunctionContext } from "../../../../functions/definition.js";
@@ -7,7 +8,6 @@ import { ItemList } from "../../../state/lists.js";
 import type { Table } from "../../../state/table.js";
 import type { Aggregator } from "../aggregates/aggregator.js";
 import { createAggregator } from "../aggregates/create-aggregator.js";
-import { typesOf } from "../stream-input.js";
 import type { Place, RunningCall } from "./running-call.js";
 
 /** An aggregate over a frame that ends at the current row. Rows are retracted as its start passes them. */

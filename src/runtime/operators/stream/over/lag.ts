@@ -1,4 +1,5 @@
 import { DataError } from "../../../../common/errors.js";
+import { typesOf } from "../../../../data/types.js";
 import type { Value } from "../../../../data/value.js";
 import type { WindowCall } from "../../../../expr/expr.js";
 import { constantOf } from "../../../../expr/literal.js";
@@ -8,7 +9,6 @@ import { NONE } from "../../../state/part.js";
 import { RowCodec } from "../../../state/row-codec.js";
 import { TimedItems } from "../../../state/sorted-items.js";
 import type { Table } from "../../../state/table.js";
-import { typesOf } from "../stream-input.js";
 import type { Place, RunningCall } from "./running-call.js";
 
 /** Keeps as many values as the offset reaches back: all of them, if it is not a constant. */

@@ -1,4 +1,5 @@
 import type { Batch } from "../../../../data/batch.js";
+import { typesOf } from "../../../../data/types.js";
 import { findWindowFunction } from "../../../../functions/registry.js";
 import type { Stateful, StreamOver } from "../../../../planner/stream-operators.js";
 import type { Encoded } from "../../../state/bytes.js";
@@ -6,7 +7,7 @@ import { Expiry } from "../../../state/expiry.js";
 import { NONE } from "../../../state/part.js";
 import { TimedItems } from "../../../state/sorted-items.js";
 import { KeyedOperator } from "../keyed-operator.js";
-import { columnPicker, timesOf, typesOf } from "../stream-input.js";
+import { columnPicker, timesOf } from "../stream-input.js";
 import { Partitions } from "./partitions.js";
 import { WaitingCall } from "./waiting-call.js";
 

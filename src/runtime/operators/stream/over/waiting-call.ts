@@ -1,11 +1,12 @@
 import type { Batch } from "../../../../data/batch.js";
+import { typesOf } from "../../../../data/types.js";
 import type { WindowCall } from "../../../../expr/expr.js";
 import type { StreamLayout, TimeAttribute } from "../../../../planner/stream-operators.js";
 import type { Encoded } from "../../../state/bytes.js";
 import type { NumberCell, RowCell } from "../../../state/cells.js";
 import type { Table } from "../../../state/table.js";
 import { CallArguments } from "../aggregates/call-arguments.js";
-import { millisecondsOf, typesOf } from "../stream-input.js";
+import { millisecondsOf } from "../stream-input.js";
 
 /** What one call needs of each row that waits for its turn. */
 export class WaitingCall {

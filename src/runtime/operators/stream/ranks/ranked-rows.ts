@@ -1,10 +1,11 @@
 import type { Batch, Column } from "../../../../data/batch.js";
+import { typesOf } from "../../../../data/types.js";
 import type { Ranking, StreamLayout } from "../../../../planner/stream-operators.js";
 import type { RowCell } from "../../../state/cells.js";
 import { NONE } from "../../../state/part.js";
 import { SortedItems } from "../../../state/sorted-items.js";
 import type { Table } from "../../../state/table.js";
-import { columnPicker, typesOf } from "../stream-input.js";
+import { columnPicker } from "../stream-input.js";
 
 /** Rows in the order of a ranking, for each entry of a table. Every operation takes logarithmic time. */
 export class RankedRows {

@@ -1,10 +1,11 @@
 import type { Batch, Column } from "../../../../data/batch.js";
 import { DELETE, INSERT, isRetraction } from "../../../../data/row-kind.js";
+import { typesOf } from "../../../../data/types.js";
 import type { Stateful, StreamRank } from "../../../../planner/stream-operators.js";
 import { Expiry } from "../../../state/expiry.js";
 import { NONE } from "../../../state/part.js";
 import { PacedOperator } from "../paced-operator.js";
-import { columnPicker, rowKindsOf, typesOf } from "../stream-input.js";
+import { columnPicker, rowKindsOf } from "../stream-input.js";
 import { RankedRows } from "./ranked-rows.js";
 import { RowFinder } from "./row-finder.js";
 

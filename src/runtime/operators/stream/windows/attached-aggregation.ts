@@ -4,7 +4,7 @@ import { NONE } from "../../../state/part.js";
 import { Aggregates } from "../aggregates/aggregates.js";
 import { millisecondsOf } from "../stream-input.js";
 import { WindowClock } from "../window-clock.js";
-import { GroupTable } from "./group-table.js";
+import { WindowGroups } from "./window-groups.js";
 import { WindowedOperator } from "./windowed-operator.js";
 
 type Spec = Stateful & WindowAggregate & { readonly windows: { readonly kind: "attached" } };
@@ -13,7 +13,7 @@ type Spec = Stateful & WindowAggregate & { readonly windows: { readonly kind: "a
 export class AttachedAggregation extends WindowedOperator<Spec> {
   protected readonly clock = new WindowClock(this.spec.windows.domain, this.spec.windows.isLocalTime, this.context);
   private readonly bounds = [this.spec.windows.start, this.spec.windows.end];
-  private readonly groups = new GroupTable(this.state, this.input, [...this.spec.groupBy, ...this.bounds]);
+  private readonly groups = new WindowGroups(this.state, this.input, [...this.spec.groupBy, ...this.bounds]);
   private readonly writeGroup = this.groups.writerOf(this.spec.groupBy, this.output);
   private readonly writeBounds = this.groups.writerOf(this.bounds, this.output);
   protected readonly timers = this.groups.table.timers();

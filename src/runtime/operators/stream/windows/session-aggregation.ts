@@ -1,9 +1,10 @@
 import type { Batch } from "../../../../data/batch.js";
+import { typesOf } from "../../../../data/types.js";
 import type { WindowAggregate } from "../../../../planner/stream-operators.js";
 import { ItemMap } from "../../../state/lists.js";
 import { NONE } from "../../../state/part.js";
 import { Aggregates } from "../aggregates/aggregates.js";
-import { columnPicker, typesOf } from "../stream-input.js";
+import { columnPicker } from "../stream-input.js";
 import { SessionOperator, type SessionSpec } from "./session-operator.js";
 
 /** As in Flink, a retraction leaves its session's bounds as they are. */

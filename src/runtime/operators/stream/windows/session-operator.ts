@@ -1,8 +1,9 @@
 import type { Batch } from "../../../../data/batch.js";
+import { typesOf } from "../../../../data/types.js";
 import type { SessionRows, Stateful } from "../../../../planner/stream-operators.js";
 import { NONE } from "../../../state/part.js";
 import { TimedItems } from "../../../state/sorted-items.js";
-import { columnPicker, timesOf, typesOf } from "../stream-input.js";
+import { columnPicker, timesOf } from "../stream-input.js";
 import { WindowClock } from "../window-clock.js";
 import { WindowedOperator } from "./windowed-operator.js";
 

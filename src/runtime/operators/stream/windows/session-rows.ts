@@ -1,7 +1,8 @@
 import type { Batch } from "../../../../data/batch.js";
+import { typesOf } from "../../../../data/types.js";
 import { NONE } from "../../../state/part.js";
 import { TimedItems } from "../../../state/sorted-items.js";
-import { rowKindsOf, typesOf } from "../stream-input.js";
+import { rowKindsOf } from "../stream-input.js";
 import { SessionOperator, type SessionSpec } from "./session-operator.js";
 
 /** Rows belong to the key, in order of time, so none has to move when sessions merge. */

@@ -5,8 +5,8 @@ import { TimedItems } from "../../../state/sorted-items.js";
 import { Aggregates } from "../aggregates/aggregates.js";
 import { timesOf } from "../stream-input.js";
 import { WindowClock } from "../window-clock.js";
-import { GroupTable } from "./group-table.js";
 import type { Slicing } from "./slicing.js";
+import { WindowGroups } from "./window-groups.js";
 import { WindowedOperator } from "./windowed-operator.js";
 
 type Spec = Stateful & WindowAggregate & { readonly time: TimeAttribute; readonly slicing: Slicing };
@@ -14,7 +14,7 @@ type Spec = Stateful & WindowAggregate & { readonly time: TimeAttribute; readonl
 /** TUMBLE, HOP and CUMULATE. A group has one timer, for the next window that holds any of its slices. */
 export class SlicedAggregation extends WindowedOperator<Spec> {
   protected readonly clock = WindowClock.of(this.spec.time, this.context);
-  private readonly groups = new GroupTable(this.state, this.input, this.spec.groupBy);
+  private readonly groups = new WindowGroups(this.state, this.input, this.spec.groupBy);
   private readonly writeGroup = this.groups.writerOf(this.spec.groupBy, this.output);
   protected readonly timers = this.groups.table.timers();
   private readonly slices = new TimedItems(this.groups.table);

@@ -1,14 +1,15 @@
 import type { Batch, Column } from "../../../../data/batch.js";
+import { typesOf } from "../../../../data/types.js";
 import type { ColumnRef } from "../../../../expr/expr.js";
 import type { StreamInput } from "../../../../planner/stream-operators.js";
 import type { BatchKeys } from "../../../state/batch-keys.js";
 import type { KeyTable } from "../../../state/key-table.js";
 import type { KeyedState } from "../../../state/keyed-state.js";
 import type { ChangelogBuilder } from "../changelog-builder.js";
-import { columnPicker, typesOf } from "../stream-input.js";
+import { columnPicker } from "../stream-input.js";
 
 /** A key table for columns among which the input's keys may be anywhere, though its entries have those first. */
-export class GroupTable {
+export class WindowGroups {
   readonly table: KeyTable;
   private readonly columnsOf: (batch: Batch) => Column[];
   private readonly stored: readonly ColumnRef[];
