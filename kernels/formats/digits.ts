@@ -64,7 +64,7 @@ export function pairOf(pairs: i64, index: i32): i32 {
 export function firstDigitsOf(word: u64, count: u32): i32 {
   const digits = (word ^ (EACH_BYTE * <u64>ZERO)) << (64 - 8 * count);
   if ((digits | (digits + EACH_BYTE * (127 - 9))) & (EACH_BYTE << 7)) return -1;
-  const pairs = ((digits * (1 + (10 << 8))) >> 8) & 0x00ff_00ff_00ff_00ff;
+  const pairs = ((digits * (1 + (10 << 8))) >> 8) & (((<u64>0x00ff_00ff) << 32) | 0x00ff_00ff);
   const fours = ((pairs * (1 + (100 << 16))) >> 16) & 0x0000_ffff_0000_ffff;
   return <i32>((fours * (1 + ((<u64>10_000) << 32))) >> 32);
 }

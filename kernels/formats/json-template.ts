@@ -67,7 +67,7 @@ export function readByTemplate(text: usize, at: usize, row: usize): usize {
     const first = byteAt(at);
     let kind = PLAIN;
     let start = at;
-    let end = at;
+    let end: usize;
     if (first == QUOTE && byteAt((end = skipPlainText(at + 1))) == QUOTE) {
       start++;
       at = end + 1;

@@ -13,7 +13,7 @@ export function heapBytesOf(value: Value): number {
   if (typeof value === "string") return 2 * ENTRY_BYTES + 2 * value.length;
   if (typeof value !== "object" || value === null) return ENTRY_BYTES;
   if (value instanceof Uint8Array) return VIEW_BYTES + value.length;
-  return (value as readonly Value[]).reduce<number>((bytes, item) => bytes + heapBytesOf(item), ENTRY_BYTES);
+  return value.reduce<number>((bytes, item) => bytes + heapBytesOf(item), ENTRY_BYTES);
 }
 
 /** V8 reports a limit that includes the young generation, in which nothing can be kept. */

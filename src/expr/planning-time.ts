@@ -53,6 +53,6 @@ export function mayRunLong(expr: Expr): boolean {
 
 /** Counts characters and elements. */
 export function sizeOfValue(json: Json): number {
-  if (Array.isArray(json)) return json.reduce((total: number, item: Json) => total + sizeOfValue(item), 1);
+  if (Array.isArray(json)) return (json as Json[]).reduce<number>((total, item) => total + sizeOfValue(item), 1);
   return typeof json === "string" ? json.length + 1 : 1;
 }

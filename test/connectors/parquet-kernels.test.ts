@@ -187,7 +187,9 @@ test("byte arrays after their lengths", () => {
     deltaLengthByteArray(writer, given);
     const page = new Uint8Array(writer.getBuffer());
     const decode = (bytes: Uint8Array) =>
-      attempt((heap) => Buffer.from(asPlain(bytes, given.length, "DELTA_LENGTH_BYTE_ARRAY", { name: "s", type: "BYTE_ARRAY" }, heap)));
+      attempt((heap) =>
+        Buffer.from(asPlain(bytes, given.length, "DELTA_LENGTH_BYTE_ARRAY", { name: "s", type: "BYTE_ARRAY" }, heap)),
+      );
     const plain = Buffer.concat(given.map((bytes) => Buffer.of(bytes.length, 0, 0, 0, ...bytes)));
     expect([decode(page)?.equals(plain), decode(page.subarray(0, -1))]).toEqual([true, undefined]);
   });

@@ -6,7 +6,7 @@ import { JobRegistry } from "../../src/server/jobs/job-registry.js";
 test("a stream's error and warnings reach the job manager's log and routes without a variable's value", async () => {
   const { folder } = resolveVariables({ folder: "${env:FOLDER}" }, () => "/mnt/hunter2-secret");
   const graph = { name: "job", settings: {}, keyGroups: 1, vertices: [{ sink: { kind: "stream-table" } }] };
-  let [warn, fail] = [(_: string) => {}, (_: Error) => {}];
+  let warn, fail;
   const result = new Promise((_, reject) => (fail = reject));
   const cluster = {
     async submitStream(_, { onWarning }) {

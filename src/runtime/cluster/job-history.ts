@@ -63,10 +63,8 @@ export class JobHistory {
       backPressuredMs: toThousandths(metrics.backPressuredMs),
     };
     // A copy by spreading would have a hidden class of its own, which is larger than the report.
-    this.attempts.set(
-      id,
-      Object.assign({}, required(this.attempts, id), { outcome, endMs: this.stamp() }, metrics, times),
-    );
+    const ended = Object.assign({}, required(this.attempts, id), { outcome, endMs: this.stamp() });
+    this.attempts.set(id, Object.assign(ended, metrics, times));
   }
 
   failed(failover: SchedulerCommand & { kind: "fail-over" }, error: TaskError, injected: boolean): FailureReport {

@@ -45,8 +45,8 @@ export class Queries {
       prefix = optional(sql`WITH w AS (${named.term}) `);
     }
     let query = this.body(place);
-    if (dice.chance(0.1)) query = this.ordered(query, true);
-    else if (this.mode === "batch" && dice.chance(0.1)) query = this.ordered(query, false);
+    const isLimited = dice.chance(0.1);
+    if (isLimited || (this.mode === "batch" && dice.chance(0.1))) query = this.ordered(query, isLimited);
     return { ...query, term: sql`${prefix}${query.term}` };
   }
 

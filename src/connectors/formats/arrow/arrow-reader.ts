@@ -14,7 +14,7 @@ export async function openArrow(input: InputFile, start = 0, end = 0): Promise<a
   registerCodecs();
   const reader = await (await arrow.RecordBatchReader.from(checkedStream(input, start, end))).open();
   if (!reader.schema) throw new Error("it has no schema.");
-  return reader as arrow.AsyncRecordBatchStreamReader;
+  return reader;
 }
 
 export function storedColumnsOf(schema: arrow.Schema): StoredColumn[] {

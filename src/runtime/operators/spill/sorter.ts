@@ -35,7 +35,7 @@ export class Sorter {
   }
 
   /** Some of the batches may be empty. */
-  *sorted(): Iterable<Batch> {
+  *sorted(): Iterable<Batch, void> {
     if (!this.hasSpilled) return yield* this.bufferInOrder();
     this.runs.push(yield* this.write(this.bufferInOrder()));
     const { fanOut, frameBytes } = this.context.spill!;
@@ -59,7 +59,7 @@ export class Sorter {
     return gatherBatch(rows, order);
   }
 
-  private *bufferInOrder(): Iterable<Batch> {
+  private *bufferInOrder(): Iterable<Batch, void> {
     const { rows, order } = this.buffer.takeSorted(this.ordering.keys);
     for (let start = 0; start < order.length; start += BATCH_ROWS) {
       yield gatherBatch(rows, order.subarray(start, start + BATCH_ROWS));

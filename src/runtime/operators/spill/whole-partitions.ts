@@ -17,7 +17,10 @@ export function* wholePartitions(
   keys: readonly SortKey[],
   context: OperatorContext,
 ): Iterable<Batch | SpilledRows> {
-  if (!sorter.hasSpilled) return yield sorter.takeInOrder();
+  if (!sorter.hasSpilled) {
+    yield sorter.takeInOrder();
+    return;
+  }
   const { columns } = sorter.ordering;
   const types = typesOf(columns);
   const changesIn = keyChanges({ keys, columns });
