@@ -96,6 +96,13 @@ describe("the scheduler, in virtual time", () => {
     expect([offer(4), lose(4)]).toEqual([["start 2,2"], ["replace-lost"]]);
   });
 
+  test("after replacing lost slots, it takes no more until it has heard what the offer has become", () => {
+    const { scheduler, at, offer, lose } = schedule({ cooldownMs: 0 });
+    expect([offer(2), at(100), offer(4)]).toEqual([[], ["start 1,1"], ["prepare 2,2"]]);
+    expect([lose(4), scheduler.wakeMs]).toEqual([["discard-prepared", "replace-lost"], 100]);
+    expect([offer(3), at(600)]).toEqual([[], ["prepare 2,1"]]);
+  });
+
   test("a loss calls off a rescale that is under way", () => {
     const { send, at, offer, lose } = schedule();
     const prepare = (atMs: number) => (offer(4), at(atMs));

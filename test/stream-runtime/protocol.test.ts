@@ -210,7 +210,8 @@ test("a stream that ends without starting leaves no timer to end the threads of 
   const entry = new URL("data:text/javascript,") as never;
   const manager = new TaskManager({ entry, memory: new MemoryPool(), warmSlots: 0 }, () => {});
   onTestFinished(() => manager.close());
-  const open = (job: number) => manager.handle({ kind: "open-job", descriptor: { job } as never });
+  const open = (job: number) =>
+    manager.handle({ kind: "open-job", descriptor: { job, graph: { keyGroups: 1 } } as never });
   manager.start(0);
   open(0);
   for (const job of [0, 1]) manager.handle({ kind: "close-job", job });

@@ -79,6 +79,8 @@ export class SimulatedSocket {
   }
 
   private readonly arrive = () => {
+    // A task manager that was paused as it connected has yet to listen.
+    if (!this.listeners.data) return void world.clock.after(1, this.arrive, this.owner);
     const chunk = this.inFlight.shift();
     if (this.isCut && isMessage(chunk)) world.count("lost message");
     if (this.isCut || this.isDestroyed) return;

@@ -89,7 +89,9 @@ export class AdaptiveScheduler {
   handle(event: ScalingEvent): ScalingCommand[] {
     this.commands = [];
     this.apply(event);
-    this.proceed();
+    // Replacing gives spare slots back, which may change the offer. The next decision waits to hear of that.
+    if (this.commands.at(-1)?.kind === "replace-lost") this.wakeMs = this.nowMs();
+    else this.proceed();
     // Last, since the offer that the other commands rely on may change with it.
     this.declare();
     return this.commands;

@@ -121,9 +121,9 @@ export class ResourceManager implements SlotProvider {
 
   /** Gives slots for all of the groups, within the offer. Some are held already, and the job keeps the rest of those too. */
   acquire(job: StreamHolder, sizes: GroupSizes, replacing: GroupSizes = new Map()): Map<string, SlotId[]> {
-    const { held } = required(this.streams, job);
+    const { held, offered } = required(this.streams, job);
     let missing = sum(sizes.values()) - held.size;
-    assert(missing <= this.inventory.freeSlots, "a stream takes no more than it is offered");
+    assert(missing <= Math.max(0, (offered ?? 0) - held.size), "a stream takes no more than it is offered");
     const growth = new Map<string, number>();
     for (const [group, size] of sizes) {
       growth.set(group, Math.max(0, Math.min(missing, size - (replacing.get(group) ?? 0))));
