@@ -50,7 +50,11 @@ export class Subqueries {
     const { scope: inner, term: rest } = this.queries.filtered(place);
     const having = () => (dice.chance(0.15) ? optional(sql` HAVING COUNT(*) ${dice.pick(COMPARISONS)} 1`) : NOTHING);
     const aggregated = (own: Scope) => aggregate(expressions, own, NOTHING, type);
-    const dividing = (divisor: Expr): Expr => {
+    const dividing = (tested: Expr): Expr => {
+      // What reads no outer row is computed whether or not any needs it, so no condition guards it.
+      const divisor = scope.own.some((column) => column === tested)
+        ? tested
+        : { ...typed(INT, sql`NULLIF(${tested}, 0)`), simpler: [] };
       const quotient = infix(
         arithmeticType("/", INT, divisor.type),
         cast(dice.pick(inner.own.filter((each) => isExact(each.type))) ?? divisor, INT),
