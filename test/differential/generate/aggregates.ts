@@ -35,7 +35,8 @@ export function aggregate(expressions: Expressions, { own, rows }: Scope, over: 
   const extreme = (value: Expr) => make(value.type, dice.pick(["MIN", "MAX"]), value);
   const sum = (value: Expr) =>
     make(value.type.family === "decimal" ? decimal(38, value.type.scale!) : value.type, "SUM", value);
-  const average = (value: Expr) => make(value.type.family === "decimal" ? decimal(38, 6) : value.type, "AVG", value);
+  const average = (value: Expr) =>
+    make(value.type.family === "decimal" ? decimal(38, Math.max(6, value.type.scale!)) : value.type, "AVG", value);
   const summed = (value: Expr) => (dice.chance(0.7) ? sum(value) : average(value));
   /** Sums of these are exact, in any order. */
   const quarters = (): Expr => {
