@@ -10,10 +10,18 @@ export const DUCKDB_SETTINGS = { default_null_order: "NULLS_FIRST_ON_ASC_LAST_ON
 
 /**
  * DuckDB has no match for some calls. In a correlated subquery, it loses the row that the grouping set `()` gives for
- * no input. Queries with either are judged by Weir without its optimiser.
+ * no input. Such queries, and those that `holdsForSome` would change, are judged by Weir without its optimiser.
  */
 export const isTranslatable = (term: Term) =>
-  !somePart(term, ({ operation }) => operation === "own" || operation === "correlated grouping sets");
+  !somePart(term, (part) => ["own", "correlated grouping sets"].includes(part.operation!) || movesAggregate(part));
+
+/** An aggregate that reads no column belongs to the innermost query, so it cannot be moved into another. */
+function movesAggregate({ operation, parts }: Term): boolean {
+  const isMoved = operation === "pair in" || (operation === "quantified" && parts[0].type!.family === "floating");
+  const readsNoColumn = (part: Term) =>
+    part.operation === "aggregate" && !somePart(part, (each) => each.operation === "column");
+  return isMoved && parts.slice(0, 2).some((value) => somePart(value, readsNoColumn));
+}
 
 export function toDuckDb(term: Term): string {
   const parts = term.parts.map(toDuckDb);
@@ -173,6 +181,8 @@ const TRANSLATIONS: Record<string, Translation> = {
   "FLOOR TO": ([time, unit], { type }) => as(`date_trunc('${unit}', ${time})`, type),
 
   aggregate,
+  // With it, DuckDB loses the row that a correlated aggregate gives for no input.
+  "distinct of one row": () => "",
   "first or last": ([name, value, over]) => `${name}(${value} IGNORE NULLS)${over}`,
 
   "group window": ([, time, size]) => windowStart(time, size),

@@ -110,13 +110,14 @@ export class Queries {
     };
     const items = types?.map(item) ?? times(dice.between(1, 4), () => item());
     if (grouping && types === undefined) items.push(...visible.own.filter((each) => !items.includes(each)).slice(0, 3));
-    const distinct = dice.chance(0.1) ? optional(words("DISTINCT ")) : NOTHING;
+    const operation = grouping?.hasKeys === false ? "distinct of one row" : undefined;
+    const distinct = dice.chance(0.1) ? optional({ ...words("DISTINCT "), operation }) : NOTHING;
     const term = sql`SELECT ${distinct}${selectList(items)} ${rest}${grouping?.term ?? NOTHING}`;
     return { term, types: items.map(({ type }) => type), rows: grouping ? Math.max(rows, 1) * grouping.sets : rows };
   }
 
   /** GROUP BY and HAVING, and the keys and aggregates that can be read after them. */
-  private grouping(scope: Scope): { term: Term; scope: Scope; sets: number } {
+  private grouping(scope: Scope): { term: Term; scope: Scope; sets: number; hasKeys: boolean } {
     const { dice, expressions } = this;
     const hasSets = dice.chance(0.18);
     const candidates = times(dice.pick([0, 1, 1, 1, 2, 2, 3]), () =>
@@ -142,6 +143,7 @@ export class Queries {
     // By design, an aggregate of a stream has no row until its first input, except in a subquery.
     const hasInput = this.mode !== "batch" && keys.length === 0 && scope.outer.length === 0 ? "COUNT(*) > 0" : "";
     const having: Term = { parts: [list([hasInput, test], " AND ")], print: ([text]) => text && ` HAVING ${text}` };
-    return { term: sql` GROUP BY ${keys.length > 0 ? groupBy : "()"}${having}`, scope: grouped, sets };
+    const hasKeys = keys.length > 0;
+    return { term: sql` GROUP BY ${hasKeys ? groupBy : "()"}${having}`, scope: grouped, sets, hasKeys };
   }
 }
