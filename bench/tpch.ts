@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { missingTool } from "../scripts/flink/install.js";
 import { LocalFlink } from "../scripts/flink/local-flink.js";
 import { addSetting, parseCount, parseQueryNumbers, parseScale } from "../src/cli/flags.js";
@@ -53,7 +53,9 @@ export function addTpch(program: Command): void {
   add("tpch-scale", "TPC-H from Parquet, beside a tenth of the data", { sf: 10, warmUps: 1, runs: 1 }).action(
     atTwoScales,
   );
-  add("tpch-cores", "TPC-H in memory on one core and on two", { sf: 1, warmUps: 10, runs: 5 }).action(onTwoCores);
+  add("tpch-cores", "TPC-H on one core and on two", { sf: 1, warmUps: 10, runs: 5 })
+    .addOption(new Option("--from <where>", "where the tables are").choices(["memory", "parquet"]).default("memory"))
+    .action(onTwoCores);
 }
 
 async function fromTbl({ flink: withFlink, queries = [3], ...flags }: Flags & { flink: boolean }): Promise<void> {
@@ -90,12 +92,12 @@ async function atTwoScales(flags: Flags): Promise<void> {
   printMeans("Ten times the data", `SF ${flags.sf}`, runs[1], `SF ${tenth.sf}`, runs[0]);
 }
 
-async function onTwoCores(flags: Flags): Promise<void> {
+async function onTwoCores({ from, ...flags }: Flags & { from: Storage }): Promise<void> {
   const cpus = allowedCpus();
   if (cpus.length < 2) throw new Error("This benchmark needs Linux and two cores.");
-  const workload = workloadOf(flags, "memory", await tablesAs("parquet", flags.sf));
-  const one = await besideDuckDb("in memory on one core", flags, workload, cpus.slice(0, 1));
-  const two = await besideDuckDb("in memory on two cores", flags, workload, cpus.slice(0, 2));
+  const workload = workloadOf(flags, from, await tablesAs("parquet", flags.sf));
+  const one = await besideDuckDb(`from ${from} on one core`, flags, workload, cpus.slice(0, 1));
+  const two = await besideDuckDb(`from ${from} on two cores`, flags, workload, cpus.slice(0, 2));
   printMeans("The second core", "One core", one, "Two cores", two);
 }
 

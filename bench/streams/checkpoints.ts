@@ -2,6 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { parseCount } from "../../src/cli/flags.js";
+import { median } from "../figures.js";
 import { runOnWeir, withCheckpoints } from "./engines.js";
 
 const KEYS = 1_000_000;
@@ -72,8 +73,4 @@ function watchSizes(folder: string): () => number[] {
     for (const [name, size] of sizes) byCheckpoint.set(parseInt(name), size + (byCheckpoint.get(parseInt(name)) ?? 0));
     return [...byCheckpoint.values()];
   };
-}
-
-function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
 }

@@ -13,19 +13,47 @@ export interface ScriptUsage {
   readonly cpuSeconds: number;
 }
 
-/** The signal stops the script's stream. */
-export async function runOnWeir(script: string, signal?: AbortSignal): Promise<ScriptUsage & { printed: string }> {
-  const child = fork(new URL("script-process.js", import.meta.url), [script], {
+export type ScriptRequest = { readonly kind: "run"; readonly script: string } | { readonly kind: "stop" | "close" };
+
+/** Weir in a process of its own. A later script finds the threads and the compiled code of those before it. */
+export class WeirProcess {
+  printed = "";
+  private readonly child = fork(new URL("script-process.js", import.meta.url), {
     stdio: ["ignore", "pipe", "inherit", "ipc"],
   });
-  let usage: ScriptUsage | undefined;
-  let printed = "";
-  child.on("message", (message: ScriptUsage) => (usage = message));
-  child.stdout!.setEncoding("utf8").on("data", (text: string) => (printed += text));
-  signal?.addEventListener("abort", () => child.connected && child.send("stop"));
-  await once(child, "close");
-  if (usage === undefined) throw new Error("Weir failed.");
-  return { ...usage, printed };
+  private readonly closed = once(this.child, "close");
+
+  constructor() {
+    this.child.stdout!.setEncoding("utf8").on("data", (text: string) => (this.printed += text));
+  }
+
+  async run(script: string): Promise<ScriptUsage> {
+    this.send({ kind: "run", script });
+    const [usage] = (await Promise.race([once(this.child, "message"), this.closed.then(() => [])])) as ScriptUsage[];
+    if (usage === undefined) throw new Error("Weir failed.");
+    return usage;
+  }
+
+  /** Stops the script's stream. */
+  stop(): void {
+    this.send({ kind: "stop" });
+  }
+
+  async close(): Promise<void> {
+    this.send({ kind: "close" });
+    await this.closed;
+  }
+
+  private send(request: ScriptRequest): void {
+    if (this.child.connected) this.child.send(request);
+  }
+}
+
+export async function runOnWeir(script: string, signal?: AbortSignal): Promise<ScriptUsage & { printed: string }> {
+  const weir = new WeirProcess();
+  signal?.addEventListener("abort", () => weir.stop());
+  const usage = await weir.run(script).finally(() => weir.close());
+  return { ...usage, printed: weir.printed };
 }
 
 /** Gives the CPU seconds of the task manager. */

@@ -5,7 +5,7 @@ import { parseCount } from "../../src/cli/flags.js";
 import { startFlink } from "../nexmark/engines.js";
 import { countOf } from "../nexmark/events.js";
 import { nexmarkFiles, tableDefinitions } from "../nexmark/tables.js";
-import { runOnFlink, runOnWeir, withCheckpoints } from "./engines.js";
+import { runOnFlink, runOnWeir, WeirProcess, withCheckpoints } from "./engines.js";
 import { rowsOf, Topics, UP_TO_NOW } from "./topics.js";
 
 const PARTITIONS = 4;
@@ -36,7 +36,8 @@ async function compare(topics: Topics, { events, repeat, weirOnly }: Flags): Pro
   const input = await topics.create(PARTITIONS);
   const bids = repeat * countOf("bid", events);
   await fill(topics.table(input, { "sink.partitioner": "round-robin" }), events, repeat);
-  const measure = async (engine: string, run: (script: string) => Promise<number>): Promise<[number, string]> => {
+  const answers = new Set<string>();
+  const measure = async (label: string, run: (script: string) => Promise<number>): Promise<number> => {
     const output = await topics.create(PARTITIONS);
     const cpuSeconds = await withCheckpoints("3 s", (checkpoints) => run(checkpoints + job(topics, input, output)));
     const [{ rows, counted, hash }] = (await rowsOf(`CREATE TABLE totals (${TOTAL}) ${topics.table(output, UP_TO_NOW)};
@@ -45,22 +46,24 @@ async function compare(topics: Topics, { events, repeat, weirOnly }: Flags): Pro
       string,
       bigint
     >[];
-    if (Number(counted) !== bids) throw new Error(`${engine} counted ${counted} of ${bids} bids.`);
-    console.log(`${engine.padEnd(18)}${Math.round(bids / cpuSeconds)} events per CPU-second, ${rows} rows`);
-    return [cpuSeconds, `${rows} ${hash}`];
+    if (Number(counted) !== bids) throw new Error(`${label} counted ${counted} of ${bids} bids.`);
+    if (answers.add(`${rows} ${hash}`).size > 1) throw new Error(`${label} gave another answer than the runs before.`);
+    console.log(`${label.padEnd(20)}${Math.round(bids / cpuSeconds)} events per CPU-second, ${rows} rows`);
+    return cpuSeconds;
   };
+  const twice = async (engine: string, run: (script: string) => Promise<number>): Promise<number[]> => [
+    await measure(`${engine}, first run`, run),
+    await measure(`${engine}, second run`, run),
+  ];
   console.log(`${bids} bids in ${PARTITIONS} partitions`);
-  const [weirSeconds, answer] = await measure("Weir", async (script) => (await runOnWeir(script)).cpuSeconds);
+  const weir = new WeirProcess();
+  const ours = await twice("Weir", async (script) => (await weir.run(script)).cpuSeconds).finally(() => weir.close());
   if (weirOnly) return;
   const flink = await startFlink(availableParallelism());
-  try {
-    await measure("Flink, warming up", (script) => runOnFlink(flink, script));
-    const [flinkSeconds, expected] = await measure("Flink", (script) => runOnFlink(flink, script));
-    if (answer !== expected) throw new Error("The answers differ.");
-    console.log(`Weir handles ${(flinkSeconds / weirSeconds).toFixed(2)} times as many. The answers are the same.`);
-  } finally {
-    await flink.stop();
-  }
+  const theirs = await twice("Flink", (script) => runOnFlink(flink, script)).finally(() => flink.stop());
+  const times = (ourRun: number, theirRun: number): string => (theirs[theirRun] / ours[ourRun]).toFixed(2);
+  console.log(`Weir handles ${times(0, 0)} times as many in the first run, and ${times(1, 1)} times in the second.`);
+  console.log(`Its first run handles ${times(0, 1)} times as many as Flink's second. The answers are the same.`);
 }
 
 async function fill(table: string, events: number, repeat: number): Promise<void> {
@@ -76,6 +79,8 @@ function job(topics: Topics, input: string, output: string): string {
   return `
     SET 'execution.runtime-mode' = 'streaming';
     SET 'parallelism.default' = '${availableParallelism()}';
+    DROP TABLE IF EXISTS bid;
+    DROP TABLE IF EXISTS totals;
     CREATE TABLE bid (${BID}, WATERMARK FOR \`dateTime\` AS \`dateTime\` - INTERVAL '4' SECOND)
     ${topics.table(input, UP_TO_NOW)};
     CREATE TABLE totals (${TOTAL}) ${topics.table(output, exactlyOnce)};

@@ -1,16 +1,26 @@
-// Runs one script in a process of its own, and says what that used. Starting and compiling count.
+// Runs the scripts that it is sent on one connection, and says what each used. Starting and compiling count.
 import { CancelledError, connect } from "../../src/index.js";
-import type { ScriptUsage } from "./engines.js";
+import type { ScriptRequest, ScriptUsage } from "./engines.js";
 
 const stopping = new AbortController();
-process.once("message", () => stopping.abort());
-const db = await connect({ onNotice() {} });
-const startMs = performance.now();
-await db.execute(process.argv[2], { signal: stopping.signal }).catch((error: unknown) => {
-  if (!(error instanceof CancelledError)) throw error;
+const connecting = connect({ onNotice() {} });
+let spentSeconds = 0;
+
+async function run(script: string): Promise<void> {
+  const db = await connecting;
+  const startMs = performance.now();
+  await db.execute(script, { signal: stopping.signal }).catch((error: unknown) => {
+    if (!(error instanceof CancelledError)) throw error;
+  });
+  const seconds = (performance.now() - startMs) / 1000;
+  const { userCPUTime, systemCPUTime } = process.resourceUsage();
+  const usage: ScriptUsage = { seconds, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6 - spentSeconds };
+  spentSeconds += usage.cpuSeconds;
+  process.send!(usage);
+}
+
+process.on("message", (request: ScriptRequest) => {
+  if (request.kind === "run") void run(request.script);
+  else if (request.kind === "stop") stopping.abort();
+  else void connecting.then((db) => db.close()).then(() => process.disconnect());
 });
-const seconds = (performance.now() - startMs) / 1000;
-await db.close();
-const { userCPUTime, systemCPUTime } = process.resourceUsage();
-const usage: ScriptUsage = { seconds, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6 };
-process.send!(usage, () => process.disconnect());
