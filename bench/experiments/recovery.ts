@@ -58,7 +58,7 @@ export function addRecovery(program: Command): void {
     .command("recovery")
     .description("plot Query 3's run time against the rate of failures, for blocking and for pipelined shuffles")
     .addOption(new Option("--fail <what>", "what fails").choices(Object.keys(FAILURES)).default("tasks"))
-    .option("--sf <factor>", "the scale factor; choose one at which the query takes 10 s or more", parseScale, 10)
+    .option("--sf <factor>", "the scale factor; choose one at which the query takes 10 s or more", parseScale, 15)
     .option("--runs <count>", "the runs for each point, each with other times of failure", parseCount, 3)
     .option("--out <file>", "the plot (default: docs/plots/recovery-WHAT.svg)")
     .action(runRecoveryExperiment);

@@ -57,6 +57,8 @@ export interface PlanningContext extends QueryContext {
 
 export interface TableSource {
   readonly statistics: TableStatistics;
+  /** Its size in storage, if reading takes longer for that. */
+  readonly bytes?: number;
   scan(request: ScanRequest): ScanPlan;
 }
 

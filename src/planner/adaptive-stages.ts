@@ -15,7 +15,7 @@ type Parts = Pick<JobGraph, "vertices" | "edges">;
 /** A stage that is estimated to need one task is fused with the one before, unless the user has bounds of their own. */
 export function keepingShuffles(sizing: Sizing, settings: Settings): Sizing {
   if (!isOn(settings) || !isTuned(settings)) return sizing;
-  return { ...sizing, tasksFor: (rows) => Math.max(2, sizing.tasksFor(rows)) };
+  return { ...sizing, tasksFor: (rows, bytes) => Math.max(2, sizing.tasksFor(rows, bytes)) };
 }
 
 /** Widens each such stage to the most tasks that it may get, which is how many subpartitions its inputs write. */

@@ -3,7 +3,7 @@ import { type PlanRequest, planJob } from "../../src/planner/plan-job.js";
 import { tablesOf } from "../../src/planner/tables.js";
 import { bindQuery } from "../sql/support/bind.js";
 
-/** Each table's rows, and its columns with their types and numbers of distinct values. */
+/** Each table's rows, its columns with their types and numbers of distinct values, and perhaps its bytes. */
 const TABLES = {
   sales: [
     10_000_000,
@@ -25,6 +25,7 @@ const TABLES = {
   ],
   shops: [1000, { code: ["INT", 1000], city: ["INT", 100], name: ["STRING", 1000] }],
   cities: [100, { zip: ["INT", 100], country: ["STRING", 20] }],
+  logs: [1_000_000, { line: ["STRING", 1_000_000] }, 2 ** 31],
 } as const;
 
 const DEFINITIONS = Object.entries(TABLES)
@@ -39,14 +40,14 @@ export async function plan(sql: string, settings = {}, request: Partial<PlanRequ
   const query = await bindQuery(DEFINITIONS + sql);
   const sources = new Map(
     tablesOf(query).map((table) => {
-      const [rows, columns] = TABLES[/(\w+)`?$/.exec(table.name)![1] as keyof typeof TABLES];
+      const [rows, columns, bytes] = TABLES[/(\w+)`?$/.exec(table.name)![1] as keyof typeof TABLES];
       const statistics = { rows, columns: Object.values(columns).map(([, distinct]) => ({ distinct })) };
       const scan = ({ wantedSplits, filters }) => ({
         connector: "test",
         spec: { filters: filters.length },
         splits: Array.from({ length: wantedSplits }, (_, split) => split),
       });
-      return [table, { statistics, scan }];
+      return [table, { statistics, bytes, scan }];
     }),
   );
   const context = { timeZone: "UTC", startMs: 0 };

@@ -42,6 +42,11 @@ describe("parallelism", () => {
     `);
   });
 
+  test("a scan of long rows gets its tasks by bytes, unless a limit ends it early", async () => {
+    expect(await stages("SELECT line FROM logs")).toBe("\n0: 16 x Scan logs\n");
+    expect(await stages("SELECT line FROM logs LIMIT 5")).toBe("\n0: 1 x Scan logs -> Limit\n");
+  });
+
   test("a table may set its own", async () => {
     const sql = `SELECT * FROM shops /*+ OPTIONS('scan.parallelism' = '5') */`;
     expect(await stages(sql, { "parallelism.default": "3" })).toMatchInlineSnapshot(`

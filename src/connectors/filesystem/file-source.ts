@@ -21,6 +21,7 @@ export async function fileSource(table: ConnectorTable, context: PlanningContext
   const files = listFiles(resolvePath(requiredOption(table, PATH), context.directory));
   return {
     statistics: await statisticsOf(fileTable, files),
+    bytes: totalSize(files),
     scan(request) {
       const spec: ScanSpec = { table, columns: request.columns, filters: request.filters };
       const splits = planSplits(prune(files, fileTable, request, context), request.wantedSplits);

@@ -15,11 +15,12 @@ export function lowerScan(plan: Plan, lowering: Lowering, wantedRows: number = I
   const [scan, condition] = plan.kind === "filter" ? [plan.input, plan.condition] : [plan, undefined];
   if (scan.kind !== "scan") return undefined;
   const { estimate, sizing } = lowering;
-  const rows = estimate(scan).rows * Math.min(1, wantedRows / estimate(plan).rows);
+  const table = lowering.sourceOf(scan.table);
+  const share = Math.min(1, wantedRows / estimate(plan).rows);
   const chosen = SCAN_PARALLELISM.read(scan.table.options);
-  const wantedSplits = chosen ?? sizing.tasksFor(rows);
+  const wantedSplits = chosen ?? sizing.tasksFor(share * estimate(scan).rows, share * (table.bytes ?? 0));
   const filters = condition ? conjunctsOf(condition).filter(isSafe) : [];
-  const { handles, ...source } = lowering.sourceOf(scan.table).scan({ columns: scan.columns, filters, wantedSplits });
+  const { handles, ...source } = table.scan({ columns: scan.columns, filters, wantedSplits });
   Object.assign(lowering.handles, handles);
   const isChosen = chosen !== undefined || sizing.isFixed;
   const parallelism = isChosen ? wantedSplits : Math.max(1, Math.min(wantedSplits, source.splits.length));
