@@ -8,8 +8,8 @@ afterAll(() => db.close());
 
 /** One of each kind. With `WEIR_RUNS`, every workload runs in both modes, as it does in the benchmark. */
 const USUAL = {
-  batch: /^(in-numbers|or|case|columns-(select|insert|group|join|sort|parquet)|union|join-(chain|clique))$/,
-  streaming: /^(in-texts|and|columns-(group|join|csv)|union-all|join-star)$/,
+  batch: /^(in-numbers|or|case|columns-(select|insert|group|join|sort|parquet)|union|join-(chain|clique)|files-csv)$/,
+  streaming: /^(in-texts|and|columns-(group|join|csv)|union-all|join-star|inferred-json)$/,
 };
 
 describe.each(MODES)("the answer is right at full size in %s", (mode) => {

@@ -54,6 +54,18 @@ describe("input past a limit is refused", () => {
       `SELECT 1 FROM t GROUP BY CUBE (${times(12, (index) => `a + ${index}`)}), ${times(2000, (index) => `a - ${index}`)}`,
       "5,000,000 parts",
     ],
+    ["a statement", `SELECT ${"1,".repeat(2_000_001)} 1`, "4,000,000 words"],
+    [
+      "a wide table that is read again and again",
+      `CREATE TABLE wide (${times(10_000, (index) => `c${index} INT`)}); ${times(201, () => "SELECT c0 FROM wide", " UNION ALL ")}`,
+      "2,000,000 columns",
+    ],
+    [
+      "a pattern",
+      `CREATE TABLE e (a INT, ts AS PROCTIME()); SELECT * FROM e MATCH_RECOGNIZE
+       (ORDER BY ts MEASURES v0.a AS a PATTERN (${times(101, (index) => `v${index}`, " ")}) DEFINE v0 AS a > 0)`,
+      "100 variables",
+    ],
     ["a script", " ".repeat(100_000_001), "100,000,000 characters"],
     ["CUBE", `SELECT 1 FROM t GROUP BY CUBE (${times(40, (index) => `a + ${index}`)})`, "4,096 grouping sets"],
   ])("%s", async (_, sql, limit) => {
@@ -124,6 +136,11 @@ describe("a value that is too large is refused at its place", () => {
       position: { line: 1 },
     });
   });
+});
+
+test("a regular expression that nests too deeply is refused", async () => {
+  const sql = `SELECT REGEXP('a', '${nest(201, "(", "a", ")")}')`;
+  await expect(runSql(openSession(), sql)).rejects.toThrow("more than 200 levels of nesting");
 });
 
 describe("long lists stay flat", () => {

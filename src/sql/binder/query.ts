@@ -20,6 +20,7 @@ export function bindQuery(node: QueryBody, environment: Environment): Result {
   checkLimit("queryDepth", binding.queryDepth++, node.position);
   const result = bindByKind(node, environment);
   binding.queryDepth--;
+  checkLimit("columns", binding.nextColumnId, node.position);
   checkLimit("planDepth", depthOf(result.plan), node.position);
   return result;
 }
