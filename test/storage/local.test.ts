@@ -1,10 +1,26 @@
+import { cpSync, readdirSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { syncFolder, syncNow } from "../../src/common/local-files.js";
+import { LocalLock } from "../../src/runtime/storage/local-lock.js";
 import { parseLocation } from "../../src/runtime/storage/location.js";
 import { temporaryDirectory } from "../support/sessions.js";
 import { testStorage } from "./contract.js";
 
 describe("a folder", () => testStorage(() => ({ folder: temporaryDirectory(), settings: {} })));
+
+test("a lock of version 1 is read, and gives way to a later leader", async () => {
+  const folder = temporaryDirectory();
+  cpSync(new URL("fixtures/local-lock-v1", import.meta.url), folder, { recursive: true });
+  await (await LocalLock.acquire(folder, "job", { cluster: "weir", term: 3 })).release();
+  expect(readdirSync(folder)).toEqual([]);
+});
+
+test("a lock of a later version is not overlooked", async () => {
+  const folder = temporaryDirectory();
+  writeFileSync(`${folder}/_lock2-someone`, "");
+  await expect(LocalLock.acquire(folder, "job")).rejects.toThrow("has version 2, and this Weir reads up to 1");
+  expect(readdirSync(folder)).toEqual(["_lock2-someone"]);
+});
 
 test("locations have one spelling, and a refusal shows no password", () => {
   const parse = (text: string) => parseLocation(text, "The folder", "/base");

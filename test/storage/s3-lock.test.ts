@@ -2,9 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { decodeClaim } from "../../src/runtime/storage/s3-lock.js";
 
-const fixture = readFileSync(new URL("fixtures/s3-lock-v1.json", import.meta.url));
-
-test("a lock of version 1 names its holder", () => {
+test.each(["s3-lock-v1", "s3-lock-v1-labelled"])("%s names its holder", (name) => {
+  const fixture = readFileSync(new URL(`fixtures/${name}.json`, import.meta.url));
   expect(decodeClaim(fixture, "_lock").holder).toMatchObject({ pid: 4711, leadership: { term: 2 } });
 });
 

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { readdir, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { JobError } from "../../common/errors.js";
 import {
   makeFolder,
   readIfThere,
@@ -11,6 +12,7 @@ import {
   withPath,
   writeSynced,
 } from "../../common/local-files.js";
+import { tooNew } from "../../common/stored-json.js";
 import { alreadyRunning, type Holder, type Leadership, LostLockError, stillHolds, thisHolder } from "./holder.js";
 import { letGo } from "./interruption.js";
 import type { Lock } from "./storage.js";
@@ -18,6 +20,8 @@ import type { Lock } from "./storage.js";
 const HEARTBEAT_MS = 1000;
 const MAX_ROUNDS = 100;
 const CLAIM = /^_lock-(\w+)-(\d+)-(\w+)-\w+(?:-(\w+)-(\d+))?$/;
+/** A claim is of version 1. A later one must begin with its version, as `_lock2-` does. */
+const LATER_CLAIM = /^_lock(\d+)-/;
 const DRAFT = /^_lock-[\w-]+\.\d+$/;
 
 interface Claim extends Holder {
@@ -122,6 +126,8 @@ async function liveClaims(folder: string, own: string, self: Holder): Promise<Cl
   for (const name of await readdir(folder)) {
     const [, machine, pid, birth, cluster, term] = CLAIM.exec(name) ?? [];
     const path = join(folder, name);
+    const [, version] = LATER_CLAIM.exec(name) ?? [];
+    if (version !== undefined) throw new JobError(tooNew(path, Number(version), 1));
     if (machine === undefined || path === own) continue;
     const leadership = cluster === undefined ? undefined : { cluster, term: Number(term) };
     const claim = { path, machine, pid: Number(pid), birth, leadership };
