@@ -57,7 +57,7 @@ export interface PlanningContext extends QueryContext {
 
 export interface TableSource {
   readonly statistics: TableStatistics;
-  /** Its size in storage, if reading takes longer for that. */
+  /** Its size in storage, if a scan must parse all of that whichever columns it wants. */
   readonly bytes?: number;
   scan(request: ScanRequest): ScanPlan;
 }

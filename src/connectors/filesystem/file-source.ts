@@ -21,7 +21,7 @@ export async function fileSource(table: ConnectorTable, context: PlanningContext
   const files = listFiles(resolvePath(requiredOption(table, PATH), context.directory));
   return {
     statistics: await statisticsOf(fileTable, files),
-    bytes: totalSize(files),
+    bytes: fileTable.format.columnar ? undefined : totalSize(files),
     scan(request) {
       const spec: ScanSpec = { table, columns: request.columns, filters: request.filters };
       const splits = planSplits(prune(files, fileTable, request, context), request.wantedSplits);

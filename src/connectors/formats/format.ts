@@ -9,6 +9,8 @@ export interface FileFormat {
   readonly options: readonly Option<unknown>[];
   /** The files hold changes. Batches that are read end with a column of row kinds, and those written may. */
   readonly changelog?: boolean;
+  /** Reading costs by the columns that are wanted, and not by the size of the files. */
+  readonly columnar?: boolean;
   /** Refuses types and combinations of options that the format cannot handle. */
   check(schema: FileSchema): void;
   /** The fields of files that nobody declared, and the options that read them. There is at least one file. */

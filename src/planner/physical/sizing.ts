@@ -11,7 +11,7 @@ const MAX_TASKS = 1024;
 export interface Sizing {
   /** Whether the user chose the parallelism. */
   readonly isFixed: boolean;
-  /** A scan also gives the bytes that it reads. */
+  /** A scan of text also gives its size. */
   tasksFor(rows: number, bytes?: number): number;
 }
 

@@ -13,6 +13,7 @@ const RECORD_BATCH_ROWS = 64 * 1024;
 /** Reads Arrow's IPC file and stream forms, and writes the file form. */
 export const format: FileFormat = {
   options: [],
+  columnar: true,
   check: () => undefined,
   async infer([file]) {
     try {

@@ -19,6 +19,7 @@ const COMPRESSION = option(
 
 export const format: FileFormat = {
   options: [COMPRESSION],
+  columnar: true,
   check({ fields }) {
     const deep = fields.find(({ type }) => depthOf(type) >= MAX_NESTING);
     if (deep)
