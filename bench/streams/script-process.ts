@@ -2,14 +2,15 @@
 import { CancelledError, connect } from "../../src/index.js";
 import type { ScriptRequest, ScriptUsage } from "./engines.js";
 
-const stopping = new AbortController();
+let stopping = new AbortController();
 const connecting = connect({ onNotice() {} });
 let spentSeconds = 0;
 
 async function run(script: string): Promise<void> {
+  const { signal } = (stopping = new AbortController());
   const db = await connecting;
   const startMs = performance.now();
-  await db.execute(script, { signal: stopping.signal }).catch((error: unknown) => {
+  await db.execute(script, { signal }).catch((error: unknown) => {
     if (!(error instanceof CancelledError)) throw error;
   });
   const seconds = (performance.now() - startMs) / 1000;
