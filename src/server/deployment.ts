@@ -48,6 +48,7 @@ export async function joinDeployment(settings: Settings, log: (line: string) => 
     provide(jobManager, url) {
       if (provider === undefined) return;
       jobManager.resources.providedSlots = fleet.capacity;
+      jobManager.onRegistration = (id) => fleet.noteRegistration(id);
       provisioner = new Provisioner({
         fleet,
         provider,

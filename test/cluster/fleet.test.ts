@@ -108,6 +108,14 @@ test("replaces a lost task manager at once, and one that never registers after i
   expect(world.step(1000)).toEqual(["start t3"]);
 });
 
+test("one that registers and dies between two steps is lost, which is no reason to back off", () => {
+  const world = worldWanting(2);
+  world.step();
+  world.fleet.noteRegistration("t1");
+  world.provided.set("t1", { ended: true });
+  expect(world.step()).toEqual(["stop t1: it was lost", "start t2"]);
+});
+
 test("after failures it tries one at a time, ever more slowly, until one registers", () => {
   const world = worldWanting(8);
   world.step();

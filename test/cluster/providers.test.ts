@@ -75,8 +75,7 @@ test.skipIf(process.platform === "win32")(
     await jobManager.hasTaskManagers(1);
     const [first] = pids();
     process.kill(first, "SIGKILL");
-    // It counts as lost only if the fleet has seen it registered.
-    await jobManager.until(() => /because it (was lost|ended)/.test(jobManager.stderr));
+    await jobManager.until(() => jobManager.stderr.includes("because it was lost"));
     await jobManager.hasTaskManagers(1);
     expect(pids()).toEqual([expect.toSatisfy((pid) => pid !== first)]);
 

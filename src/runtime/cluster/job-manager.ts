@@ -34,6 +34,8 @@ export interface ManagedTaskManager extends TaskManagerGateway {
 /** Runs jobs on the task managers that are registered with it. */
 export class JobManager implements Cluster {
   readonly resources: ResourceManager;
+  /** Is told the id of each task manager that registers. */
+  onRegistration: ((id: string) => void) | undefined;
   private readonly pool = new TaskManagerPool(({ job, report }) => this.jobs.get(job)?.receive(report));
   private readonly registered = new Map<string, { taskManager: ManagedTaskManager; slots: readonly SlotId[] }>();
   private readonly services: JobServices;
@@ -108,6 +110,7 @@ export class JobManager implements Cluster {
       this.pool.add(taskManager, slots);
       prepare?.(slots);
     });
+    this.onRegistration?.(taskManager.id);
   }
 
   /** Its tasks fail. The slots go first, so that none of those tasks is started there again. */

@@ -92,6 +92,13 @@ export class Fleet {
     return this.commands.splice(0);
   }
 
+  /** Steps would miss one that is lost again before the next, and take it for a start that failed. */
+  noteRegistration(id: string): void {
+    if (this.members.get(id)?.state !== "pending") return;
+    this.members.set(id, { state: "registered" });
+    this.failuresInARow = 0;
+  }
+
   /** The request may have had its effect all the same, so the next step stops the task manager. */
   startFailed(nowMs: number, id: string, cause: string): void {
     this.fail(nowMs, id, `it could not be started: ${cause}`);
@@ -123,8 +130,7 @@ export class Fleet {
       if (member.state === "registered" && !registered.has(id)) this.stop(nowMs, id, "it was lost");
       if (member.state !== "pending") continue;
       if (registered.has(id)) {
-        this.members.set(id, { state: "registered" });
-        this.failuresInARow = 0;
+        this.noteRegistration(id);
       } else if (nowMs >= member.deadlineMs) {
         this.fail(nowMs, id, withDetail("it did not register in time", member.detail));
       }
