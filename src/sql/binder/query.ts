@@ -16,7 +16,6 @@ import { bindValues } from "./values.js";
 export function bindQuery(node: QueryBody, environment: Environment): Result {
   const { binding } = environment;
   checkLimit("queryBlocks", ++binding.queryBlocks, node.position);
-  checkLimit("columns", binding.nextColumnId, node.position);
   checkLimit("queryDepth", binding.queryDepth++, node.position);
   const result = bindByKind(node, environment);
   binding.queryDepth--;
