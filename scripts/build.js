@@ -9,9 +9,12 @@ const product = { index: "src/index.ts", cli: "src/cli/main.ts" };
 const threads = {
   "slot-thread": "src/runtime/tasks/slot-thread.ts",
   "generator-thread": "tpch/generator/generator-thread.ts",
-  "function-thread": "src/client/functions/function-thread.ts",
+  "declaration-process": "src/client/functions/declaration-process.ts",
   "policy-thread": "src/runtime/autoscaler/policy-thread.ts",
 };
+
+/** Bundled apart from the threads, whose shared code would otherwise be cut into more chunks. */
+const jobProcess = { "job-process": "src/runtime/cluster/isolation/job-process-main.ts" };
 
 const benchmarks = {
   main: "bench/main.ts",
@@ -26,6 +29,7 @@ await buildWeb();
 rmSync("dist/chunks", { recursive: true, force: true });
 await bundle(product, "dist", [keepTogether("src/client/session.ts", "src/cli/run.ts")]);
 await bundle(threads, "dist", [keepTogether("src/runtime/tasks/slot.ts", "src/runtime/operators/chain.ts")]);
+await bundle(jobProcess, "dist", []);
 if (process.argv.includes("--bench")) {
   rmSync("dist/bench/chunks", { recursive: true, force: true });
   await bundle(benchmarks, "dist/bench", []);

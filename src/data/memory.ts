@@ -10,6 +10,13 @@ const ACCOUNTS = 2;
 /** Something that cannot go to disk has outgrown its memory. It would again, so the job is not restarted. */
 export class MemoryError extends JobError {}
 
+/** A pool's bytes by their use. */
+export interface Holdings {
+  readonly tables: number;
+  readonly state: number;
+  readonly operators: number;
+}
+
 /**
  * Counts the memory that a process holds in hash tables, buffered rows, stream state and in-memory tables. Each thread
  * writes only its own counters, so no lock is needed, and a dead thread's share can be struck off.
@@ -40,6 +47,11 @@ export class MemoryPool {
   /** What the main thread holds, which is in-memory tables. */
   get tableBytes(): number {
     return Number(Atomics.load(this.leased, ACCOUNT.other));
+  }
+
+  get holdings(): Holdings {
+    const { tableBytes: tables, stateBytes: state } = this;
+    return { tables, state, operators: this.total(ACCOUNT.other) - tables };
   }
 
   lease(account: keyof typeof ACCOUNT = "other"): Lease {

@@ -88,6 +88,13 @@ export const exponentialDelay = {
   ),
 };
 
+export const functionIsolation = option(
+  "task.function-isolation",
+  oneOf("process", "thread"),
+  "process",
+  "Where a job that calls JavaScript functions runs: in a process of its own, or in threads like any other.",
+);
+
 export const cancellationTimeout = option(
   "task.cancellation.timeout",
   durationMs,
@@ -240,6 +247,7 @@ export const RUNTIME_OPTIONS: readonly Option<unknown>[] = [
   ...Object.values(failureRate),
   ...Object.values(exponentialDelay),
   cancellationTimeout,
+  functionIsolation,
   stopSilenceTimeout,
   temporaryDirectories,
   maxParallelism,

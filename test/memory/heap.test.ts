@@ -16,16 +16,19 @@ const FUNCTIONS = `
   const kept = [];
   const keep = (n) => kept.push(new Array(100).fill(n));
   export const leak = { parameters: ["INT"], returns: "INT", evaluate: keep };
-  export const hog = { parameters: ["INT"], returns: "INT", evaluate(n) { for (;;) keep(n); } };`;
+  export const hog = { parameters: ["INT"], returns: "INT", evaluate(n) { for (;;) keep(n); } };
+  export const growing = { parameters: [], returns: "INT", evaluate() { for (const all = []; ; ) all.push(0.5); } };
+  export const huge = { parameters: [], returns: "INT", evaluate: () => "x".repeat(2 ** 28).split("").length };`;
 
 /** Runs each step in one process with a heap of 40 MB, where `texts` has 50 MB. Gives their results or errors. */
 async function inSmallHeap(steps: string[]) {
   const cwd = temporaryDirectory();
   writeFileSync(join(cwd, "functions.mjs"), FUNCTIONS);
+  writeFileSync(join(cwd, "greedy.mjs"), "for (const all = []; ; ) all.push(0.5);");
   writeFileSync(
     join(cwd, "program.mjs"),
     `import { connect } from ${JSON.stringify(pathToFileURL(join(ROOT, "dist", "index.js")).href)};
-     const db = await connect({ slots: 1 });
+     const db = await connect({ slots: 1, onNotice() {} });
      await db.execute(${JSON.stringify(numbers(100_000))});
      const value = async (sql) => String(Object.values((await db.rows(sql))[0])[0]);
      for (const step of [${steps.map((step) => `async () => ${step}`).join(", ")}]) {
@@ -34,7 +37,7 @@ async function inSmallHeap(steps: string[]) {
      await db.close();`,
   );
   const { code, stdout, stderr } = await new Launched(process.execPath, [SMALL_HEAP, "program.mjs"], { cwd }).finish();
-  expect(code, stderr).toBe(0);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
   return stdout
     .trim()
     .split("\n")
@@ -69,6 +72,20 @@ test("a function that fills its slot's heap fails its job, and the next job has 
   ]);
   const failure = expect.stringMatching(/^JobError: Task .* The JavaScript heap .* a JavaScript function.* size\.$/);
   expect(outcomes).toEqual([failure, "1", failure, "1"]);
+});
+
+test("so does one that V8 would end a process for, in a batch, in a stream, or as its module loads", async () => {
+  const create = (name, file = "functions.mjs") => `CREATE FUNCTION ${name} AS '${file}' LANGUAGE JAVASCRIPT;`;
+  const outcomes = await inSmallHeap([
+    value(`${create("growing")} SELECT growing()`),
+    value(`${create("huge")} SELECT huge()`),
+    value("SET 'execution.runtime-mode' = 'streaming'; SELECT growing()"),
+    value(create("greedy", "greedy.mjs")),
+    value(`${create("leak")} SELECT leak(1)`),
+  ]);
+  const failure = expect.stringMatching(/^JobError: Task .* The JavaScript heap is full\. .* size\.$/);
+  const refusal = expect.stringMatching(/^SqlError: Function 'greedy' cannot be loaded .* (heap|memory)/);
+  expect(outcomes).toEqual([failure, failure, failure, refusal, "1"]);
 });
 
 test("a result that does not fit the caller's heap as objects is refused, and can be had in other ways", async () => {

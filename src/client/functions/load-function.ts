@@ -1,15 +1,14 @@
 import { readFile, stat } from "node:fs/promises";
-import { createRequire } from "node:module";
 import { resolve } from "node:path";
-import { Worker } from "node:worker_threads";
 import { CancelledError, messageOf, SqlError } from "../../common/errors.js";
+import { SideProcess } from "../../common/side-process.js";
 import { arrayOf, rowOf, type SqlType } from "../../data/types.js";
 import type { UserFunction } from "../../functions/user/user-function.js";
 import type { CreateFunction } from "../../sql/ast.js";
 import { parseFieldsText, parseTypeText } from "../../sql/parser/script.js";
 import { onAbort } from "../../common/abort.js";
 import type { Declaration } from "./declaration.js";
-import type { DeclarationReply, DeclarationRequest } from "./function-thread.js";
+import type { DeclarationReply, DeclarationRequest } from "./declaration-process.js";
 
 /** The text goes to every slot with every job that calls it. */
 const MAX_MODULE_MB = 8;
@@ -44,22 +43,23 @@ async function readSource(path: string): Promise<string> {
   return readFile(path, "utf8");
 }
 
-/** In a thread of its own, so that a module that never ends can be cancelled, and one that exits harms nobody. */
-async function declarationIn(workerData: DeclarationRequest, signal: AbortSignal): Promise<Declaration> {
-  const entry = createRequire(import.meta.url).resolve("#entry/function-thread");
-  const thread = new Worker(entry, { workerData, execArgv: ["--no-warnings"] });
+/** In a process of its own, so that a module that never ends can be cancelled, and one that crashes harms nobody. */
+async function declarationIn(request: DeclarationRequest, signal: AbortSignal): Promise<Declaration> {
+  const child = new SideProcess("declaration-process", [], "ipc");
   let stopListening = (): void => undefined;
   try {
     const reply = await new Promise<DeclarationReply>((resolve, reject) => {
       stopListening = onAbort(signal, () => reject(new CancelledError()));
-      thread.on("message", resolve).on("error", reject);
-      thread.on("exit", () => reject(new Error("it exited, or waits for something that cannot happen")));
+      child.process.on("message", resolve).send(request, () => undefined);
+      void child.ended.then(({ isOutOfMemory, how }) =>
+        resolve({ error: isOutOfMemory ? "it filled the JavaScript heap" : `its process ${how}` }),
+      );
     });
     if ("error" in reply) throw new Error(reply.error);
     return reply.declaration;
   } finally {
     stopListening();
-    await thread.terminate();
+    child.kill();
   }
 }
 

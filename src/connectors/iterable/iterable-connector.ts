@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { DataError, SqlError } from "../../common/errors.js";
 import type { Batch } from "../../data/batch.js";
 import { typeName } from "../../data/types.js";
+import type { BroadcastHandle } from "../broadcast-handle.js";
 import type { Connector, ConnectorTable, PlanningContext } from "../connector.js";
 import type { ReaderContext, SourceEvent, StreamConnector } from "../stream-connector.js";
 import { unlessAborted } from "../stream-support.js";
@@ -52,7 +53,8 @@ export const connector: Connector & StreamConnector = {
       identity: {},
       scan(request) {
         columns = request.columns.map(({ index }) => index);
-        return { connector: "iterable", spec, usefulReaders: 1, replayable: false };
+        const handles = { [spec.channel]: { broadcastChannel: spec.channel } satisfies BroadcastHandle };
+        return { connector: "iterable", spec, handles, usefulReaders: 1, replayable: false };
       },
       serve() {
         const { batches } = feed;

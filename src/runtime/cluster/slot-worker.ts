@@ -1,7 +1,6 @@
 import type { Worker } from "node:worker_threads";
 import { messageOf } from "../../common/errors.js";
 import { startTimer } from "../../common/timer.js";
-import { heapMessage } from "../../data/heap.js";
 import type { MemoryPool } from "../../data/memory.js";
 import type { AttemptId, SlotId } from "../scheduler/events.js";
 import {
@@ -16,7 +15,7 @@ import {
   type TaskError,
   type TaskReport,
 } from "../tasks/protocol.js";
-import { describeError, SLOT_HEAP_ADVICE } from "../tasks/task-error.js";
+import { describeError, FULL_HEAP } from "../tasks/task-error.js";
 import type { TaskManagerReport } from "./protocol.js";
 import { takeSlotThread } from "./slot-threads.js";
 import type { Network } from "./task-manager.js";
@@ -167,8 +166,8 @@ export class SlotWorker {
 }
 
 function causeOfDeath(error: NodeJS.ErrnoException): TaskError {
-  if (error.code !== "ERR_WORKER_OUT_OF_MEMORY") return slotError(`died (${messageOf(error)})`, false, error.stack);
-  return { kind: "heap", message: heapMessage("is full", SLOT_HEAP_ADVICE) };
+  if (error.code === "ERR_WORKER_OUT_OF_MEMORY") return FULL_HEAP;
+  return slotError(`died (${messageOf(error)})`, false, error.stack);
 }
 
 function slotError(reason: string, injected: boolean, stack?: string): TaskError {

@@ -83,6 +83,10 @@ export class TaskManager {
     }
   }
 
+  runs(slot: SlotId): boolean {
+    return this.workerOfSlot.get(slot)?.isIdle === false;
+  }
+
   start(slot: SlotId): SlotWorker {
     let worker = this.workerOfSlot.get(slot);
     if (worker === undefined) {

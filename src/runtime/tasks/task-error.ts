@@ -1,11 +1,13 @@
 import { DataError, messageOf, SqlError, WeirError } from "../../common/errors.js";
-import { HeapError } from "../../data/heap.js";
+import { HeapError, heapMessage } from "../../data/heap.js";
 import { MemoryError } from "../../data/memory.js";
 import { UnreadableResultError } from "../exchange/result-file.js";
 import type { TaskError } from "./protocol.js";
 
 export const SLOT_HEAP_ADVICE =
   "What fills a slot's heap is usually a JavaScript function, or one large group of an aggregate such as ARRAY_AGG.";
+
+export const FULL_HEAP: TaskError = { kind: "heap", message: heapMessage("is full", SLOT_HEAP_ADVICE) };
 
 export class InjectedFault extends WeirError {
   constructor() {

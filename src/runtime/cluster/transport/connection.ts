@@ -44,7 +44,7 @@ export class Connection<Outgoing> {
     maxBytes = MAX_FRAME_BYTES,
   ) {
     this.reader = new MessageReader(maxBytes);
-    this.ticker = setInterval(() => this.beat(), pulse.intervalMs);
+    this.ticker = setInterval(() => this.beat(), pulse.intervalMs).unref();
     socket.setNoDelay(true).setTimeout(0);
     socket.on("data", (chunk) => this.receive(chunk));
     socket.on("error", (error) => this.close(`its connection broke (${error.message})`));
@@ -65,7 +65,7 @@ export class Connection<Outgoing> {
   send(message: Outgoing): void {
     const { socket } = this;
     if (!socket.writable) return;
-    const pieces = encodeMessage(message);
+    const pieces = encodeMessage(message, Math.max(MAX_FRAME_BYTES, this.reader.maxBytes));
     // What is sent in one turn of the event loop leaves in one system call.
     if (socket.writableCorked === 0) {
       socket.cork();

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import type { AttemptId, SlotId } from "../../scheduler/events.js";
 import type { TaskManagerReport, TaskManagerRequest } from "../protocol.js";
 import type { Pulse } from "./connection.js";
+import type { HandleItem } from "./handles.js";
 
 /** Where on the job manager's port task managers connect. */
 export const CONTROL_PATH = "/taskmanagers/control";
@@ -44,8 +45,7 @@ export type FromJobManager =
   /** Every task manager, whenever one comes or goes. The first of these confirms the registration. */
   | { readonly kind: "peers"; readonly peers: readonly Peer[] }
   | { readonly kind: "not-now"; readonly reason: string }
-  /** A handle that is an array, such as a table's batches, comes item by item after its job. */
-  | { readonly kind: "handle-item"; readonly job: number; readonly name: string; readonly item: unknown }
+  | HandleItem
   | { readonly kind: "request"; readonly request: TaskManagerRequest }
   | { readonly kind: "exit" };
 

@@ -3,23 +3,21 @@ import type { Socket } from "node:net";
 import { basename, join } from "node:path";
 import { required } from "../../../common/assert.js";
 import { messageOf } from "../../../common/errors.js";
-import { type Lease, processMemory } from "../../../data/memory.js";
+import { processMemory } from "../../../data/memory.js";
 import { memoryBudgetOf } from "../../../options/memory-options.js";
 import type { Settings } from "../../../options/option.js";
 import { deleteQuietly, ResultDirectory } from "../../exchange/result-directory.js";
 import type { JobDescriptor, TaskReport } from "../../tasks/protocol.js";
 import { describeError } from "../../tasks/task-error.js";
+import { IsolatingTaskManager } from "../isolation/isolating-task-manager.js";
 import type { TaskManagerReport, TaskManagerRequest } from "../protocol.js";
-import { TaskManager } from "../task-manager.js";
 import { Connection, type Pulse } from "./connection.js";
+import { HandleCopies } from "./handles.js";
 import type { FromJobManager, FromTaskManager, Registration } from "./messages.js";
 import { PeerNetwork } from "./peer-network.js";
 import type { Security } from "./security.js";
-import { inSharedMemory } from "./wire.js";
 
 const ROWS_PART_BYTES = 2 ** 20;
-/** How much of ended jobs' tables may wait for the garbage collector. */
-const MAX_DROPPED_BYTES = 64 * 2 ** 20;
 
 export interface Parting {
   readonly reason: string;
@@ -37,22 +35,15 @@ export interface RegistrationOptions {
   readonly onRegistered: () => void;
 }
 
-interface OpenJob {
-  readonly handles: JobDescriptor["handles"];
-  /** For the copies of its in-memory tables. */
-  readonly memory: Lease;
-  readonly directory: ResultDirectory;
-}
-
 /** A task manager for as long as one connection to the job manager lasts. No task, thread or file outlives that. */
 export class RegisteredTaskManager {
   readonly network: PeerNetwork;
   /** Settles when nothing of it is left. */
   readonly parted: Promise<Parting>;
   private readonly connection: Connection<FromTaskManager>;
-  private readonly taskManager: TaskManager;
-  private readonly jobs = new Map<number, OpenJob>();
-  private droppedBytes = 0;
+  private readonly taskManager: IsolatingTaskManager;
+  private readonly directories = new Map<number, ResultDirectory>();
+  private readonly copies = new HandleCopies(() => this.taskManager.threads.collectGarbage());
   private isRegistered = false;
   private isReleased = false;
   private isLeaving = false;
@@ -63,8 +54,8 @@ export class RegisteredTaskManager {
   ) {
     const { self, pulse, security } = options;
     const network = (this.network = new PeerNetwork(self.registration, pulse, security, (path) => this.isResult(path)));
-    const memory = processMemory();
-    this.taskManager = new TaskManager({ memory, network, warmSlots: Infinity }, (report) => this.report(report));
+    const slots = { memory: processMemory(), network, warmSlots: Infinity };
+    this.taskManager = new IsolatingTaskManager(slots, (report) => this.report(report));
     let closed!: (reason: string) => void;
     this.parted = new Promise<string>((resolve) => (closed = resolve)).then((reason) => this.cleanUp(reason));
     const message = (value: unknown): void => this.receive(value as FromJobManager);
@@ -90,7 +81,7 @@ export class RegisteredTaskManager {
       case "request":
         return this.handle(message.request);
       case "handle-item":
-        return this.addToHandle(message);
+        return this.copies.add(message);
       case "not-now":
         return this.connection.close(message.reason);
       case "exit":
@@ -106,39 +97,30 @@ export class RegisteredTaskManager {
   }
 
   private openJob(descriptor: JobDescriptor): void {
-    const { job, graph, handles } = descriptor;
+    const { job, graph } = descriptor;
     const { settings, self } = this.options;
     const directory = new ResultDirectory({ ...graph.settings, ...settings });
-    this.jobs.set(job, { handles, memory: processMemory().lease(), directory });
+    this.directories.set(job, directory);
+    this.copies.open(descriptor);
     const memoryBudgetBytes = memoryBudgetOf(graph.settings, settings);
     const here = { resultDirectory: directory.path, holder: self.registration, memoryBudgetBytes };
     this.taskManager.handle({ kind: "open-job", descriptor: { ...descriptor, ...here } });
   }
 
-  private addToHandle({ job, name, item }: FromJobManager & { kind: "handle-item" }): void {
-    const open = required(this.jobs, job);
-    const { copy, bytes } = inSharedMemory(item);
-    (open.handles[name] as unknown[]).push(copy);
-    open.memory.hold(bytes);
-  }
-
   private closeJob(job: number): void {
-    const { directory, memory } = required(this.jobs, job);
-    this.jobs.delete(job);
+    const directory = required(this.directories, job);
+    this.directories.delete(job);
     this.taskManager.handle({ kind: "close-job", job });
     this.network.closeJob(job);
+    this.copies.close(job);
     void directory.delete();
-    this.droppedBytes += memory.heldBytes;
-    memory.release();
-    if (this.droppedBytes < MAX_DROPPED_BYTES) return;
-    this.droppedBytes = 0;
-    setImmediate(() => this.taskManager.collectGarbage());
   }
 
   private isResult(path: string): boolean {
     const name = basename(path);
     return (
-      name.endsWith(".result") && [...this.jobs.values()].some(({ directory }) => path === join(directory.path, name))
+      name.endsWith(".result") &&
+      [...this.directories.values()].some((directory) => path === join(directory.path, name))
     );
   }
 
@@ -178,8 +160,8 @@ export class RegisteredTaskManager {
     const stopped = this.taskManager.close();
     this.network.close();
     await stopped;
-    for (const { memory } of this.jobs.values()) memory.release();
-    await Promise.all([...this.jobs.values()].map(({ directory }) => directory.delete()));
+    this.copies.closeAll();
+    await Promise.all([...this.directories.values()].map((directory) => directory.delete()));
     return { reason, wasRegistered: this.isRegistered, isReleased: this.isReleased };
   }
 }

@@ -12,6 +12,7 @@ import type { JobManager, ManagedTaskManager, TaskManagerDetails } from "../job-
 import type { TaskManagerReport, TaskManagerRequest } from "../protocol.js";
 import { checkMessage } from "./check-messages.js";
 import { Connection, type Pulse } from "./connection.js";
+import { openingInItems } from "./handles.js";
 import { HANDSHAKE_MS } from "./handshake.js";
 import type { FromJobManager, FromTaskManager, Peer, Registration } from "./messages.js";
 
@@ -79,15 +80,8 @@ export class RemoteTaskManager implements ManagedTaskManager {
   }
 
   private openJob(descriptor: JobDescriptor): void {
-    const { job, resultDirectory } = descriptor;
-    const entries = Object.entries(descriptor.handles);
-    const handles = Object.fromEntries(entries.map(([name, value]) => [name, Array.isArray(value) ? [] : value]));
-    this.directories.set(job, resultDirectory);
-    this.connection.send({ kind: "request", request: { kind: "open-job", descriptor: { ...descriptor, handles } } });
-    for (const [name, value] of entries) {
-      if (Array.isArray(value))
-        for (const item of value) this.connection.send({ kind: "handle-item", job, name, item });
-    }
+    this.directories.set(descriptor.job, descriptor.resultDirectory);
+    for (const message of openingInItems(descriptor)) this.connection.send(message);
   }
 
   private receive(message: FromTaskManager): void {

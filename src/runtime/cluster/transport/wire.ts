@@ -27,13 +27,13 @@ export class OversizedMessageError extends WeirError {
 }
 
 /** The pieces of a frame, which refer to the message's arrays and do not copy them. */
-export function encodeMessage(message: unknown): Uint8Array[] {
+export function encodeMessage(message: unknown, maxBytes = MAX_FRAME_BYTES): Uint8Array[] {
   const writer = new MessageWriter();
   writer.writeHeader();
   writer.writeValue(message);
   const structure = writer.releaseBuffer();
   const bytes = aligned(structure.length) + writer.contentBytes;
-  if (bytes > MAX_FRAME_BYTES) throw new OversizedMessageError(bytes, MAX_FRAME_BYTES);
+  if (bytes > maxBytes) throw new OversizedMessageError(bytes, maxBytes);
   const header = Buffer.alloc(HEADER_BYTES);
   header.writeUInt32LE(structure.length, 0);
   header.writeUInt32LE(writer.contentBytes, 4);
@@ -41,8 +41,8 @@ export function encodeMessage(message: unknown): Uint8Array[] {
 }
 
 /** A copy whose arrays are in shared memory, so that handing it to threads copies nothing more. */
-export function inSharedMemory<T>(value: T): { copy: T; bytes: number } {
-  const [header, ...pieces] = encodeMessage(value);
+export function inSharedMemory<T>(value: T, maxBytes?: number): { copy: T; bytes: number } {
+  const [header, ...pieces] = encodeMessage(value, maxBytes);
   const { structureBytes, bodyBytes } = readHeader(header);
   const body = new Uint8Array(new SharedArrayBuffer(bodyBytes));
   let filled = 0;
