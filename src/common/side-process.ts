@@ -2,12 +2,13 @@ import type { ChildProcess } from "node:child_process";
 import { createRequire } from "node:module";
 import type { Socket } from "node:net";
 
-/** Others, such as --eval or --inspect, are meant for one process. */
-const INHERITED_FLAG = /^--(max[-_](old|semi)[-_]space[-_]size=|(cpu|heap)-prof($|-(dir|interval)=))/;
+/** Those for the heap, certificates and profilers. Others, such as --eval or --inspect, are meant for one process. */
+const INHERITED_FLAG = /^--(max[-_](old|semi)[-_]space[-_]size=|use-\w+-ca$|(cpu|heap)-prof($|-(dir|interval)=))/;
 
 /** How V8's last words start, and what is among them if it had no room. */
-const LAST_WORDS = /^(<--- Last few GCs|FATAL ERROR: |#$)/m;
+const LAST_WORDS = /^(<--- Last few GCs|FATAL ERROR: .* out of memory|#\n# Fatal )/m;
 const NO_ROOM = /out of memory|invalid size error|invalid (array length|table size)/i;
+const DRAIN_MS = 200;
 const KEPT_CHARACTERS = 16_384;
 
 export interface ProcessEnd {
@@ -36,21 +37,30 @@ export class SideProcess {
     }));
     this.ended = new Promise((resolve) => {
       child.on("error", ({ message }) => resolve({ isOutOfMemory: false, how: `could not be started (${message})` }));
+      // A process that it has started may keep the pipes open for ever.
+      child.on("exit", () => setTimeout(() => this.pipes.forEach((pipe) => pipe.destroy()), DRAIN_MS).unref());
       child.on("close", (code, signal) => {
         const how = signal === null ? `exited with code ${code}` : `was ended by ${signal}`;
-        resolve({ isOutOfMemory: NO_ROOM.test(this.lastWords ?? ""), how });
+        const isOutOfMemory = NO_ROOM.test(this.lastWords ?? "");
+        if (!isOutOfMemory && this.lastWords !== undefined) process.stderr.write(this.lastWords);
+        resolve({ isOutOfMemory, how });
       });
     });
-    child.stderr?.setEncoding("utf8").on("data", (text: string) => this.passOn(text));
+    // Without descriptors to spare, there are no pipes, and the error that says so comes later.
+    if (child.stdio === undefined) throw new Error("A process cannot be started, as too many files are open.");
+    child.stderr!.setEncoding("utf8").on("data", (text: string) => this.passOn(text));
   }
 
   keepAlive(isWanted: boolean): void {
-    const pipes = this.process.stdio.filter((pipe) => pipe !== null) as Socket[];
-    for (const handle of [this.process, ...pipes]) handle[isWanted ? "ref" : "unref"]();
+    for (const handle of [this.process, ...this.pipes]) handle[isWanted ? "ref" : "unref"]();
   }
 
   kill(): void {
     this.process.kill("SIGKILL");
+  }
+
+  private get pipes(): Socket[] {
+    return this.process.stdio.filter((pipe) => pipe !== null) as Socket[];
   }
 
   /** All but V8's report of a crash, for which the owner has a clearer error. */

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { connect } from "../../src/index.js";
+import { CancelledError, connect } from "../../src/index.js";
 import { processMemory } from "../../src/data/memory.js";
 import { connectTo } from "../server/support.js";
 import { PATIENTLY, startCluster } from "../support/cluster.js";
@@ -10,6 +10,7 @@ import { temporaryDirectory } from "../support/sessions.js";
 import { create } from "./support.js";
 
 const MODULE = `
+  import { execFileSync } from "node:child_process";
   import { existsSync, renameSync, writeFileSync } from "node:fs";
   const scalar = (parameters, evaluate) => ({ parameters, returns: "INT", deterministic: false, evaluate });
   export const pid = scalar([], () => process.pid);
@@ -21,6 +22,11 @@ const MODULE = `
     writeFileSync(sign, "");
     process.kill(process.pid, "SIGKILL");
     for (;;);
+  });
+  export const directory = { parameters: [], returns: "STRING", evaluate: () => process.cwd() };
+  export const blocked = scalar(["STRING"], (sign) => {
+    const helper = "fs.writeFileSync(process.argv[1], ''); setInterval(() => fs.statSync(process.argv[1]), 50)";
+    execFileSync(process.execPath, ["-e", helper, sign], { stdio: ["ignore", "ignore", "inherit"] });
   });
   export const spin = scalar(["STRING"], (sign) => {
     writeFileSync(sign + ".new", String(process.pid));
@@ -90,6 +96,24 @@ test("a job whose process is killed starts again in a new one", async () => {
   await expect(db.rows("SELECT crash_once(?)", [`${sign} again`])).rejects.toThrow(
     /The process of the job's JavaScript functions (was ended by SIGKILL|exited)/,
   );
+});
+
+test("a function that is held in a system call is cancelled, though its helper keeps a pipe open", async () => {
+  const [db, sign] = [await open("blocked", "same"), join(temporaryDirectory(), "blocked")];
+  const controller = new AbortController();
+  const outcome = db.rows(`SELECT blocked('${sign}')`, { signal: controller.signal }).catch((error) => error);
+  await vi.waitUntil(() => existsSync(sign), PATIENTLY);
+  controller.abort();
+  expect(await outcome).toBeInstanceOf(CancelledError);
+  expect(await db.rows("SELECT same(1) AS n")).toEqual([{ n: 1 }]);
+});
+
+test("the process follows the program's working directory", async () => {
+  const [db, before] = [await open("directory"), process.cwd()];
+  onTestFinished(() => process.chdir(before));
+  expect(await db.rows("SELECT directory() AS d")).toEqual([{ d: before }]);
+  process.chdir(temporaryDirectory());
+  expect(await db.rows("SELECT directory() AS d")).toEqual([{ d: process.cwd() }]);
 });
 
 test("a stream from an iterable goes on while another job's function crashes", async () => {

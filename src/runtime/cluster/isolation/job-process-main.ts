@@ -61,6 +61,8 @@ class GuestTaskManager {
         return this.mirror.show(message.holdings);
       case "written":
         return this.outputs[message.output].makeRoom(message.bytes);
+      case "directory":
+        return process.chdir(message.path);
       case "close":
         return void this.close();
     }

@@ -1,6 +1,8 @@
 import type { Socket } from "node:net";
 import { MessageChannel } from "node:worker_threads";
+import { required } from "../../../common/assert.js";
 import { type ProcessEnd, SideProcess } from "../../../common/side-process.js";
+import { startTimer } from "../../../common/timer.js";
 import type { AttemptId, SlotId } from "../../scheduler/events.js";
 import type { JobDescriptor, TaskError } from "../../tasks/protocol.js";
 import { FULL_HEAP } from "../../tasks/task-error.js";
@@ -20,6 +22,9 @@ import {
 } from "./messages.js";
 import { PortRelay } from "./port-relay.js";
 
+/** How much longer than its threads a process has to stop. One that is held in a system call cannot be terminated. */
+const STOPPING_MS = 2000;
+
 export interface JobProcessOwner {
   report(report: TaskManagerReport): void;
   /** Called before the tasks that died with the process are reported. */
@@ -37,6 +42,8 @@ export class JobProcess {
   private readonly relay = new PortRelay((message) => this.connection.send(message));
   private readonly slotOfAttempt = new Map<AttemptId, SlotId>();
   private readonly warming = new Set<SlotId>();
+  /** By the slot that has been cancelled. */
+  private readonly killTimers = new Map<SlotId, NodeJS.Timeout>();
 
   constructor(
     private readonly options: TaskManagerOptions,
@@ -62,6 +69,7 @@ export class JobProcess {
     this.job = descriptor.job;
     this.child.keepAlive(true);
     this.relay.joinBroadcastsOf(descriptor);
+    this.connection.send({ kind: "directory", path: process.cwd() });
     this.connection.send({ kind: "holdings", holdings: this.mirror.here });
     for (const message of openingInItems(descriptor)) this.connection.send(message);
   }
@@ -70,7 +78,20 @@ export class JobProcess {
     this.connection.send({ kind: "request", request });
     if (request.kind === "warm-up") this.warming.add(request.slot);
     if (request.kind === "deploy") for (const { attempt, slot } of request.tasks) this.slotOfAttempt.set(attempt, slot);
-    if (request.kind !== "close-job") return;
+    if (request.kind === "cancel" && request.graceMs > 0 && !this.killTimers.has(request.slot)) {
+      this.killTimers.set(request.slot, this.killAfter(request.graceMs));
+    }
+    if (request.kind === "close-job") this.vacate();
+  }
+
+  /** Its tasks are not asked to stop, but what they have printed is written. */
+  close(): void {
+    this.child.keepAlive(true);
+    this.connection.send({ kind: "close" });
+    this.killAfter(0);
+  }
+
+  private vacate(): void {
     this.job = undefined;
     this.warming.clear();
     this.child.keepAlive(false);
@@ -78,10 +99,8 @@ export class JobProcess {
     this.mirror.clear();
   }
 
-  /** Its tasks are not asked to stop, but what they have printed is written. */
-  close(): void {
-    this.child.keepAlive(true);
-    this.connection.send({ kind: "close" });
+  private killAfter(graceMs: number): NodeJS.Timeout {
+    return startTimer(graceMs + STOPPING_MS, () => this.child.kill()).unref();
   }
 
   private receive(message: FromJobProcess): void {
@@ -121,8 +140,16 @@ export class JobProcess {
 
   private forward(job: number, report: TaskManagerReport["report"]): void {
     if (report.kind === "warm") this.warming.delete(report.slot);
-    if (report.kind === "ended") this.slotOfAttempt.delete(report.attempt);
+    if (report.kind === "ended") this.noteEnd(report.attempt);
     this.owner.report({ job, report });
+  }
+
+  private noteEnd(attempt: AttemptId): void {
+    const slot = required(this.slotOfAttempt, attempt);
+    this.slotOfAttempt.delete(attempt);
+    if (this.runs(slot)) return;
+    clearTimeout(this.killTimers.get(slot));
+    this.killTimers.delete(slot);
   }
 
   private bury({ isOutOfMemory, how }: ProcessEnd): void {

@@ -30,6 +30,8 @@ export type ToJobProcess =
   | { readonly kind: "result-read"; readonly id: number; readonly answer: ResultAnswer }
   | { readonly kind: "holdings"; readonly holdings: Holdings }
   | { readonly kind: "written"; readonly output: OutputName; readonly bytes: number }
+  /** The working directory, which a program may change between jobs. */
+  | { readonly kind: "directory"; readonly path: string }
   | { readonly kind: "close" };
 
 export type FromJobProcess =
