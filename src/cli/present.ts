@@ -2,6 +2,7 @@ import { finalTable, FoldedTable, inBatches } from "../client/changelog.js";
 import type { ResultSet } from "../client/outcome.js";
 import { CancelledError } from "../common/errors.js";
 import type { Batch } from "../data/batch.js";
+import { readableSlices } from "../data/readable-slices.js";
 import type { FormatName } from "./flags.js";
 import type { BoxLimits } from "./formats/box.js";
 import { FORMATS } from "./formats/formats.js";
@@ -40,7 +41,7 @@ async function print(result: ResultSet, format: (result: ResultSet) => AsyncIter
   async function* counting(): AsyncGenerator<Batch> {
     for await (const batch of result.batches) {
       rows += batch.length;
-      yield batch;
+      yield* readableSlices(batch);
     }
   }
   for await (const piece of format({ ...result, batches: counting() })) await printResult(piece);

@@ -4,6 +4,7 @@ import { batchOf } from "../data/builders.js";
 import { compareValues } from "../data/compare.js";
 import { ensureHeapRoom } from "../data/heap.js";
 import { readRows } from "../data/read.js";
+import { readableSlices } from "../data/readable-slices.js";
 import { INSERT, isRetraction, type RowKind } from "../data/row-kind.js";
 import { type SqlType, TINYINT } from "../data/types.js";
 import type { Value } from "../data/value.js";
@@ -15,10 +16,13 @@ export interface RowChange {
 }
 
 /** The rows of one of the result's batches. */
-export function changesOf(batch: Batch, { columns, stream }: ResultSet): RowChange[] {
-  const types = columns.map(({ type }) => type);
-  if (!stream?.updating) return readRows(batch, types).map((values) => ({ kind: INSERT, values }));
-  return readRows(batch, [...types, TINYINT]).map((values) => ({ kind: values.pop() as RowKind, values }));
+export function* changesOf(batch: Batch, { columns, stream }: ResultSet): Iterable<RowChange> {
+  const types = [...columns.map(({ type }) => type), TINYINT];
+  for (const slice of readableSlices(batch)) {
+    for (const values of readRows(slice, types)) {
+      yield { kind: stream?.updating ? (values.pop() as RowKind) : INSERT, values };
+    }
+  }
 }
 
 /** A smaller table is not what fills the calling program's heap. */

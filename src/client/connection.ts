@@ -3,7 +3,7 @@ import { CancelledError, SqlError } from "../common/errors.js";
 import { didYouMean } from "../common/nearest.js";
 import { escapeControlsInLines } from "../common/printable.js";
 import type { Batch } from "../data/batch.js";
-import { ensureHeapRoom } from "../data/heap.js";
+import { ensureHeapRoom, HeapError } from "../data/heap.js";
 import { ROW_KIND_NAMES } from "../data/row-kind.js";
 import type { Row } from "../data/row.js";
 import { toRowValue } from "../data/to-row-value.js";
@@ -138,8 +138,14 @@ export async function connect(given: ConnectOptions = {}): Promise<Connection> {
     async rows(sql, options) {
       const checked = statementOptions(options);
       const rows: Row[] = [];
-      for await (const { row } of toChanges(await finalResult(sql, checked, "rows"), checked.signal)) {
-        if (rows.push(row) % ROWS_BETWEEN_CHECKS === 0) ensureHeapRoom(ROWS_ADVICE);
+      try {
+        for await (const { row } of toChanges(await finalResult(sql, checked, "rows"), checked.signal)) {
+          if (rows.push(row) % ROWS_BETWEEN_CHECKS === 0) ensureHeapRoom(ROWS_ADVICE);
+        }
+      } catch (error) {
+        // Wide rows fill the heap between two checks, and then the next value is refused in their place.
+        if (error instanceof HeapError && rows.length > 0) ensureHeapRoom(ROWS_ADVICE, 0);
+        throw error;
       }
       return rows;
     },

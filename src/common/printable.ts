@@ -1,3 +1,5 @@
+import { replaceCharacters } from "./replace-characters.js";
+
 /** What a terminal would act on: control characters, line separators, and marks that reorder text. */
 const CONTROLS = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
@@ -5,15 +7,16 @@ const SHORT_ESCAPES: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\
 
 /** Text that is safe to show on one line of a terminal. The escapes are JSON's. */
 export function escapeControls(text: string): string {
-  return text.replace(
-    CONTROLS,
-    (control) => SHORT_ESCAPES[control] ?? `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return replaceCharacters(text, CONTROLS, escape);
 }
 
 /** The same, but line breaks stay. */
 export function escapeControlsInLines(text: string): string {
-  return text.split("\n").map(escapeControls).join("\n");
+  return replaceCharacters(text, CONTROLS, (control) => (control === "\n" ? control : escape(control)));
+}
+
+function escape(control: string): string {
+  return SHORT_ESCAPES[control] ?? `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
 const PLAIN = /^[ -~\u00a0-\u02ff]*$/;

@@ -37,14 +37,34 @@ const GARBAGE_SHARE = 0.1;
  * For code that keeps more and more on the heap to call between its steps. V8 may end the whole process at its limit,
  * so this throws before. `advice` is whole sentences.
  */
-export function ensureHeapRoom(advice: string, fullShare = FULL_SHARE): void {
+export function ensureHeapRoom(advice: string, fullShare = FULL_SHARE, comingBytes = 0): void {
   const before = heapUse();
-  if (before.usedBytes <= (fullShare + GARBAGE_SHARE) * before.limitBytes) return;
+  if (before.usedBytes + comingBytes <= (fullShare + GARBAGE_SHARE) * before.limitBytes) return;
   collectGarbage();
   const { usedBytes, limitBytes } = heapUse();
-  if (usedBytes <= fullShare * limitBytes) return;
-  const use = `${formatSize(usedBytes)} of ${formatSize(limitBytes)}`;
-  throw new HeapError(heapMessage(`has too little room left (${use} are in use)`, advice));
+  if (usedBytes + comingBytes <= fullShare * limitBytes) return;
+  const use = `${formatSize(usedBytes)} of ${formatSize(limitBytes)} are in use`;
+  const need = comingBytes < CHECK_STEP_BYTES ? "" : `, and a value may need ${formatSize(comingBytes)}`;
+  throw new HeapError(heapMessage(`has too little room left (${use}${need})`, advice));
+}
+
+/** What a character may come to cost: in a few copies of its text, or as a string in an array of its own. */
+export const HEAP_BYTES_PER_CHARACTER = { copied: 8, cut: 80 } as const;
+/** The same for an item of a collection. */
+export const HEAP_BYTES_PER_ITEM = 64;
+
+const CHECK_STEP_BYTES = 2 ** 20;
+/** A little more than `FULL_SHARE`, so that a check with advice of its own comes first. */
+const CLAIMABLE_SHARE = 0.72;
+const CLAIM_ADVICE = "It has to hold each row's values whole, and what a function makes of them.";
+
+let uncheckedBytes = 0;
+
+/** To be called before a value of about this size is made. Small claims are added up, and cost no more than that. */
+export function claimHeap(bytes: number): void {
+  if ((uncheckedBytes += bytes) < CHECK_STEP_BYTES) return;
+  uncheckedBytes = 0;
+  ensureHeapRoom(CLAIM_ADVICE, CLAIMABLE_SHARE, bytes);
 }
 
 export function heapMessage(state: string, advice: string): string {

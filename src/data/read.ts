@@ -1,5 +1,6 @@
 import { type Batch, type BytesColumn, type Column, isValid } from "./batch.js";
 import { type Exact, exact } from "./exact.js";
+import { claimHeap, HEAP_BYTES_PER_CHARACTER, HEAP_BYTES_PER_ITEM } from "./heap.js";
 import { isText, itemTypeOf, type RowType, type SqlType } from "./types.js";
 import { decodeUtf8 } from "./utf8.js";
 import type { Value } from "./value.js";
@@ -18,6 +19,7 @@ export function readValue(column: Column, type: SqlType, row: number): Value {
       return readBytes(column.dictionary, type, column.codes[row]);
     case "list": {
       const itemType = itemTypeOf(type);
+      claimHeap(HEAP_BYTES_PER_ITEM * (column.offsets[row + 1] - column.offsets[row]));
       const items: Value[] = [];
       for (let item = column.offsets[row]; item < column.offsets[row + 1]; item++) {
         items.push(readValue(column.items, itemType, item));
@@ -25,6 +27,7 @@ export function readValue(column: Column, type: SqlType, row: number): Value {
       return items;
     }
     case "struct":
+      claimHeap(HEAP_BYTES_PER_ITEM);
       return (type as RowType).fields.map((field, index) => readValue(column.fields[index], field.type, row));
   }
 }
@@ -42,7 +45,8 @@ export function readRows(batch: Batch, types: readonly SqlType[]): Value[][] {
 }
 
 function readBytes({ bytes, offsets }: BytesColumn, type: SqlType, row: number): Value {
-  return isText(type)
-    ? decodeUtf8(bytes, offsets[row], offsets[row + 1])
-    : bytes.subarray(offsets[row], offsets[row + 1]);
+  if (isText(type)) return decodeUtf8(bytes, offsets[row], offsets[row + 1]);
+  // The bytes stay off the heap, but whoever reads them may spell them out.
+  claimHeap(HEAP_BYTES_PER_CHARACTER.copied * (offsets[row + 1] - offsets[row]));
+  return bytes.subarray(offsets[row], offsets[row + 1]);
 }

@@ -1,3 +1,5 @@
+import { claimHeap, HEAP_BYTES_PER_CHARACTER } from "./heap.js";
+
 const encoder = new TextEncoder();
 /** What `Buffer.toString` calls. Unlike a TextDecoder, it needs no view to be made of the range. */
 const { utf8Slice } = Buffer.prototype as { utf8Slice: (this: Uint8Array, start: number, end: number) => string };
@@ -29,5 +31,6 @@ export function decodeUtf8(bytes: Uint8Array, start: number, end: number): strin
     while (at < end && bytes[at] < 0x80) text += String.fromCharCode(bytes[at++]);
     if (at === end) return text;
   }
+  claimHeap(HEAP_BYTES_PER_CHARACTER.copied * (end - start));
   return utf8Slice.call(bytes, start, end);
 }

@@ -1,4 +1,5 @@
 import { DataError } from "../common/errors.js";
+import { claimHeap, HEAP_BYTES_PER_CHARACTER } from "../data/heap.js";
 
 /** SQL counts code points where JavaScript counts UTF-16 units. Most text has no surrogates, so the two agree. */
 const SURROGATE = /[\ud800-\udbff]/;
@@ -30,8 +31,34 @@ const MAX_RESULT_LENGTH = 2 ** 26;
 
 /** Guards a function whose arguments say how long its result is. */
 export function checkLength(length: number): number {
-  if (length <= MAX_RESULT_LENGTH) return length;
-  throw new DataError(`The result would be ${length} characters long, and the limit is ${MAX_RESULT_LENGTH}.`);
+  if (length > MAX_RESULT_LENGTH) {
+    throw new DataError(`The result would be ${length} characters long, and the limit is ${MAX_RESULT_LENGTH}.`);
+  }
+  return claimedFor(length, HEAP_BYTES_PER_CHARACTER.copied);
+}
+
+/** A shorter value is left to the checks between batches. */
+const MIN_CLAIMED_LENGTH = 2 ** 14;
+
+function claimedFor(length: number, bytesEach: number): number {
+  if (length >= MIN_CLAIMED_LENGTH) claimHeap(length * bytesEach);
+  return length;
+}
+
+/** Guards an argument of text or bytes, of which a function may make copies. */
+export function toBeCopied<T extends { readonly length: number } | null>(value: T): T {
+  if (value !== null) claimedFor(value.length, HEAP_BYTES_PER_CHARACTER.copied);
+  return value;
+}
+
+/** Guards an argument that a function cuts into pieces. V8 ends the process over an array much longer than the limit. */
+export function toBeCut<T extends { readonly length: number } | null>(value: T): T {
+  if (value === null) return value;
+  if (value.length > MAX_RESULT_LENGTH) {
+    throw new DataError(`An argument has a length of ${value.length}, and the limit here is ${MAX_RESULT_LENGTH}.`);
+  }
+  claimedFor(value.length, HEAP_BYTES_PER_CHARACTER.cut);
+  return value;
 }
 
 /** Guards a function that joins texts, bytes or arrays: a value that is doubled again and again soon fills any heap. */
@@ -41,6 +68,7 @@ export function checkJoinedLength(parts: readonly ({ readonly length: number } |
   if (length > MAX_RESULT_LENGTH) {
     throw new DataError(`The result would have a length of ${length}, and the limit is ${MAX_RESULT_LENGTH}.`);
   }
+  claimedFor(length, HEAP_BYTES_PER_CHARACTER.copied);
 }
 
 const EXCERPT_LENGTH = 60;

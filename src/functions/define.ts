@@ -1,4 +1,5 @@
 import type { Value } from "../data/value.js";
+import { toBeCut } from "./characters.js";
 import type {
   AggregateFunction,
   FunctionContext,
@@ -25,7 +26,7 @@ export function form(takes: readonly Parameter[], returns: Returns, body: Form["
   return { takes, returns, body };
 }
 
-type Traits = Pick<ScalarFunction, "aliases" | "acceptsNulls" | "volatile"> & Pick<Naming, "usage">;
+type Traits = Pick<ScalarFunction, "aliases" | "acceptsNulls" | "cutsText" | "volatile"> & Pick<Naming, "usage">;
 
 export function scalar(
   name: string,
@@ -55,6 +56,11 @@ function withPlainCounts(run: Implementation, takes: readonly Parameter[], { arg
   if (!wide.includes(true)) return run;
   return (...values: Value[]) =>
     run(...(values.map((value, at) => (wide[at] && value !== null ? Number(value) : value)) as never[]));
+}
+
+/** For a family of functions that all have `cutsText`. */
+export function cuttingText(functions: readonly ScalarFunction[]): ScalarFunction[] {
+  return functions.map((definition) => ({ ...definition, cutsText: true }));
 }
 
 export function aggregate(
@@ -96,7 +102,7 @@ export function remembering<Compiled>(compile: (source: string) => Compiled): (s
     let compiled = known.get(source);
     if (compiled === undefined && !known.has(source)) {
       if (known.size >= MAX_REMEMBERED) known.clear();
-      known.set(source, (compiled = compile(source)));
+      known.set(source, (compiled = compile(toBeCut(source))));
     }
     last = { source, compiled: compiled as Compiled };
     return last.compiled;

@@ -53,6 +53,8 @@ export interface ScalarFunction {
   implement(call: TypedCall, context: FunctionContext): Implementation;
   /** Unless this is set, any NULL argument gives NULL, and the implementation is not called. */
   readonly acceptsNulls?: boolean;
+  /** May make an object for each character of an argument, as `split` and `replace` do, and so needs far more heap. */
+  readonly cutsText?: boolean;
   /** Gives different results for the same arguments within a statement, so a call is never folded, moved or shared. */
   readonly volatile?: boolean;
 }

@@ -12,6 +12,8 @@ const numbers = (count) => `
     'fields.n.start' = '1', 'fields.n.end' = '${count}');
   CREATE VIEW texts AS SELECT n, LPAD(CAST(n AS STRING), 500, '.') AS s FROM numbers;`;
 
+const WIDE_ROWS = "SELECT REPEAT('a', 100000 + n) FROM numbers WHERE n <= 600";
+
 const FUNCTIONS = `
   const kept = [];
   const keep = (n) => kept.push(new Array(100).fill(n));
@@ -102,14 +104,56 @@ test("a result that does not fit the caller's heap as objects is refused, and ca
   ]);
 });
 
+test("wide rows can be streamed, and one value that is too large is refused", async () => {
+  const streamed = (sql) => `(async (n) => { for await (const _ of db.stream("${sql}")) n++; return n; })(0)`;
+  const outcomes = await inSmallHeap([
+    streamed(WIDE_ROWS),
+    `db.rows("${WIDE_ROWS}")`,
+    streamed("SELECT ARRAY_AGG(n) FROM numbers WHERE n < 4 GROUP BY REPEAT('a', 60000000 + n)"),
+    value("SELECT CHAR_LENGTH(REVERSE(REPEAT('a', 3000000 + n))) FROM numbers WHERE n = 1"),
+  ]);
+  const refusal = expect.stringMatching(/^JobError: Task .* too little room left .* a value may need \d/);
+  expect(outcomes).toEqual([600, expect.stringMatching(/^JobError: .* `stream` gives them/), refusal, refusal]);
+});
+
+test("a record with more values than the heap can hold is refused, and does not keep a table from being planned", async () => {
+  const path = join(temporaryDirectory(), "large.json");
+  writeFileSync(path, `{"n":1,"a":[${"[],".repeat(4_000_000)}[]]}\n`);
+  const outcomes = await inSmallHeap([value(`SELECT n FROM '${path}'`), value(`SELECT CARDINALITY(a) FROM '${path}'`)]);
+  expect(outcomes).toEqual(["1", expect.stringMatching(/^JobError: Task .* too little room left/)]);
+});
+
 test.each([
-  ["a result", "SELECT * FROM texts"],
+  ["copied", 2_400_000],
+  ["cut into pieces", 280_000],
+])(
+  "no built-in function fills the heap with the longest text that may be %s",
+  { timeout: 300_000 },
+  async (_, length) => {
+    const program = join(import.meta.dirname, "fixtures", "call-every-function.mjs");
+    const { code, stdout, stderr } = await new Launched(process.execPath, [
+      SMALL_HEAP,
+      program,
+      String(length),
+    ]).finish();
+    expect(code, stderr).toBe(0);
+    const { calls, overflowing } = JSON.parse(stdout);
+    expect(overflowing).toEqual([]);
+    expect(calls).toBeGreaterThan(200);
+  },
+);
+
+test.each([
+  ["a table of wide rows", "table", WIDE_ROWS],
+  ["JSON of wide rows", "jsonl", WIDE_ROWS],
+  ["a result", "csv", "SELECT * FROM texts"],
   [
     "the print sink",
+    "csv",
     "CREATE TABLE p (n INT, s STRING) WITH ('connector' = 'print'); INSERT INTO p SELECT * FROM texts",
   ],
-])("the command line writes %s that is larger than its heap", async (_, sql) => {
-  const args = [SMALL_HEAP, CLI, "run", "--format", "csv", "-e", numbers(100_000) + sql];
+])("the command line writes %s that is larger than its heap", async (_, format, sql) => {
+  const args = [SMALL_HEAP, CLI, "run", "--format", format, "-e", numbers(100_000) + sql];
   const { code, stdout, stderr } = await new Launched(process.execPath, args).finish();
   expect(code, stderr).toBe(0);
   expect(stdout.length).toBeGreaterThan(100_000 * 500);

@@ -127,6 +127,8 @@ describe("a value that is too large is refused at its place", () => {
     ["REPEAT('a', 60000000) || REPEAT('a', 60000000)", "the limit is 67108864"],
     ["CONCAT_WS(REPEAT('a', 60000000), 'a', 'b', 'c')", "the limit is 67108864"],
     ["ARRAY_JOIN(ARRAY['a', 'b', 'c'], REPEAT('a', 60000000))", "the limit is 67108864"],
+    ["SPLIT(HEX(REPEAT('a', 40000000)), '')", "the limit here is 67108864"],
+    ["TO_DATE('1', REPEAT('[', 10001))", "it has more than 10,000 characters"],
     ["'a' LIKE REPEAT('_', 100000)", "The pattern is too large"],
   ])("%s", async (expression, message) => {
     const error = await runSql(session, `SELECT ${expression}`).catch((thrown) => thrown);

@@ -6,7 +6,7 @@ import type { Value } from "../../data/value.js";
 import { type Color, painterFor } from "../colors.js";
 import { cutTo, isNarrow, loadWidths, widthOf } from "../widths.js";
 import { fitColumns, type FittedColumn } from "./fit-columns.js";
-import { cellText, MEASURED_ROWS } from "./table.js";
+import { areEnoughToMeasure, cellText } from "./table.js";
 
 export interface BoxLimits {
   /** Of a longer result, only the first and the last rows are shown. */
@@ -40,7 +40,7 @@ export async function* formatBox(
     for (const row of rows.splice(0, Math.max(0, maxRows - lastCount - total))) first.push(textsOf(row, result));
     if (lastCount > 0) last = last.concat(rows).slice(-lastCount);
     total += batch.length;
-    if (maxRows !== Infinity || (result.stream === undefined && first.length < MEASURED_ROWS)) continue;
+    if (maxRows !== Infinity || (result.stream === undefined && !areEnoughToMeasure(first))) continue;
     await prepareToMeasure(result, first);
     box.measure(first);
     yield box.draw(first);

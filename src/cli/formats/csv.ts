@@ -1,6 +1,7 @@
 import type { ResultSet } from "../../client/outcome.js";
 import { portableText } from "../../client/portable-text.js";
 import { escapeControls } from "../../common/printable.js";
+import { replaceCharacters } from "../../common/replace-characters.js";
 import { escapeFormula } from "../../connectors/formats/csv/formulas.js";
 import { readRows } from "../../data/read.js";
 import { formatValue } from "../../data/text/format.js";
@@ -38,5 +39,5 @@ export async function* formatCsv(
 }
 
 function quote(text: string): string {
-  return text === "" || /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  return text === "" || /[",\r\n]/.test(text) ? `"${replaceCharacters(text, /"/g, () => '""')}"` : text;
 }

@@ -34,7 +34,7 @@ export async function* formatJsonLines(result: ResultSet): AsyncGenerator<string
   }
   const rowType = rowOf(updating ? [{ name: OP, type: STRING }, ...columns] : columns);
   for await (const batch of batches) {
-    yield changesOf(batch, result)
+    yield [...changesOf(batch, result)]
       .map(({ kind, values }) => `${encode(updating ? [ROW_KIND_NAMES[kind], ...values] : values, rowType)}\n`)
       .join("");
   }

@@ -5,8 +5,15 @@ import { formatValue } from "../../data/text/format.js";
 import { isNumeric, type SqlType } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 
-/** Rows are held back until there are this many, to measure the columns. */
-export const MEASURED_ROWS = 10_000;
+/** Rows are held back to measure the columns, until there is this much of them. */
+const MEASURED = { rows: 10_000, characters: 2 ** 21 };
+
+export function areEnoughToMeasure(rows: readonly (readonly (string | null)[])[]): boolean {
+  if (rows.length >= MEASURED.rows) return true;
+  let characters = 0;
+  for (const row of rows) for (const text of row) characters += text?.length ?? 0;
+  return characters >= MEASURED.characters;
+}
 
 /** A longer value is printed whole, but does not widen the other rows. */
 const MAX_COLUMN_WIDTH = 200;
@@ -19,7 +26,7 @@ export async function* formatTable(result: ResultSet): AsyncGenerator<string> {
   let held: string[][] = [];
   for await (const batch of result.batches) {
     for (const row of readRows(batch, types)) held.push(cells(row, result));
-    if (held.length < MEASURED_ROWS) continue;
+    if (!areEnoughToMeasure(held)) continue;
     yield grid.draw(held);
     held = [];
   }

@@ -1,6 +1,8 @@
 import { DataError } from "../../common/errors.js";
 import type { Batch } from "../../data/batch.js";
+import { HeapError } from "../../data/heap.js";
 import { readValue } from "../../data/read.js";
+import { readableSlices } from "../../data/readable-slices.js";
 import { type Field, type SqlType, storageOf } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import type { ColumnStatistics, TableStatistics } from "../connector.js";
@@ -32,7 +34,7 @@ export async function sampleRanges(format: FileFormat, schema: FileSchema, range
       }
     }
   } catch (error) {
-    if (!(error instanceof DataError)) throw error;
+    if (!(error instanceof DataError || error instanceof HeapError)) throw error;
   }
   return samples;
 }
@@ -42,9 +44,10 @@ export function extrapolate(samples: readonly Batch[], fields: readonly Field[],
   const columns = fields.map(({ type }, index) => {
     const storage = storageOf(type);
     if (samples.length === 0 || storage === "list" || storage === "struct" || storage === "binary") return {};
-    const parts = samples.map(({ length, columns }) =>
-      Array.from({ length: Math.min(length, SAMPLE_ROWS) }, (_, row) => readValue(columns[index], type, row)),
-    );
+    const parts = samples.map(({ length, columns }) => {
+      const [first] = readableSlices({ length: Math.min(length, SAMPLE_ROWS), columns: [columns[index]] });
+      return Array.from({ length: first.length }, (_, row) => readValue(columns[index], type, row));
+    });
     if (parts.length === 1) parts.push(parts[0].splice(parts[0].length >> 1));
     return columnStatistics(parts[0], parts[1], type, rows);
   });

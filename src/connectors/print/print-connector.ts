@@ -3,6 +3,7 @@ import type { Json } from "../../common/json.js";
 import { escapeControlsInLines } from "../../common/printable.js";
 import type { Batch } from "../../data/batch.js";
 import { readRows } from "../../data/read.js";
+import { readableSlices } from "../../data/readable-slices.js";
 import type { SqlType } from "../../data/types.js";
 import { decodeUtf8, encodeUtf8 } from "../../data/utf8.js";
 import { flag, text } from "../../options/kinds.js";
@@ -70,9 +71,11 @@ function lineCollector(spec: PrintSpec, context: SlotContext): SinkWriter {
   const pieces: Uint8Array[] = [];
   return {
     write(batch) {
-      const piece = encodeUtf8(linesOf(batch, spec, context));
-      context.memory?.hold(piece.length);
-      pieces.push(piece);
+      for (const slice of readableSlices(batch)) {
+        const piece = encodeUtf8(linesOf(slice, spec, context));
+        context.memory?.hold(piece.length);
+        pieces.push(piece);
+      }
     },
     prepare: () => Promise.resolve(pieces),
     abort: () => undefined,
@@ -84,10 +87,12 @@ function linePrinter(spec: StreamPrintSpec, context: WriterContext): StreamWrite
   const stream = spec.standardError ? process.stderr : process.stdout;
   return {
     async write(batch) {
-      const lines = linesOf(batch, spec, context);
-      if (lines === "") return;
-      const shown = spec.terminal ? escapeControlsInLines(lines) : lines;
-      await unlessAborted(new Promise((written) => stream.write(shown, written)), context.signal);
+      for (const slice of readableSlices(batch)) {
+        const lines = linesOf(slice, spec, context);
+        if (lines === "") return;
+        const shown = spec.terminal ? escapeControlsInLines(lines) : lines;
+        await unlessAborted(new Promise((written) => stream.write(shown, written)), context.signal);
+      }
     },
     prepare: () => Promise.resolve(null),
     close: () => Promise.resolve(),

@@ -1,4 +1,5 @@
 import { required } from "../../common/assert.js";
+import { isBinary, isText } from "../../data/types.js";
 import type { FunctionContext, Implementation } from "../../functions/definition.js";
 import { scalarFunction } from "../../functions/registry.js";
 import { argumentOf, isVolatile } from "../build.js";
@@ -52,9 +53,13 @@ export class ExprCompiler {
       if (result !== undefined) return result;
     }
     const result = this.writer.variable("null");
-    const { acceptsNulls } = scalarFunction(call.name);
+    const { acceptsNulls, cutsText } = scalarFunction(call.name);
     const skip = acceptsNulls === true ? NEVER : anyNull(args);
-    const values = args.map((arg) => (acceptsNulls === true ? boxed(arg) : arg.value));
+    const guard = cutsText === true ? "toBeCut" : "toBeCopied";
+    const values = args.map((arg) => {
+      const value = acceptsNulls === true ? boxed(arg) : arg.value;
+      return isText(arg.type) || isBinary(arg.type) ? `${guard}(${value})` : value;
+    });
     this.writer.line(`${skip === NEVER ? "" : `if (!${skip}) `}${this.plainCall(call, values, result)}`);
     return boxedOperand(call.type, result);
   }

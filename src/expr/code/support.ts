@@ -6,6 +6,7 @@ import { rankDictionary } from "../../data/dictionaries.js";
 import { foldBytes, foldDictionary, foldDouble, foldExact, foldValue, foldViewed, mix } from "../../data/hash.js";
 import { readValue, readWide } from "../../data/read.js";
 import { decodeUtf8, encodeUtf8 } from "../../data/utf8.js";
+import { toBeCopied, toBeCut } from "../../functions/characters.js";
 
 /** The functions that generated code may call by name. */
 export const support = {
@@ -30,6 +31,8 @@ export const support = {
   readWide,
   sameBytes,
   skipCodePoints,
+  toBeCopied,
+  toBeCut,
   viewOf,
 };
 

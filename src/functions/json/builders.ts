@@ -1,4 +1,5 @@
 import { DataError } from "../../common/errors.js";
+import { replaceCharacters } from "../../common/replace-characters.js";
 import type { Exact } from "../../data/exact.js";
 import { formatValue } from "../../data/text/format.js";
 import { formatDouble } from "../../data/text/numbers.js";
@@ -110,7 +111,7 @@ function jsonString({ args }: TypedCall): Implementation {
 }
 
 function quote(source: string): string {
-  return JSON.stringify(source).replace(/[/\x80-\uffff]/g, (unit) =>
+  return replaceCharacters(JSON.stringify(source), /[/\x80-\uffff]/g, (unit) =>
     unit === "/" ? "\\/" : `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }

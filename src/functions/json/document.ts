@@ -1,3 +1,5 @@
+import { claimHeap } from "../../data/heap.js";
+
 /** Keeps its digits, which a JavaScript number would lose. */
 export class JsonNumber {
   constructor(readonly text: string) {}
@@ -10,6 +12,8 @@ export function isContainer(node: JsonNode): node is JsonNode[] | Map<string, Js
 }
 
 const MAX_DEPTH = 1000;
+/** An empty `Map`, which is the largest node. */
+const NODE_BYTES = 200;
 const NUMBER_OR_WORD = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y;
 const PLAIN_STRING = /"[ !#-[\]-\uffff]*"/y;
 
@@ -34,6 +38,7 @@ class Parser {
 
   value(depth: number): JsonNode | undefined {
     if (depth > MAX_DEPTH) return undefined;
+    claimHeap(NODE_BYTES);
     if (this.accept("[")) return this.array(depth + 1);
     if (this.accept("{")) return this.object(depth + 1);
     if (this.peek() === '"') return this.string();

@@ -10,7 +10,10 @@ export type Token =
   /** The brackets around a part that may be absent when parsing. */
   | { readonly kind: "open" | "close" };
 
+const MAX_PATTERN_LENGTH = 10_000;
+
 export function tokensOf(pattern: string, dialect: Dialect): Token[] {
+  if (pattern.length > MAX_PATTERN_LENGTH) throw patternError(pattern, "it has more than 10,000 characters");
   return Array.from(pattern.matchAll(/'((?:[^']|'')*)'|([A-Za-z])\2*|./gsu), ([all, quoted, letter]): Token => {
     if (all === "'") throw patternError(pattern, "a quote is not closed");
     if (letter) return { kind: "field", letter, width: all.length };

@@ -88,8 +88,13 @@ export const encodings: readonly ScalarFunction[] = [
     [text, text],
     BYTES,
     (source: string, name: string) => new Uint8Array(charsetNamed(name).encode(source)),
+    { cutsText: true },
   ),
-  scalar("DECODE", [bytes, text], STRING, (source: Uint8Array, name: string) =>
-    charsetNamed(name).decode(Buffer.from(source)),
+  scalar(
+    "DECODE",
+    [bytes, text],
+    STRING,
+    (source: Uint8Array, name: string) => charsetNamed(name).decode(Buffer.from(source)),
+    { cutsText: true },
   ),
 ];

@@ -6,7 +6,7 @@ import { padded } from "../../data/text/temporal.js";
 import { bitsOf, isFloating, isInteger, isNumeric, scaleOf, type SqlType, STRING } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import { checkLength, sliceCodePoints } from "../characters.js";
-import { prepared, scalar } from "../define.js";
+import { cuttingText, prepared, scalar } from "../define.js";
 import type { FunctionContext, Implementation, ScalarFunction, TypedCall } from "../definition.js";
 import { anything, repeated, text } from "../parameters.js";
 
@@ -100,6 +100,6 @@ function signed({ flags, width }: Directive, isNegative: boolean, digits: string
   return before + grouped.padStart(flags.includes("0") ? width - before.length - after.length : 0, "0") + after;
 }
 
-export const formatting: readonly ScalarFunction[] = [
+export const formatting: readonly ScalarFunction[] = cuttingText([
   scalar("PRINTF", [text, repeated(anything)], STRING, prepared(printf), { acceptsNulls: true }),
-];
+]);

@@ -1,3 +1,4 @@
+import { claimHeap } from "../../data/heap.js";
 import { arrayOf, BOOLEAN, INT, mapOf, STRING } from "../../data/types.js";
 import type { Value } from "../../data/value.js";
 import { checkLength, codePointCount, excerpt } from "../characters.js";
@@ -42,11 +43,13 @@ function extractAll(source: string, { regex, groups }: JavaRegex, group: number 
 }
 
 function replace(source: string, { regex }: JavaRegex, replacement: string): Value {
-  let length = 0;
-  return source.replace(regex, () => {
-    checkLength((length += replacement.length));
+  let [inserted, checked] = [0, 0];
+  const result = source.replace(regex, () => {
+    if ((inserted += replacement.length) > 2 * checked) checked = checkLength(inserted);
     return replacement;
   });
+  checkLength(inserted);
+  return result;
 }
 
 function position(source: string, { regex }: JavaRegex): Value {
@@ -66,6 +69,9 @@ function split(source: string, { regex }: JavaRegex, limit: number): string[] {
   return [...parts, source.slice(start)];
 }
 
+/** The arrays that an entry passes through on its way into the map. */
+const ENTRY_BYTES = 400;
+
 function stringToMap(context: FunctionContext): Implementation {
   const compile = compiler(context);
   return (source: string, betweenEntries: string = ",", afterKey: string = "=") => {
@@ -73,9 +79,12 @@ function stringToMap(context: FunctionContext): Implementation {
     if (!outer || !inner) return null;
     const entries = split(source, outer, Infinity);
     while (entries.at(-1) === "") entries.pop();
+    claimHeap(ENTRY_BYTES * entries.length);
     return distinctEntries(entries.map((entry) => split(entry, inner, 2)).map(([key, value]) => [key, value ?? null]));
   };
 }
+
+const cutsText = true;
 
 export const regexes: readonly ScalarFunction[] = [
   scalar(
@@ -89,11 +98,12 @@ export const regexes: readonly ScalarFunction[] = [
     [text, text],
     INT,
     searching((source, { regex }) => source.match(regex)?.length ?? 0),
+    { cutsText },
   ),
   scalar("REGEXP_EXTRACT", [text, text, optional(count)], STRING, searching(extract)),
-  scalar("REGEXP_EXTRACT_ALL", [text, text, optional(count)], arrayOf(STRING), searching(extractAll)),
+  scalar("REGEXP_EXTRACT_ALL", [text, text, optional(count)], arrayOf(STRING), searching(extractAll), { cutsText }),
   scalar("REGEXP_INSTR", [text, text], INT, searching(position)),
-  scalar("REGEXP_REPLACE", [text, text, text], STRING, searching(replace)),
+  scalar("REGEXP_REPLACE", [text, text, text], STRING, searching(replace), { cutsText }),
   scalar("REGEXP_SUBSTR", [text, text], STRING, searching(extract)),
   overloaded(
     "STR_TO_MAP",
@@ -104,5 +114,6 @@ export const regexes: readonly ScalarFunction[] = [
         prepared((_call, context) => stringToMap(context)),
       ),
     ),
+    { cutsText },
   ),
 ];

@@ -132,6 +132,10 @@ function translate(source: string | null, from: string | null, to: string | null
   });
 }
 
+function split(source: string, separator: string): string[] {
+  return separator === "" || source === "" ? [...source] : source.split(separator);
+}
+
 function splitIndex(source: string, separator: string | number, index: number): string | null {
   if (source === "") return null;
   if (separator === "") return source.split(/\s/)[index] ?? null;
@@ -184,6 +188,7 @@ function classifier(
 }
 
 const acceptsNulls = true;
+const cutsText = true;
 
 export const strings: readonly ScalarFunction[] = [
   overloaded(
@@ -204,8 +209,8 @@ export const strings: readonly ScalarFunction[] = [
   scalar("CHAR_LENGTH", [text], INT, codePointCount, { aliases: ["CHARACTER_LENGTH"] }),
   scalar("UPPER", [text], likeFirst, (source: string) => source.toUpperCase()),
   scalar("LOWER", [text], likeFirst, (source: string) => source.toLowerCase()),
-  scalar("INITCAP", [text], likeFirst, initcap),
-  scalar("REVERSE", [text], STRING, reverse),
+  scalar("INITCAP", [text], likeFirst, initcap, { cutsText }),
+  scalar("REVERSE", [text], STRING, reverse, { cutsText }),
   scalar("SUBSTRING", [text, count, optional(count)], shortened, substring, {
     aliases: ["SUBSTR"],
     usage: "SUBSTRING(text FROM integer [FOR integer])",
@@ -225,7 +230,7 @@ export const strings: readonly ScalarFunction[] = [
   ),
   scalar("POSITION", [text, text, optional(count)], INT, position, { usage: "POSITION(text IN text [FROM integer])" }),
   scalar("LOCATE", [text, text, optional(count)], INT, position),
-  scalar("INSTR", [text, text, optional(count), optional(count)], INT, instr),
+  scalar("INSTR", [text, text, optional(count), optional(count)], INT, instr, { cutsText }),
   scalar("TRIM", [keyword, text, text], (types) => shortened(types.slice(2)), trim, {
     usage: "TRIM([BOTH | LEADING | TRAILING] [text FROM] text)",
   }),
@@ -235,14 +240,13 @@ export const strings: readonly ScalarFunction[] = [
   padding("LPAD", (source, fill) => fill + source),
   padding("RPAD", (source, fill) => source + fill),
   scalar("REPEAT", [text, count], STRING, repeat),
-  scalar("REPLACE", [text, text, text], STRING, replace),
-  scalar("TRANSLATE", [text, text, text], STRING, translate, { acceptsNulls, aliases: ["TRANSLATE3"] }),
-  scalar("SPLIT", [text, text], arrayOf(STRING), (source: string, separator: string) =>
-    separator === "" || source === "" ? [...source] : source.split(separator),
-  ),
+  scalar("REPLACE", [text, text, text], STRING, replace, { cutsText }),
+  scalar("TRANSLATE", [text, text, text], STRING, translate, { acceptsNulls, cutsText, aliases: ["TRANSLATE3"] }),
+  scalar("SPLIT", [text, text], arrayOf(STRING), split, { cutsText }),
   overloaded(
     "SPLIT_INDEX",
     [text, count].map((separator) => form([text, separator, count], STRING, splitIndex)),
+    { cutsText },
   ),
   overloaded("STARTSWITH", [
     form([text, text], BOOLEAN, (source: string, start: string) => source.startsWith(start)),

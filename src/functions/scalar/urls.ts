@@ -1,5 +1,5 @@
 import { STRING } from "../../data/types.js";
-import { scalar } from "../define.js";
+import { cuttingText, scalar } from "../define.js";
 import type { ScalarFunction } from "../definition.js";
 import { optional, text } from "../parameters.js";
 
@@ -45,8 +45,8 @@ function urlDecode(source: string): string | null {
     .replace(/(?:%..)+/g, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
 }
 
-export const urls: readonly ScalarFunction[] = [
+export const urls: readonly ScalarFunction[] = cuttingText([
   scalar("PARSE_URL", [text, text, optional(text)], STRING, parseUrl),
   scalar("URL_ENCODE", [text], STRING, (source: string) => new URLSearchParams([["", source]]).toString().slice(1)),
   scalar("URL_DECODE", [text], STRING, urlDecode),
-];
+]);

@@ -71,7 +71,7 @@ export class Answer {
 }
 
 function rowsLine(batch: Batch, result: ResultSet): string {
-  const rows = changesOf(batch, result).map(({ kind, values }) => ({
+  const rows = Array.from(changesOf(batch, result), ({ kind, values }) => ({
     kind: ROW_KIND_NAMES[kind],
     fields: values.map((value, at) => (value === null ? null : portableText(value, result.columns[at].type))),
   }));

@@ -3,6 +3,7 @@ import { type Outcome, type ResultSet, resultOfRows } from "../../client/outcome
 import { describeError, type StatementEvent } from "../../client/remote/protocol.js";
 import { CancelledError, JobError, WeirError } from "../../common/errors.js";
 import { batchOf } from "../../data/builders.js";
+import { readableSlices } from "../../data/readable-slices.js";
 import { STRING } from "../../data/types.js";
 import { isStreamGraph } from "../../planner/job-graph.js";
 import type { RegisteredJob } from "../jobs/registered-job.js";
@@ -93,9 +94,11 @@ export class Execution {
     try {
       this.sendHead(result);
       for await (const batch of result.batches) {
-        this.answer.sendRows(batch, result);
-        await this.answer.drained(signal);
-        if (signal.aborted) throw new CancelledError();
+        for (const slice of readableSlices(batch)) {
+          this.answer.sendRows(slice, result);
+          await this.answer.drained(signal);
+          if (signal.aborted) throw new CancelledError();
+        }
       }
     } finally {
       result.release();

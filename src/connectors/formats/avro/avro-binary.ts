@@ -1,6 +1,7 @@
 /** Avro's binary encoding of primitive values. */
 import { isUtf8 } from "node:buffer";
 import { type Exact, exact } from "../../../data/exact.js";
+import { claimHeap, HEAP_BYTES_PER_ITEM } from "../../../data/heap.js";
 import type { Messages } from "../message-format.js";
 
 /** A fault in one value. Whoever knows its message says where it lies. */
@@ -88,6 +89,7 @@ export class AvroInput {
 
   countItems(count: number): void {
     if ((this.itemsLeft -= count) < 0) throw new AvroError("it claims more items than it can hold");
+    claimHeap(HEAP_BYTES_PER_ITEM * count);
   }
 
   private restOfLong(low: bigint): Exact {

@@ -1,3 +1,5 @@
+import { replaceCharacters } from "../../../common/replace-characters.js";
+import { claimHeap, HEAP_BYTES_PER_CHARACTER } from "../../../data/heap.js";
 import { DataError } from "../../../common/errors.js";
 import { type Field, isBinary, isText, type SqlType } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
@@ -84,11 +86,13 @@ function protector({ delimiter, quote, escape, comments }: CsvDialect): (text: s
   const [quoteText, escapeText] = [quote, escape].map((byte) => (byte === NONE ? "" : String.fromCharCode(byte)));
   if (quote !== NONE) {
     const doubled = new RegExp(`[${inPattern(quote)}${inPattern(escape)}]`, "g");
-    return (text) => (needsCare.test(text) ? quoteText + text.replace(doubled, "$&$&") + quoteText : text);
+    return (text) =>
+      needsCare.test(text) ? quoteText + replaceCharacters(text, doubled, (match) => match + match) + quoteText : text;
   }
   const escaped = new RegExp(special, "g");
   return (text) => {
     if (!needsCare.test(text)) return text;
+    claimHeap(HEAP_BYTES_PER_CHARACTER.cut * text.length);
     if (escape !== NONE) return text.replace(escaped, (match) => escapeText + match);
     throw new DataError(`Cannot write ${shown(text)} as CSV without a quote character or an escape character.`);
   };

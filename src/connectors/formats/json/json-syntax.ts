@@ -1,4 +1,6 @@
 /** Walks JSON in a buffer that ends with a line break. No value may span lines. */
+import { claimHeap, HEAP_BYTES_PER_CHARACTER } from "../../../data/heap.js";
+import { decodeUtf8 } from "../../../data/utf8.js";
 import { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, CR, LF, MINUS } from "../text/characters.js";
 import { OPEN_BRACE, OPEN_BRACKET, PLUS, POINT, QUOTE, SPACE, TAB, ZERO } from "../text/characters.js";
 import { shown, TextError } from "../text/text-error.js";
@@ -100,8 +102,9 @@ export function skipComma(bytes: Buffer, at: number, close: number): number {
 
 /** The text of a string that has been checked. `start` and `end` include the quotes. */
 export function stringAt(bytes: Buffer, start: number, end: number): string {
-  const raw = bytes.toString("utf8", start + 1, end - 1);
+  const raw = decodeUtf8(bytes, start + 1, end - 1);
   if (!raw.includes("\\")) return raw;
+  claimHeap(HEAP_BYTES_PER_CHARACTER.cut * raw.length);
   const text = raw.replace(/\\(?:u(....)|(.))/g, (_, hex: string | undefined, letter: string) =>
     hex === undefined ? SIMPLE_ESCAPES.get(letter)! : String.fromCharCode(parseInt(hex, 16)),
   );
@@ -117,7 +120,7 @@ export function compactAt(bytes: Buffer, start: number, end: number): string {
     const tokenEnd = bytes[at] === QUOTE ? skipRestOfString(bytes, at + 1) : at + 1;
     while (at < tokenEnd) compact[length++] = bytes[at++];
   }
-  return compact.toString("utf8", 0, length);
+  return decodeUtf8(compact, 0, length);
 }
 
 function skipNumber(bytes: Buffer, start: number): number {

@@ -1,3 +1,4 @@
+import { claimHeap, HEAP_BYTES_PER_ITEM } from "../../../data/heap.js";
 import { parseInteger } from "../../../data/text/numbers.js";
 import { type Field, isInteger, isText, itemTypeOf, type RowType } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
@@ -40,6 +41,7 @@ export function missingKey(key: string, at: number): TextError {
 function valueReader(field: Field, rules: JsonRules): Reader {
   const read = readerFor(field, rules);
   return (bytes, start, end) => {
+    claimHeap(HEAP_BYTES_PER_ITEM);
     const value = isNullAt(bytes, start) ? null : read(bytes, start, end);
     if (value !== undefined || rules.ignoreErrors) return value ?? null;
     const text = bytes[start] === QUOTE ? stringAt(bytes, start, end) : bytes.toString("utf8", start, end);
