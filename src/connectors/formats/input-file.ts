@@ -1,24 +1,30 @@
-import { readSync } from "node:fs";
-import { type FileHandle, open } from "node:fs/promises";
+import { closeSync, openSync, read, readSync } from "node:fs";
+import { promisify } from "node:util";
 import { DataError, messageOf } from "../../common/errors.js";
 import type { DataFile } from "./format.js";
 
 /** Node takes a length of 31 bits. */
 const MAX_READ_BYTES = 2 ** 30;
-/** Such a file is read sooner than another thread can be asked to. */
-const SMALL_FILE_BYTES = 16 * 1024;
+/** So much is read sooner than another thread can be asked to, above all while every core is busy. */
+const SMALL_READ_BYTES = 128 * 1024;
+
+const readLater = promisify(read);
 
 /** An open file, up to the size that it had when the statement was planned. */
 export class InputFile {
+  /** Closing waits for these, lest they read another file that gets the same descriptor. */
+  private readonly reads = new Set<Promise<unknown>>();
+  private isClosed = false;
+
   private constructor(
     readonly path: string,
     readonly size: number,
-    private readonly handle: FileHandle,
+    private readonly descriptor: number,
   ) {}
 
-  static async open({ path, size }: DataFile): Promise<InputFile> {
+  static open({ path, size }: DataFile): InputFile {
     try {
-      return new InputFile(path, size, await open(path));
+      return new InputFile(path, size, openSync(path, "r"));
     } catch (error) {
       throw new DataError(`Cannot read ${path}: ${messageOf(error)}`);
     }
@@ -38,10 +44,12 @@ export class InputFile {
   }
 
   async readInto(target: Uint8Array, position: number): Promise<void> {
-    if (this.size <= SMALL_FILE_BYTES) return this.readNow(target, position);
+    if (target.length <= SMALL_READ_BYTES) return this.readNow(target, position);
     for (let filled = 0; filled < target.length;) {
       const length = Math.min(MAX_READ_BYTES, target.length - filled);
-      const { bytesRead } = await this.handle.read(target, filled, length, position + filled);
+      const reading = readLater(this.openDescriptor, target, filled, length, position + filled);
+      this.reads.add(reading);
+      const { bytesRead } = await reading.finally(() => this.reads.delete(reading));
       filled += this.checked(bytesRead);
     }
   }
@@ -49,12 +57,19 @@ export class InputFile {
   /** Blocks the thread, for a target that cannot be held while others run. */
   readNow(target: Uint8Array, position: number): void {
     for (let filled = 0; filled < target.length;) {
-      filled += this.checked(readSync(this.handle.fd, target, filled, target.length - filled, position + filled));
+      filled += this.checked(readSync(this.openDescriptor, target, filled, target.length - filled, position + filled));
     }
   }
 
-  close(): Promise<void> {
-    return this.handle.close();
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await Promise.allSettled(this.reads);
+    closeSync(this.descriptor);
+  }
+
+  private get openDescriptor(): number {
+    if (this.isClosed) throw new DataError(`${this.path} was closed while it was being read.`);
+    return this.descriptor;
   }
 
   private checked(bytesRead: number): number {
@@ -64,7 +79,7 @@ export class InputFile {
 }
 
 export async function withFile<T>(file: DataFile, use: (input: InputFile) => Promise<T>): Promise<T> {
-  const input = await InputFile.open(file);
+  const input = InputFile.open(file);
   try {
     return await use(input);
   } finally {
@@ -74,7 +89,7 @@ export async function withFile<T>(file: DataFile, use: (input: InputFile) => Pro
 
 /** Closes the file also when the consumer stops early. */
 export async function* streamFile<T>(file: DataFile, use: (input: InputFile) => AsyncIterable<T>): AsyncGenerator<T> {
-  const input = await InputFile.open(file);
+  const input = InputFile.open(file);
   try {
     yield* use(input);
   } finally {

@@ -42,6 +42,9 @@ function boundValue(stored: unknown, { type, element }: LeafNode): Value | undef
   return Math.abs(unscaled) < MAX_RECOVERABLE && element.scale === scaleOf(type) ? unscaled : undefined;
 }
 
+/** By a table's first footer, which stays the same object while its file does not change. */
+const estimates = new WeakMap<Footer, { footers: Footer[]; purpose: string; statistics: TableStatistics }>();
+
 /** Reads the footers of a few files, the first and the last among them. */
 export async function estimateParquet(files: readonly DataFile[], fields: readonly Field[]): Promise<TableStatistics> {
   const count = Math.min(SAMPLE_FILES, files.length);
@@ -52,12 +55,23 @@ export async function estimateParquet(files: readonly DataFile[], fields: readon
   const footers = await Promise.all(sampled.map((file) => withFile(file, readFooter)));
   const sampledRows = sum(footers.flatMap(({ rowGroups }) => rowGroups.map((group) => Number(group.num_rows))));
   const rows = Math.round((sampledRows * totalSize(files)) / totalSize(sampled));
+  const purpose = JSON.stringify([rows, fields]);
+  const known = estimates.get(footers[0]);
+  if (
+    known?.purpose === purpose &&
+    known.footers.length === count &&
+    footers.every((footer, at) => footer === known.footers[at])
+  )
+    return known.statistics;
+
   const finders = footers.map(({ columns }) => fieldFinder(columns));
   const columns = fields.map(({ name, type }) => {
     const chunks = footers.flatMap((footer, file) => chunkFacts(footer, finders[file](name), type));
     return chunks.length === 0 ? {} : columnStatistics(chunks, type, rows);
   });
-  return { rows, columns };
+  const statistics = { rows, columns };
+  estimates.set(footers[0], { footers, purpose, statistics });
+  return statistics;
 }
 
 interface ChunkFacts {
