@@ -2,7 +2,7 @@ import { storageOf } from "../../data/types.js";
 import type { AggregateCall } from "../../expr/expr.js";
 import { AGGREGATE_PHASES } from "../../options/planner-options.js";
 import { outputsOf } from "../columns.js";
-import { exprEstimate } from "../estimates/estimate.js";
+import { exprEstimate, rowBytes } from "../estimates/estimate.js";
 import type { AggregateOperator } from "../operators.js";
 import { isMergeable, mergeOf } from "../partial-aggregates.js";
 import type { Aggregate } from "../plan.js";
@@ -13,6 +13,8 @@ import { groupBy, type Lowering } from "./lowering.js";
 /** Each task makes a group for every value in a key's range. */
 const MAX_KEY_RANGE = 2 ** 21;
 const MIN_ROWS_PER_VALUE = 4;
+/** A wider group is as much work to merge as several rows. */
+const USUAL_GROUP_BYTES = 48;
 
 export function lowerAggregate(plan: Aggregate, lowering: Lowering): Flow {
   const { keys } = plan;
@@ -32,7 +34,9 @@ export function lowerAggregate(plan: Aggregate, lowering: Lowering): Flow {
   const columns = keys.concat(partials.map(({ output }) => output));
   const partial = append(input, { kind: "aggregate", keys, aggregates: partials, partial: true, ...keyRange }, columns);
   const tasks = input.branches.reduce((total, { parallelism }) => total + parallelism, 0);
-  return finish(partial, merges, Math.min(inputRows, lowering.estimate(plan).rows * tasks));
+  const groups = lowering.estimate(plan);
+  const weight = Math.max(1, rowBytes(groups) / USUAL_GROUP_BYTES);
+  return finish(partial, merges, weight * Math.min(inputRows, groups.rows * tasks));
 }
 
 function keyRangeOf(
