@@ -1,7 +1,7 @@
 // Measures one engine. It has a process to itself, so that its memory and threads are not mixed with another's.
 import { messageOf } from "../src/common/errors.js";
 import type { Answer } from "./answers.js";
-import type { EngineSetup } from "./engine.js";
+import type { Engine, EngineSetup } from "./engine.js";
 import { median } from "./figures.js";
 import { peakBytes } from "./peak-memory.js";
 
@@ -11,6 +11,8 @@ export interface Assignment extends EngineSetup {
   /** Rounds of all the queries. The first that warms up gives the answers. */
   readonly warmUps: number;
   readonly runs: number;
+  /** Linux's `taskset` keeps the process to these. */
+  readonly cpus?: readonly number[];
 }
 
 export type Measurement =
@@ -30,36 +32,48 @@ interface Trial {
   error?: string;
 }
 
-async function measureAll(assignment: Assignment): Promise<Measurements> {
-  const { warmUps, runs } = assignment;
+/** Each is answered once it is done, and the last with the `Measurements`. */
+export type Step = "load" | "round" | "finish";
+
+const assignment = JSON.parse(process.argv[2]) as Assignment;
+const trials = assignment.queries.map(({ sql }): Trial => ({ sql, times: [] }));
+let engine: Engine;
+let loadMs: number;
+
+async function load(): Promise<void> {
   const { openEngine } = await (assignment.engine === "DuckDB"
     ? import("./duckdb-engine.js")
     : import("./weir-engine.js"));
-  const openedMs = performance.now();
-  const engine = await openEngine(assignment);
-  const loadMs = performance.now() - openedMs;
-  const trials = assignment.queries.map(({ sql }): Trial => ({ sql, times: [] }));
-  process.stderr.write(`${assignment.engine} `);
-  for (let round = 0; round < warmUps + runs; round++) {
-    for (const trial of trials.filter(({ error }) => error === undefined)) {
-      const startMs = performance.now();
-      try {
-        if (round === 0) trial.answer = await engine.answer(trial.sql);
-        else await engine.run(trial.sql);
-      } catch (error) {
-        trial.error = messageOf(error);
-      }
-      trial.times.push(performance.now() - startMs);
+  const startMs = performance.now();
+  engine = await openEngine(assignment);
+  loadMs = performance.now() - startMs;
+}
+
+async function round(): Promise<void> {
+  for (const trial of trials.filter(({ error }) => error === undefined)) {
+    const startMs = performance.now();
+    try {
+      if (trial.answer === undefined) trial.answer = await engine.answer(trial.sql);
+      else await engine.run(trial.sql);
+    } catch (error) {
+      trial.error = messageOf(error);
     }
-    process.stderr.write(".");
+    trial.times.push(performance.now() - startMs);
   }
-  process.stderr.write("\n");
+}
+
+async function finish(): Promise<Measurements> {
   await engine.close();
   const queries = trials.map(({ times, answer, error }): Measurement =>
-    error === undefined ? { firstMs: times[0], medianMs: median(times.slice(warmUps)), answer: answer! } : { error },
+    error === undefined
+      ? { firstMs: times[0], medianMs: median(times.slice(assignment.warmUps)), answer: answer! }
+      : { error },
   );
   return { loadMs, queries, peakBytes: await peakBytes() };
 }
 
-const measurements = await measureAll(JSON.parse(process.argv[2]) as Assignment);
-process.send!(measurements, () => process.disconnect());
+process.on("message", (step: Step) => {
+  void { load, round, finish }
+    [step]()
+    .then((result) => process.send!(result ?? "done", () => step === "finish" && process.disconnect()));
+});

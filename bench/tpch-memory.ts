@@ -49,7 +49,7 @@ async function underBudget({ sf, queries: numbers = QUERY_NUMBERS, budget }: Fla
   const peak = await peakBytes();
 
   const judge = { engine: "DuckDB", directory, from: "parquet", options: {}, queries, warmUps: 0, runs: 1 } as const;
-  const faults = (await measure(judge)).queries.flatMap((theirs, at) => {
+  const faults = (await measure(judge))[0].queries.flatMap((theirs, at) => {
     const fault = "error" in theirs ? theirs.error : differenceBetween(answers[at], theirs.answer, queries[at].sql);
     return fault === undefined ? [] : [`Q${queries[at].number} is DIFFERENT: ${fault}`];
   });

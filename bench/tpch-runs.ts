@@ -1,10 +1,10 @@
-import { execFileSync, fork } from "node:child_process";
+import { type ChildProcess, execFileSync, fork } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { filledOnce } from "../scripts/services.js";
 import { cachedTables } from "../tpch/cache.js";
 import { differenceBetween } from "./answers.js";
-import type { Assignment, Measurement, Measurements } from "./engine-process.js";
+import type { Assignment, Measurement, Measurements, Step } from "./engine-process.js";
 import { geometricMean, printHeading, printPair } from "./figures.js";
 
 export interface Run extends Measurements {
@@ -31,17 +31,48 @@ export async function tablesAs(form: Form, scaleFactor: number): Promise<string>
   return filledOnce(folder, (target) => rewriteTables(parquet, target, scramble));
 }
 
-/** Runs an engine in a new process, which Linux's `taskset` keeps to `cpus` if they are given. */
-export async function measure(assignment: Assignment, cpus?: readonly number[]): Promise<Run> {
+/**
+ * Runs each engine in a new process, and all for the first one's number of rounds. They take turns round by round, so
+ * that a machine whose speed drifts slows them alike.
+ */
+export async function measure(...assignments: readonly Assignment[]): Promise<Run[]> {
+  const engines = assignments.map(startEngine);
+  const inTurn = async (step: Step): Promise<unknown[]> => {
+    const answers: unknown[] = [];
+    for (const engine of engines) answers.push(await engine.take(step));
+    return answers;
+  };
+  try {
+    process.stderr.write(`${[...new Set(assignments.map(({ engine }) => engine))].join(", ")} `);
+    await inTurn("load");
+    for (let round = 0; round < assignments[0].warmUps + assignments[0].runs; round++) {
+      await inTurn("round");
+      process.stderr.write(".");
+    }
+    process.stderr.write("\n");
+    const measurements = (await inTurn("finish")) as Measurements[];
+    return assignments.map((assignment, index) => ({ ...measurements[index], assignment }));
+  } finally {
+    for (const { child } of engines) child.kill();
+  }
+}
+
+function startEngine(assignment: Assignment): { child: ChildProcess; take(step: Step): Promise<unknown> } {
+  const { cpus } = assignment;
   const child = fork(entry("bench/engine-process"), [JSON.stringify(assignment)], {
     serialization: "advanced",
     ...(cpus && { execPath: "taskset", execArgv: ["--cpu-list", cpus.join(), process.execPath] }),
   });
-  let measurements: Measurements | undefined;
-  child.on("message", (message: Measurements) => (measurements = message));
-  const [code, signal] = (await once(child, "close")) as [number | null, string | null];
-  if (measurements === undefined) throw new Error(`The process of ${assignment.engine} ended with ${signal ?? code}.`);
-  return { ...measurements, assignment };
+  const closed = once(child, "close") as Promise<[number | null, string | null]>;
+  const failure = async (): Promise<never> => {
+    const [code, signal] = await closed;
+    throw new Error(`The process of ${assignment.engine} ended with ${signal ?? code}.`);
+  };
+  const take = (step: Step): Promise<unknown> => {
+    child.send(step, () => undefined);
+    return Promise.race([new Promise((resolve) => child.once("message", resolve)), failure()]);
+  };
+  return { child, take };
 }
 
 /** NaN if a query failed. */

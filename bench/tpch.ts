@@ -73,7 +73,7 @@ async function fromTbl({ flink: withFlink, queries = [3], ...flags }: Flags & { 
       "parallelism.default": String(slots),
       "pipeline.object-reuse": "true",
     };
-    const run = await measure({ ...workload, engine: "Flink", target: flink.target, options, warmUps: 1 });
+    const [run] = await measure({ ...workload, engine: "Flink", target: flink.target, options, warmUps: 1 });
     compare(`TPC-H at scale factor ${flags.sf} from .tbl`, run, weir);
   } finally {
     await flink.stop();
@@ -96,8 +96,10 @@ async function onTwoCores({ from, ...flags }: Flags & { from: Storage }): Promis
   const cpus = allowedCpus();
   if (cpus.length < 2) throw new Error("This benchmark needs Linux and two cores.");
   const workload = workloadOf(flags, from, await tablesAs("parquet", flags.sf));
-  const one = await besideDuckDb(`from ${from} on one core`, flags, workload, cpus.slice(0, 1));
-  const two = await besideDuckDb(`from ${from} on two cores`, flags, workload, cpus.slice(0, 2));
+  const runs = await measure(...[1, 2].flatMap((cores) => forBoth({ ...workload, cpus: cpus.slice(0, cores) })));
+  const [one, two] = [runs.slice(0, 2), runs.slice(2)];
+  compare(`TPC-H at scale factor ${flags.sf} from ${from} on one core`, one[0], one[1]);
+  compare(`TPC-H at scale factor ${flags.sf} from ${from} on two cores`, two[0], two[1]);
   printMeans("The second core", "One core", one, "Two cores", two);
 }
 
@@ -106,16 +108,14 @@ function workloadOf({ sf, queries, warmUps, runs, define }: Flags, from: Storage
   return { directory, from, options: define ?? {}, queries: texts, warmUps, runs };
 }
 
-async function besideDuckDb(
-  how: string,
-  { sf }: Pick<Flags, "sf">,
-  workload: Workload,
-  cpus?: number[],
-): Promise<Run[]> {
-  const weir = await measure({ ...workload, engine: "Weir" }, cpus);
-  const duckdb = await measure({ ...workload, engine: "DuckDB" }, cpus);
+async function besideDuckDb(how: string, { sf }: Pick<Flags, "sf">, workload: Workload): Promise<Run[]> {
+  const [weir, duckdb] = await measure(...forBoth(workload));
   compare(`TPC-H at scale factor ${sf} ${how}`, weir, duckdb);
   return [weir, duckdb];
+}
+
+function forBoth(workload: Workload): Assignment[] {
+  return (["Weir", "DuckDB"] as const).map((engine) => ({ ...workload, engine }));
 }
 
 function printMeans(title: string, firstName: string, first: Run[], secondName: string, second: Run[]): void {
