@@ -13,7 +13,7 @@ import { rewrite } from "../tree.js";
 
 const MIN_ROWS_PER_GROUP = 4;
 /** Estimates are rough, so the new plan must promise to cost no more than this share of the old. */
-const MAX_COST_SHARE = 0.5;
+const MAX_COST_SHARE = 2 / 3;
 
 /**
  * Where the aggregates above a join all read one side, first aggregates that side by the columns that the join and the
