@@ -3,7 +3,7 @@ import { CancelledError, SqlError } from "../common/errors.js";
 import { didYouMean } from "../common/nearest.js";
 import { escapeControlsInLines } from "../common/printable.js";
 import type { Batch } from "../data/batch.js";
-import { ensureHeapRoom, HeapError } from "../data/heap.js";
+import { ensureHeapRoom, FULL_SHARE_OF_ONE_VALUE, HeapError } from "../data/heap.js";
 import { ROW_KIND_NAMES } from "../data/row-kind.js";
 import type { Row } from "../data/row.js";
 import { toRowValue } from "../data/to-row-value.js";
@@ -143,8 +143,8 @@ export async function connect(given: ConnectOptions = {}): Promise<Connection> {
           if (rows.push(row) % ROWS_BETWEEN_CHECKS === 0) ensureHeapRoom(ROWS_ADVICE);
         }
       } catch (error) {
-        // Wide rows fill the heap between two checks, and then the next value is refused in their place.
-        if (error instanceof HeapError && rows.length > 0) ensureHeapRoom(ROWS_ADVICE, 0);
+        // Wide rows can fill the heap between two checks. If they have, the value that was refused is not to blame.
+        if (error instanceof HeapError) ensureHeapRoom(ROWS_ADVICE, FULL_SHARE_OF_ONE_VALUE);
         throw error;
       }
       return rows;

@@ -44,12 +44,12 @@ export function ensureHeapRoom(advice: string, fullShare = FULL_SHARE, comingByt
   const { usedBytes, limitBytes } = heapUse();
   if (usedBytes + comingBytes <= fullShare * limitBytes) return;
   const use = `${formatSize(usedBytes)} of ${formatSize(limitBytes)} are in use`;
-  const need = comingBytes < CHECK_STEP_BYTES ? "" : `, and a value may need ${formatSize(comingBytes)}`;
+  const need = comingBytes < CHECK_STEP_BYTES ? "" : `, and the next step may need ${formatSize(comingBytes)}`;
   throw new HeapError(heapMessage(`has too little room left (${use}${need})`, advice));
 }
 
-/** What a character may come to cost: in a few copies of its text, or as a string in an array of its own. */
-export const HEAP_BYTES_PER_CHARACTER = { copied: 8, cut: 80 } as const;
+/** What a character may come to cost: in a few copies of its text, as `\u0001` in those, or as a string of its own. */
+export const HEAP_BYTES_PER_CHARACTER = { copied: 8, escaped: 32, cut: 80 } as const;
 /** The same for an item of a collection. */
 export const HEAP_BYTES_PER_ITEM = 64;
 
@@ -61,10 +61,15 @@ const CLAIM_ADVICE = "It has to hold each row's values whole, and what a functio
 let uncheckedBytes = 0;
 
 /** To be called before a value of about this size is made. Small claims are added up, and cost no more than that. */
-export function claimHeap(bytes: number): void {
+export function claimHeap(bytes: number, advice = CLAIM_ADVICE): void {
   if ((uncheckedBytes += bytes) < CHECK_STEP_BYTES) return;
   uncheckedBytes = 0;
-  ensureHeapRoom(CLAIM_ADVICE, CLAIMABLE_SHARE, bytes);
+  ensureHeapRoom(advice, CLAIMABLE_SHARE, bytes);
+}
+
+/** Small statements must not add up to a check, as they are not what fills the calling program's heap. */
+export function forgetHeapClaims(): void {
+  uncheckedBytes = 0;
 }
 
 export function heapMessage(state: string, advice: string): string {

@@ -1,19 +1,31 @@
 import type { Batch, Column } from "./batch.js";
+import { claimHeap, HEAP_BYTES_PER_CHARACTER } from "./heap.js";
 import { sliceBatch } from "./slice.js";
 
-const MAX_SLICE_BYTES = 2 * 2 ** 20;
+const MAX_SLICE_BYTES = 2 ** 20;
 const VALUE_BYTES = 8;
 
 /** Cuts a batch of wide rows into parts whose values, and their text, can be on the JavaScript heap all at once. */
 export function* readableSlices(batch: Batch, start = 0, end = batch.length): Iterable<Batch> {
-  const bytes = batch.columns.reduce((total, column) => total + bytesOfRows(column, start, end), 0);
+  const bytes = bytesOfBatch(batch, start, end);
   if (bytes > MAX_SLICE_BYTES && end - start > 1) {
     const middle = (start + end) >>> 1;
     yield* readableSlices(batch, start, middle);
     yield* readableSlices(batch, middle, end);
   } else {
+    claimHeapToPrint(batch, start);
     yield sliceBatch(batch, start, end);
   }
+}
+
+/** A row's values are claimed one by one as they are read, but its text has them all at once, and escaped. */
+export function claimHeapToPrint(batch: Batch, row: number): void {
+  const bytes = row < batch.length ? bytesOfBatch(batch, row, row + 1) : 0;
+  if (bytes > MAX_SLICE_BYTES) claimHeap(HEAP_BYTES_PER_CHARACTER.escaped * bytes);
+}
+
+function bytesOfBatch({ columns }: Batch, start: number, end: number): number {
+  return columns.reduce((total, column) => total + bytesOfRows(column, start, end), 0);
 }
 
 /** A dictionary's entry counts each time that it is used. */

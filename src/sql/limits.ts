@@ -1,5 +1,6 @@
 import { withCommas } from "../common/counted.js";
 import { type Position, SqlError } from "../common/errors.js";
+import { claimHeap } from "../data/heap.js";
 
 /** Bounds that keep recursion within the stack, and expansion within memory. docs/limits.md lists them. */
 const LIMITS = {
@@ -31,4 +32,11 @@ export function checkLimit(limit: keyof typeof LIMITS, amount: number, position:
   if (amount > most) {
     throw new SqlError(`The statement is too complex: it has more than ${withCommas(most)} ${things}.`, position);
   }
+}
+
+/** What these may come to take on the JavaScript heap, by the time that a statement is planned. */
+const HEAP_BYTES = { character: 8, token: 200, part: 400 } as const;
+
+export function claimHeapFor(unit: keyof typeof HEAP_BYTES, count: number): void {
+  claimHeap(HEAP_BYTES[unit] * count, "A script is parsed, and each statement planned, as a whole.");
 }

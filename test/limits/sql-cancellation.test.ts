@@ -4,6 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { Session } from "../../src/client/session.js";
 import { TIMED_OUT, withinTime } from "../../src/common/time-limit.js";
+import { topicTest } from "../../src/connectors/kafka/protocol/topics.js";
 import { CancelledError } from "../../src/index.js";
 import { PATIENTLY, startCluster } from "../support/cluster.js";
 import { startWeir } from "../support/processes.js";
@@ -115,6 +116,11 @@ describe("a signal cancels, and the session works on", () => {
     writeFileSync(join(directory, "a".repeat(200)), "");
     const sql = `SELECT * FROM '${directory}/${"*a".repeat(20)}.csv'`;
     await expect(runSql(session, sql)).rejects.toThrow(/The glob '\*a.*' takes more than 3000 ms to match/);
+  });
+
+  test("so is a topic pattern", () => {
+    const matches = topicTest({ pattern: "(a+)+b" });
+    expect(() => matches("a".repeat(200))).toThrow(/Option 'topic-pattern' takes more than 3000 ms to match/);
   });
 
   test("ordinary patterns are still folded", async () => {

@@ -112,7 +112,7 @@ test("wide rows can be streamed, and one value that is too large is refused", as
     streamed("SELECT ARRAY_AGG(n) FROM numbers WHERE n < 4 GROUP BY REPEAT('a', 60000000 + n)"),
     value("SELECT CHAR_LENGTH(REVERSE(REPEAT('a', 3000000 + n))) FROM numbers WHERE n = 1"),
   ]);
-  const refusal = expect.stringMatching(/^JobError: Task .* too little room left .* a value may need \d/);
+  const refusal = expect.stringMatching(/^JobError: Task .* too little room left .* the next step may need \d/);
   expect(outcomes).toEqual([600, expect.stringMatching(/^JobError: .* `stream` gives them/), refusal, refusal]);
 });
 
@@ -121,6 +121,33 @@ test("a record with more values than the heap can hold is refused, and does not 
   writeFileSync(path, `{"n":1,"a":[${"[],".repeat(4_000_000)}[]]}\n`);
   const outcomes = await inSmallHeap([value(`SELECT n FROM '${path}'`), value(`SELECT CARDINALITY(a) FROM '${path}'`)]);
   expect(outcomes).toEqual(["1", expect.stringMatching(/^JobError: Task .* too little room left/)]);
+});
+
+test("a script, an inferred type or a printed value that is too large for the heap is refused", async () => {
+  const path = join(temporaryDirectory(), "keys.json");
+  const keys = (inner) => `{${Array.from({ length: 70 }, (_, key) => `"k${key}":${inner}`)}}`;
+  writeFileSync(path, `${keys(keys(keys("1")))}\n`);
+  const text = (character, length) => `(SELECT REPEAT(${character}, ${length} + n) AS s FROM numbers WHERE n = 1)`;
+  const steps = [
+    `value("SELECT COUNT(*) FROM (VALUES " + "(1, 'a'),".repeat(100000) + "(1, 'a'))")`,
+    `value("SELECT 1;".repeat(200000))`,
+    `value("SELECT '" + "''".repeat(1200000) + "'")`,
+    value(`SELECT COUNT(*) FROM '${path}'`),
+    value(`SELECT CHAR_LENGTH(CAST(ARRAY[${Array(60).fill("s")}] AS STRING)) FROM ${text("'€'", 500_000)}`),
+    value(
+      `SET 'execution.runtime-mode' = 'streaming'; SELECT s, COUNT(*) FROM ${text("CHR(1)", 2_500_000)} GROUP BY s`,
+    ),
+  ];
+  expect(await inSmallHeap(steps)).toEqual(
+    steps.map(() => expect.stringMatching(/^JobError: .* too little room left/)),
+  );
+});
+
+test("small statements run in a heap that the program has nearly filled", async () => {
+  const fill = `const { getHeapStatistics } = await import("node:v8"), held = (globalThis.held = []);
+    while (held.length < 8 || getHeapStatistics().used_heap_size < 34e6) held.push(new Array(2e5).fill(0.5));`;
+  const query = `for (let n = 0; n < 200; n++) await value("SELECT REPEAT('x', 1000)"); return "done";`;
+  expect(await inSmallHeap([`(async () => { await value("SELECT 1"); ${fill} ${query} })()`])).toEqual(["done"]);
 });
 
 test.each([

@@ -1,4 +1,5 @@
 import type { Exact } from "../exact.js";
+import { claimHeap, HEAP_BYTES_PER_CHARACTER } from "../heap.js";
 import { timeZoneNamed } from "../time/zones.js";
 import { INT, type SqlType } from "../types.js";
 import { decodeUtf8 } from "../utf8.js";
@@ -44,13 +45,13 @@ export function formatValue(value: Value, type: SqlType, timeZone: string): stri
     case "INTERVAL_DAY_TIME":
       return formatDayTimeInterval(Number(value));
     case "ARRAY":
-      return `[${(value as Value[]).map((item) => formatValue(item, type.element, timeZone)).join(", ")}]`;
+      return `[${listed((value as Value[]).map((item) => formatValue(item, type.element, timeZone)))}]`;
     case "MAP":
       return formatEntries(value as Value[][], type.key, type.value, timeZone);
     case "MULTISET":
       return formatEntries(value as Value[][], type.element, INT, timeZone);
     case "ROW":
-      return `(${type.fields.map((field, at) => formatValue((value as Value[])[at], field.type, timeZone)).join(", ")})`;
+      return `(${listed(type.fields.map((field, at) => formatValue((value as Value[])[at], field.type, timeZone)))})`;
   }
 }
 
@@ -58,5 +59,11 @@ function formatEntries(entries: Value[][], keyType: SqlType, valueType: SqlType,
   const texts = entries.map(
     ([key, value]) => `${formatValue(key, keyType, timeZone)}=${formatValue(value, valueType, timeZone)}`,
   );
-  return `{${texts.join(", ")}}`;
+  return `{${listed(texts)}}`;
+}
+
+/** One text may be among them many times, and so far have taken room only once. */
+function listed(texts: readonly string[]): string {
+  claimHeap(HEAP_BYTES_PER_CHARACTER.copied * texts.reduce((length, text) => length + text.length, 0));
+  return texts.join(", ");
 }

@@ -1,5 +1,6 @@
 import { DataError } from "../../common/errors.js";
 import { replaceCharacters } from "../../common/replace-characters.js";
+import { claimHeap, HEAP_BYTES_PER_CHARACTER } from "../../data/heap.js";
 import type { Exact } from "../../data/exact.js";
 import { formatValue } from "../../data/text/format.js";
 import { formatDouble } from "../../data/text/numbers.js";
@@ -111,6 +112,7 @@ function jsonString({ args }: TypedCall): Implementation {
 }
 
 function quote(source: string): string {
+  claimHeap(HEAP_BYTES_PER_CHARACTER.escaped * source.length);
   return replaceCharacters(JSON.stringify(source), /[/\x80-\uffff]/g, (unit) =>
     unit === "/" ? "\\/" : `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );

@@ -7,7 +7,7 @@ import type { Expr, Literal } from "../../expr/expr.js";
 import { literal } from "../../expr/literal.js";
 import { PLANNING_TIME_MS, whilePlanning } from "../../expr/planning-time.js";
 import type { Between, Case, Expression, InList, Operation } from "../ast.js";
-import { checkLimit } from "../limits.js";
+import { checkLimit, claimHeapFor } from "../limits.js";
 import { type Clause, constantClause, settle } from "./clause.js";
 import { compareRows, isRowConstructor, ROW_COMPARISONS } from "./comparison.js";
 import { bindConstant, bindInterval } from "./constant.js";
@@ -21,6 +21,7 @@ export function bindExpression(node: Expression, clause: Clause): Expr {
   const { binding } = clause.environment;
   try {
     checkLimit("expressionDepth", binding.expressionDepth++, node.position);
+    claimHeapFor("part", 1);
     const partsBefore = binding.expressionParts;
     const expr = bindByKind(node, clause);
     // The parts inside it have been counted already, but a shared one only once.

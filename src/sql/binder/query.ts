@@ -1,7 +1,7 @@
 import { SqlError } from "../../common/errors.js";
 import type { ColumnRef } from "../../expr/expr.js";
 import type { Name, Query, QueryBody } from "../ast.js";
-import { checkLimit } from "../limits.js";
+import { checkLimit, claimHeapFor } from "../limits.js";
 import { checkDistinct } from "../names.js";
 import { selectAll } from "../parser/nodes.js";
 import { depthOf } from "../plan-structure.js";
@@ -21,6 +21,8 @@ export function bindQuery(node: QueryBody, environment: Environment): Result {
   binding.queryDepth--;
   checkLimit("columns", binding.nextColumnId, node.position);
   checkLimit("planDepth", depthOf(result.plan), node.position);
+  // For the planner, which makes no claims of its own.
+  claimHeapFor("part", binding.expressionParts + binding.nextColumnId);
   return result;
 }
 

@@ -1,4 +1,5 @@
 import { type Position, SqlError } from "../../common/errors.js";
+import { claimHeapFor } from "../limits.js";
 
 export interface Token {
   readonly kind: "word" | "quoted" | "string" | "unicode" | "binary" | "number" | "symbol" | "end";
@@ -73,7 +74,9 @@ export class Lexer {
   private scanQuoted(start: number, what: string): [text: string, end: number] {
     const quote = this.source[start];
     let end = this.source.indexOf(quote, start + 1);
-    while (end >= 0 && this.source[end + 1] === quote) end = this.source.indexOf(quote, end + 2);
+    let doubled = 0;
+    for (; end >= 0 && this.source[end + 1] === quote; doubled++) end = this.source.indexOf(quote, end + 2);
+    claimHeapFor("token", doubled);
     if (end < 0) throw new UnfinishedError(`This ${what} has no closing ${quote}.`, this.position());
     return [this.source.slice(start + 1, end).replaceAll(quote + quote, quote), end + 1];
   }

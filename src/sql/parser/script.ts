@@ -1,9 +1,10 @@
 import { type Position, SqlError } from "../../common/errors.js";
+import { forgetHeapClaims } from "../../data/heap.js";
 import type { Field, SqlType } from "../../data/types.js";
 import type { Expression, FileTable, Query, Statement } from "../ast.js";
 import { maskMistypedSecrets } from "../catalog/mistyped-secrets.js";
 import { maskSecrets } from "../catalog/secrets.js";
-import { checkLimit } from "../limits.js";
+import { checkLimit, claimHeapFor } from "../limits.js";
 import { sourceLine } from "../render-error.js";
 import { Cursor } from "./cursor.js";
 import { parseExpression } from "./expression.js";
@@ -25,6 +26,8 @@ export interface ParsedStatement {
 /** Parses each statement only when it is asked for. Positions count from the start of the script. */
 export function* parseScript(script: string): Generator<ParsedStatement, void> {
   checkLimit("scriptLength", script.length, { line: 1, column: 1 });
+  forgetHeapClaims();
+  claimHeapFor("character", script.length);
   try {
     yield* parseStatements(script);
   } catch (error) {
@@ -124,8 +127,11 @@ function readStatement(lexer: Lexer): [tokens: Token[], terminated: boolean] {
     const token = lexer.next();
     if (token.kind === "end" || (token.key === ";" && !isInsideSet(tokens))) {
       tokens.push({ ...token, kind: "end", key: "" });
+      // For the syntax tree.
+      claimHeapFor("token", tokens.length);
       return [tokens, token.key === ";"];
     }
     checkLimit("statementTokens", tokens.push(token), token.position);
+    claimHeapFor("token", 1);
   }
 }

@@ -1,5 +1,4 @@
 import { replaceCharacters } from "../../../common/replace-characters.js";
-import { claimHeap, HEAP_BYTES_PER_CHARACTER } from "../../../data/heap.js";
 import { DataError } from "../../../common/errors.js";
 import { type Field, isBinary, isText, type SqlType } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
@@ -92,7 +91,6 @@ function protector({ delimiter, quote, escape, comments }: CsvDialect): (text: s
   const escaped = new RegExp(special, "g");
   return (text) => {
     if (!needsCare.test(text)) return text;
-    claimHeap(HEAP_BYTES_PER_CHARACTER.cut * text.length);
     if (escape !== NONE) return text.replace(escaped, (match) => escapeText + match);
     throw new DataError(`Cannot write ${shown(text)} as CSV without a quote character or an escape character.`);
   };

@@ -1,3 +1,4 @@
+import { occurrences } from "../../../common/occurrences.js";
 import { claimHeap, HEAP_BYTES_PER_CHARACTER } from "../../../data/heap.js";
 import { type Field, isBinary, isNumeric, isText, isTimestamp, type SqlType } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
@@ -18,7 +19,7 @@ export function valueParser(type: SqlType, dialect: CsvDialect, rules: FieldRule
   const parsers = partTypes.map((partType) => valueParser(partType, dialect, rules));
   return (text) => {
     if (text === "") return type.kind === "ARRAY" ? [] : null;
-    claimHeap(HEAP_BYTES_PER_CHARACTER.cut * text.length);
+    claimHeap(HEAP_BYTES_PER_CHARACTER.cut * occurrences(text, dialect.itemDelimiter));
     const parts = text.split(dialect.itemDelimiter);
     if (type.kind === "ROW" && parts.length !== parsers.length) return undefined;
     const values = parts.map((part, index) =>

@@ -1,4 +1,6 @@
+import { withCommas } from "../../../common/counted.js";
 import { SqlError } from "../../../common/errors.js";
+import { claimHeap } from "../../../data/heap.js";
 import { arrayOf, type Field, isTimestamp, mapOf, rowOf, type SqlType, STRING } from "../../../data/types.js";
 import type { Settings } from "../../../options/option.js";
 import type { DataFile, FileSchema, Warnings } from "../format.js";
@@ -21,6 +23,8 @@ const SAMPLE_FILES = 32;
 const MAX_ROW_FIELDS = 200;
 /** Values nested deeper than this stay JSON text. */
 const MAX_TYPE_DEPTH = 16;
+const MAX_PLACES = 500_000;
+const PLACE_BYTES = 1000;
 
 export async function inferJson(
   files: readonly DataFile[],
@@ -76,14 +80,18 @@ export class ValueGuess {
   private items: ValueGuess | undefined;
   private members: Map<string, ValueGuess> | undefined;
 
-  constructor(private readonly depth: number) {}
+  /** `tree` counts the places of all the records. */
+  constructor(
+    private readonly depth: number,
+    private readonly tree = { places: 0 },
+  ) {}
 
   addObject(bytes: Buffer, start: number): number {
     const members = (this.members ??= new Map<string, ValueGuess>());
     const mostKeys = this.depth === 0 ? MAX_COLUMNS : MAX_ROW_FIELDS;
     const add = (key: string, from: number, to: number): void => {
       // One key beyond the most tells that there are too many.
-      if (!members.has(key) && members.size <= mostKeys) members.set(key, new ValueGuess(this.depth + 1));
+      if (!members.has(key) && members.size <= mostKeys) members.set(key, this.newPlace(from));
       members.get(key)?.add(bytes, from, to);
     };
     return walk(bytes, start, add);
@@ -107,9 +115,20 @@ export class ValueGuess {
     else if (bytes[start] === OPEN_BRACE) this.addObject(bytes, start);
     else if (bytes[start] !== OPEN_BRACKET) this.scalars.add(bytes.toString("latin1", start, end));
     else {
-      const items = (this.items ??= new ValueGuess(this.depth + 1));
+      const items = (this.items ??= this.newPlace(start));
       walk(bytes, start, (_, from, to) => items.add(bytes, from, to));
     }
+  }
+
+  private newPlace(at: number): ValueGuess {
+    if (++this.tree.places > MAX_PLACES) {
+      throw new TextError(
+        `there are more than ${withCommas(MAX_PLACES)} different paths to values. Declare the table.`,
+        at,
+      );
+    }
+    claimHeap(PLACE_BYTES);
+    return new ValueGuess(this.depth + 1, this.tree);
   }
 
   private addString(text: string): void {

@@ -1,4 +1,5 @@
 /** Walks JSON in a buffer that ends with a line break. No value may span lines. */
+import { occurrences } from "../../../common/occurrences.js";
 import { claimHeap, HEAP_BYTES_PER_CHARACTER } from "../../../data/heap.js";
 import { decodeUtf8 } from "../../../data/utf8.js";
 import { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, CR, LF, MINUS } from "../text/characters.js";
@@ -104,7 +105,7 @@ export function skipComma(bytes: Buffer, at: number, close: number): number {
 export function stringAt(bytes: Buffer, start: number, end: number): string {
   const raw = decodeUtf8(bytes, start + 1, end - 1);
   if (!raw.includes("\\")) return raw;
-  claimHeap(HEAP_BYTES_PER_CHARACTER.cut * raw.length);
+  claimHeap(HEAP_BYTES_PER_CHARACTER.cut * occurrences(raw, "\\"));
   const text = raw.replace(/\\(?:u(....)|(.))/g, (_, hex: string | undefined, letter: string) =>
     hex === undefined ? SIMPLE_ESCAPES.get(letter)! : String.fromCharCode(parseInt(hex, 16)),
   );

@@ -1,6 +1,7 @@
 import type { Batch } from "../../../data/batch.js";
 import { checkedByteLength } from "../../../data/builders.js";
 import { readValue } from "../../../data/read.js";
+import { claimHeapToPrint } from "../../../data/readable-slices.js";
 import type { Field } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
 import { type Heap, withHeap } from "../kernels/heap.js";
@@ -55,10 +56,11 @@ export class RowWriter {
     }
   }
 
-  private writePlainly({ columns }: Batch, row: number, offsets: Int32Array): void {
+  private writePlainly(batch: Batch, row: number, offsets: Int32Array): void {
     const { fields, values } = this;
+    claimHeapToPrint(batch, row);
     for (let index = 0; index < fields.length; index++)
-      values[index] = readValue(columns[index], fields[index].type, row);
+      values[index] = readValue(batch.columns[index], fields[index].type, row);
     const text = this.spell(values) + this.lineEnd;
     const start = offsets[row];
     offsets[row + 1] = start + this.withRoom(start, start + Buffer.byteLength(text)).write(text, start);
