@@ -72,8 +72,9 @@ async function finish(): Promise<Measurements> {
   return { loadMs, queries, peakBytes: await peakBytes() };
 }
 
-process.on("message", (step: Step) => {
-  void { load, round, finish }
-    [step]()
-    .then((result) => process.send!(result ?? "done", () => step === "finish" && process.disconnect()));
-});
+async function take(step: Step): Promise<void> {
+  const result = await { load, round, finish }[step]();
+  process.send!(result ?? "done", () => step === "finish" && process.disconnect());
+}
+
+process.on("message", (step: Step) => void take(step));
