@@ -111,7 +111,7 @@ describe("a cluster with a token", () => {
   test("a task manager that reports on a task that is not its own is dropped", async () => {
     const report = { kind: "ended", attempt: 0, end: { kind: "cancelled" } };
     const messages = [registration(), { kind: "report", job: 0, report }];
-    (await open(ports.control)).resume().write(Buffer.concat(messages.flatMap(encodeMessage)));
+    (await open(ports.control)).resume().write(Buffer.concat(messages.flatMap((message) => encodeMessage(message))));
     expect((await cluster.jobManager.logs(/visitor is gone: (.*)/, 2))[1]).toMatch(/only on its own attempts/);
   });
 

@@ -59,7 +59,7 @@ test("messages between processes", async () => {
     { kind: "report", job: 1, report: { kind: "ended", attempt: 2, end: { kind: "finished", output } } },
     { kind: "leaving", extra: [new Map([["é€", 2n ** 70n]]), Float64Array.of(0.5), new Set([null])] },
   ];
-  const seed = Buffer.concat(messages.flatMap(encodeMessage));
+  const seed = Buffer.concat(messages.flatMap((message) => encodeMessage(message)));
   const read = (bytes: Buffer, cut = 0) => {
     const reader = new MessageReader(2 ** 20);
     return [...reader.read(bytes.subarray(0, cut)), ...reader.read(bytes.subarray(cut))].map(checkMessage);

@@ -161,9 +161,9 @@ describe("exchanges", () => {
     const sql = `SELECT city, COUNT(*) FROM sales JOIN shops ON shop = code GROUP BY city`;
     expect(await stages(sql, { "execution.batch-shuffle-mode": "ALL_EXCHANGES_PIPELINED" })).toMatchInlineSnapshot(`
       "
-      0: 1 x Scan shops => blocking broadcast to 1
-      1: 4 x Scan sales -> inner join -> PartialAggregate => pipelined gather to 2
-      2: 1 x Aggregate
+      0: 1 x Scan shops => blocking broadcast to 2
+      1: 4 x Scan sales -> PartialAggregate => pipelined gather to 2
+      2: 1 x Aggregate -> inner join -> Aggregate
       "
     `);
   });

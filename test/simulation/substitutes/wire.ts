@@ -1,4 +1,4 @@
-export { HEADER_BYTES, MAX_FRAME_BYTES } from "../../../src/runtime/cluster/transport/wire.js";
+export { HEADER_BYTES, inSharedMemory, MAX_FRAME_BYTES } from "../../../src/runtime/cluster/transport/wire.js";
 
 /** Messages cross the simulated network as they are. Only a heartbeat is bytes. */
 export function encodeMessage(message: unknown): unknown[] {
