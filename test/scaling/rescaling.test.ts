@@ -70,6 +70,19 @@ describe("a rescale", () => {
     expect(run.destination.rows).toEqual(countsOfSplits(...fourOf(4000)));
   });
 
+  test("does not put off the failures that chaos rehearses", async () => {
+    const chaos = { "chaos.mean-time-between-failures": "500 ms", "chaos.kind": "task", "chaos.seed": "3" };
+    const run = await start(countingJob(1, 10, adaptive(chaos)), { available: fourOf(0) });
+    for (let step = 1; run.job.report().failures === 0; step++) {
+      const tasks = [1 + (step % 2), 1];
+      run.job.setRequirements(upTo(...tasks));
+      await until(() => `${parallelismOf(run.job)}` === `${tasks}`);
+    }
+    run.offer(...fourOf(10));
+    await run.result;
+    expect(run.destination.rows).toEqual(countsOfSplits(...fourOf(10)));
+  });
+
   test("repeats no row that a client has been given", async () => {
     const vertices = { a: source(1, { splits: 4, rows: 3000 }), b: { ...counter(1), ...client } };
     const run = await start(graphOf(vertices, ["a key-group b"], adaptive()), { available: fourOf(2999) });

@@ -10,6 +10,8 @@ export type Victims = (kind: ChaosKind) => readonly (() => void)[];
  * victim waits for one. A job whose tasks outlast the mean would never end, so while it is stuck the mean doubles.
  */
 export class Chaos {
+  /** The times that `strike` takes and gives count from here. */
+  readonly startMs = performance.now();
   private readonly dueMs = new Map<ChaosKind, number>();
   private setbacks = 0;
   private mostFinished = 0;

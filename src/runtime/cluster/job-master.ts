@@ -32,6 +32,8 @@ export interface JobServices {
 /** What a stream needs to know of its tasks, and has to say about them. It is called from within the job's steps. */
 export interface StreamSupervisor extends RestartRules {
   readonly completedCheckpoints: number;
+  /** Its own, or each rescale would put off the next strike. */
+  readonly chaos: Chaos | null;
   /** One whole region, whose earlier attempts have all stopped. */
   deployed(attempts: readonly Attempt[]): void;
   restarting(regions: readonly number[]): void;
@@ -87,7 +89,7 @@ export class JobMaster implements RunningJob, SlotHolder {
     const environment = { maxSlots: services.slots.maxSlots, nowMs: this.nowMs, random: Math.random, sizer };
     this.scheduler = new Scheduler(this.topology, graph.settings, { ...environment, restartRules: stream });
     this.history = new JobHistory(graph, this.topology, this.nowMs, sizer);
-    this.chaos = Chaos.of(graph.settings);
+    this.chaos = stream === undefined ? Chaos.of(graph.settings) : stream.chaos;
     this.graceMs = cancellationTimeout.read(graph.settings);
     const usualPatienceMs = services.slots.maxSlots === Infinity ? DEFAULT_SLOT_WAIT_MS : Infinity;
     this.patienceMs = slotRequestTimeout.read(graph.settings) ?? usualPatienceMs;
@@ -320,7 +322,7 @@ export class JobMaster implements RunningJob, SlotHolder {
 
   private rehearse(): void {
     if (this.chaos === null || this.defect !== undefined) return;
-    const nowMs = this.nowMs();
+    const nowMs = performance.now() - this.chaos.startMs;
     const progress = this.scheduler.counts.finishedTasks + (this.stream?.completedCheckpoints ?? 0);
     const nextMs = this.chaos.strike(nowMs, progress, (kind) => this.victimsOf(kind));
     clearTimeout(this.chaosTimer);

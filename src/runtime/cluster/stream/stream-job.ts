@@ -8,6 +8,7 @@ import type { Attempt } from "../../scheduler/events.js";
 import { seededRandom } from "../../scheduler/random.js";
 import { createRestartStrategy, rideOutOutages } from "../../scheduler/restart-strategy.js";
 import type { StreamCommand } from "../../tasks/stream/stream-protocol.js";
+import { Chaos } from "../chaos.js";
 import type { RunningStream, StreamResult, StreamSubmission } from "../cluster.js";
 import { notify, withoutRepeats } from "../listeners.js";
 import type { CheckpointReport, JobReport, StreamProgress } from "../report.js";
@@ -69,6 +70,7 @@ export class StreamJob implements RunningStream, CheckpointHost {
       rows: this.batches,
       nullTimes: this.nullTimes,
       strategy: createRestartStrategy(graph.settings, Math.random, unlessSet),
+      chaos: Chaos.of(graph.settings),
       doom: () => this.doom(),
       fail: (error) => this.verdict ?? this.fail(error),
       warn,

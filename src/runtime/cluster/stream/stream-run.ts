@@ -3,6 +3,7 @@ import type { Attempt, SlotId } from "../../scheduler/events.js";
 import type { RestartStrategy } from "../../scheduler/restart-strategy.js";
 import type { TaskId, Topology } from "../../scheduler/topology.js";
 import type { StreamCommand, StreamNotice } from "../../tasks/stream/stream-protocol.js";
+import type { Chaos } from "../chaos.js";
 import type { Submission } from "../cluster.js";
 import type { JobMaster, StreamSupervisor } from "../job-master.js";
 import type { ResourceManager } from "../resources/resource-manager.js";
@@ -38,6 +39,7 @@ export interface RunContext {
   readonly rows: ClientRows;
   readonly nullTimes: NullTimes;
   readonly strategy: RestartStrategy;
+  readonly chaos: Chaos | null;
   doom(): void;
 }
 
@@ -46,6 +48,7 @@ export class StreamRun implements StreamSupervisor {
   readonly master: JobMaster;
   readonly slots: ReservedSlots;
   readonly strategy: RestartStrategy;
+  readonly chaos: Chaos | null;
   /** Set once the tasks have been told to stop, for good or to be replaced. */
   closing: "orderly" | "abrupt" | null = null;
   /** Called when every task has come to work, for the first time. */
@@ -66,6 +69,7 @@ export class StreamRun implements StreamSupervisor {
     }
     this.slots = new ReservedSlots(slots);
     this.strategy = context.strategy;
+    this.chaos = context.chaos;
     this.master = context.services.createMaster(layout.graph, context.submission, this.slots, layout.topology, this);
   }
 
