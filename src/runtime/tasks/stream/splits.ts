@@ -83,6 +83,8 @@ export class Splits {
     if (event.kind === "finished") {
       this.valve.lanes.delete(split);
       this.holdForMore();
+      // The reader's end follows. Were it idle until then, other inputs would make late the rows that its end sets free.
+      if (this.valve.lanes.size === 0) return;
     } else {
       split.lag = event.lag;
       if (event.batch.length > 0) yield* this.read(split, event);
@@ -92,7 +94,7 @@ export class Splits {
 
   findIdle(): InputItem[] {
     const { idleTimeoutMs, clockMs } = this.rules;
-    if (idleTimeoutMs === 0) return [];
+    if (idleTimeoutMs === 0 || this.valve.lanes.size === 0) return [];
     const sinceMs = clockMs() - idleTimeoutMs;
     for (const split of this.valve.lanes) split.isIdle = split.caughtUpMs !== null && split.caughtUpMs <= sinceMs;
     return this.valve.changes();
