@@ -23,6 +23,8 @@ export interface ColumnEstimate {
   readonly nullFraction: number;
   /** For a column that holds the result of a condition. */
   readonly trueFraction?: number;
+  /** For a count, or a sum of values that are never negative. */
+  readonly mean?: number;
   readonly bytes: number;
   /** The same object for the columns of one scan. */
   readonly origin: { readonly rows: number };
@@ -44,6 +46,7 @@ export function columnEstimate(
 export function exprEstimate(expr: Expr, input: Estimate): ColumnEstimate {
   const bare = withoutWidening(expr);
   if (bare.kind === "column") return required(input.columns, bare.id);
+  if (bare.kind === "call" && bare.name === "$FINISH_SUM") return exprEstimate(bare.args[0], input);
   const sources = columnsIn([bare]).map(({ id }) => required(input.columns, id));
   const combinations = sources.reduce((product, { distinct }) => product * distinct, 1);
   return columnEstimate(bare.type, { rows: Math.min(input.rows, combinations) });

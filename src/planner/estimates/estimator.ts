@@ -1,10 +1,10 @@
 import { required } from "../../common/assert.js";
 import type { ConnectorTable, TableStatistics } from "../../connectors/connector.js";
-import type { ColumnRef, Expr } from "../../expr/expr.js";
+import type { AggregateCall, ColumnRef, Expr } from "../../expr/expr.js";
 import { exprKey } from "../../expr/walk.js";
 import { outputsOf, pairUp, perNode } from "../columns.js";
 import { conjunctsOf } from "../conditions.js";
-import type { Plan, SetOperation, TimeWindow } from "../plan.js";
+import type { Aggregate, Plan, SetOperation, TimeWindow } from "../plan.js";
 import {
   type ColumnEstimate,
   columnEstimate,
@@ -64,7 +64,7 @@ function estimateStep(plan: Extract<Plan, { input: Plan }>, input: Estimate): Es
       return { rows: input.rows, columns };
     }
     case "aggregate":
-      return giving(groupCount(plan.keys, input));
+      return estimateAggregate(plan, input);
     case "expand":
       return estimateExpand(plan, input);
     case "unnest":
@@ -90,6 +90,24 @@ function withRows(plan: Plan, rows: number, known: Estimate["columns"]): Estimat
     rows,
     outputsOf(plan).map(({ id, type }) => [id, known.get(id) ?? columnEstimate(type, origin)]),
   );
+}
+
+function estimateAggregate(plan: Aggregate, input: Estimate): Estimate {
+  const origin = { rows: groupCount(plan.keys, input) };
+  const columns = new Map(input.columns);
+  for (const call of plan.aggregates) {
+    const share = meanShareOfRow(call, input);
+    const mean = share === undefined ? undefined : (share * input.rows) / origin.rows;
+    columns.set(call.output.id, { ...columnEstimate(call.output.type, origin), mean });
+  }
+  return withRows(plan, origin.rows, columns);
+}
+
+/** What a row adds to a count, or to a sum of values that are never negative. */
+function meanShareOfRow({ name, args }: AggregateCall, input: Estimate): number | undefined {
+  if (name !== "$SUM") return name === "COUNT" ? 1 : undefined;
+  const { mean, min = NaN, max = NaN } = exprEstimate(args[0], input);
+  return mean ?? (min >= 0 ? (min + max) / 2 : undefined);
 }
 
 /** An added column has the values of its variants, so grouping sets do not multiply the estimate of the groups. */

@@ -43,7 +43,7 @@ export function selectivity(condition: Expr, input: Estimate): number {
     case "<=":
     case ">":
     case ">=":
-      return rangeOf(condition, input)?.fraction ?? GUESS.range;
+      return rangeOf(condition, input)?.fraction ?? Math.min(GUESS.range, mostAbove(condition, input));
     default:
       return GUESS.other;
   }
@@ -71,6 +71,20 @@ function oneValueOf({ distinct, measured, nullFraction }: ColumnEstimate): numbe
   return (1 - nullFraction) * (measured ? 1 / distinct : Math.max(1 / distinct, GUESS.equality));
 }
 
+/** Of values that are never negative, at most one in n reaches n times their mean. That bounds the usual HAVING. */
+function mostAbove({ name, args }: Call, input: Estimate): number {
+  const { mean } = exprEstimate(args[0], input);
+  const limit = limitOf(args);
+  return name.startsWith(">") && mean !== undefined && limit !== undefined && limit > 0 ? mean / limit : 1;
+}
+
+/** The constant that something is compared with, in the scale of that thing's statistics. */
+function limitOf([subject, other]: readonly Expr[]): number | undefined {
+  const constant = constantOf(other);
+  if (typeof constant !== "number") return undefined;
+  return constant * 10 ** (scaleOf(withoutWidening(subject).type) - scaleOf(other.type));
+}
+
 interface Range {
   readonly fraction: number;
   readonly bounds: { readonly min: number } | { readonly max: number };
@@ -79,12 +93,11 @@ interface Range {
 /** Takes the values of a column that is compared with a constant to be evenly spread. */
 function rangeOf({ name, args }: Call, input: Estimate): Range | undefined {
   if (!/^[<>]=?$/.test(name)) return undefined;
-  const constant = constantOf(args[1]);
+  const limit = limitOf(args);
   const subject = withoutWidening(args[0]);
   const { min, max } = exprEstimate(subject, input);
-  if (typeof constant !== "number" || min === undefined || max === undefined) return undefined;
+  if (limit === undefined || min === undefined || max === undefined) return undefined;
   const step = storageOf(subject.type) === "exact" ? 1 : 0;
-  const limit = constant * 10 ** (scaleOf(subject.type) - scaleOf(args[1].type));
   const margin = name.endsWith("=") ? 0 : step;
   const bounds = name.startsWith("<") ? { max: Math.min(max, limit - margin) } : { min: Math.max(min, limit + margin) };
   const fraction = ((bounds.max ?? max) - (bounds.min ?? min) + step) / (max - min + step);
