@@ -1,11 +1,12 @@
-import { type ColumnMetaData, parquetMetadata, type ParquetParsers, type RowGroup } from "hyparquet";
+import { parquetMetadata, type ParquetParsers } from "hyparquet";
 import { DataError } from "../../../common/errors.js";
 import type { DataFile } from "../format.js";
 import type { InputFile } from "../input-file.js";
 import { MAX_METADATA_BYTES } from "../limits.js";
 import { unreadable } from "../stored-columns.js";
 import { checkThrift } from "./check-thrift.js";
-import { columnsOf, type LeafNode, leavesOf, type ParquetColumn } from "./schema-tree.js";
+import { type RowGroup, rowGroupOf } from "./row-group.js";
+import { columnsOf, leavesOf, type ParquetColumn } from "./schema-tree.js";
 
 export interface Footer {
   readonly columns: readonly ParquetColumn[];
@@ -15,7 +16,6 @@ export interface Footer {
 export const MAGIC = "PAR1";
 /** The footer's length and the magic. */
 const TAIL_BYTES = 8;
-const MAX_CLAIMED_ROWS = 2 ** 32;
 const MAX_CACHED_BYTES = 4 * 2 ** 20;
 
 const same = <T>(value: T): T => value;
@@ -67,33 +67,9 @@ function parseFooter(bytes: Buffer, path: string): Footer {
     });
     const columns = columnsOf(schema);
     const leaves = columns.flatMap(({ node }) => (node ? leavesOf(node) : []));
-    for (const group of row_groups) checkRowGroup(group, leaves);
-    return { columns, rowGroups: row_groups.filter((group) => group.num_rows > 0n) };
+    const filled = row_groups.filter((group) => Number(group.num_rows) !== 0);
+    return { columns, rowGroups: filled.map((group) => rowGroupOf(group, leaves)) };
   } catch (error) {
     throw unreadable(path, "Parquet", error);
   }
-}
-
-/** COUNT(*) reads nothing but the number of rows, so the columns must bear it out. */
-function checkRowGroup({ num_rows, columns }: RowGroup, leaves: readonly LeafNode[]): void {
-  const rows = Number(num_rows);
-  if (rows === 0) return;
-  if (!(rows > 0 && rows <= MAX_CLAIMED_ROWS)) throw new RangeError(`a row group claims ${rows} rows.`);
-  for (const { chunk, repeated } of leaves) {
-    if (chunk >= columns.length) throw new RangeError("a row group lacks a column.");
-    const values = Number(columns[chunk].meta_data?.num_values ?? rows);
-    if (repeated > 0 ? values >= rows : values === rows) continue;
-    throw new RangeError(`a row group of ${rows} rows has a column of ${values} values.`);
-  }
-}
-
-export function chunkOf(group: RowGroup, index: number): ColumnMetaData {
-  const { file_path, meta_data } = group.columns[index];
-  if (file_path || !meta_data) throw new RangeError("a column is encrypted or lies in another file.");
-  return meta_data;
-}
-
-/** Some writers give 0 for the offset of a dictionary that is not there. */
-export function startOf({ dictionary_page_offset: dictionary, data_page_offset: data }: ColumnMetaData): number {
-  return Number(dictionary && (dictionary < data || data === 0n) ? dictionary : data);
 }

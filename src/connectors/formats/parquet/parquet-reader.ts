@@ -1,4 +1,3 @@
-import type { ColumnMetaData, RowGroup } from "hyparquet";
 import type { Batch } from "../../../data/batch.js";
 import { sliceBatch } from "../../../data/slice.js";
 import { skippingTest } from "../../skipping.js";
@@ -9,7 +8,8 @@ import { bindColumns, type BoundColumn, unreadable } from "../stored-columns.js"
 import { assemble } from "./assemble.js";
 import { decodeChunk, type StoredChunk } from "./chunk-decoder.js";
 import { loadCodec } from "./codecs.js";
-import { chunkOf, readFooter, startOf } from "./footer.js";
+import { readFooter } from "./footer.js";
+import { chunkOf, type ColumnChunk, type RowGroup } from "./row-group.js";
 import { type LeafNode, leavesOf, type SchemaNode } from "./schema-tree.js";
 import { boundsOf } from "./statistics.js";
 
@@ -48,14 +48,14 @@ export function parquetReader({ fields, inferred }: FileSchema, request: FieldRe
 
 /** A row group belongs to the range that holds its middle. */
 function belongsTo({ file, start, end }: FileRange, group: RowGroup): boolean {
-  const last = chunkOf(group, group.columns.length - 1);
-  const middle = (startOf(chunkOf(group, 0)) + startOf(last) + Number(last.total_compressed_size)) / 2;
+  const last = chunkOf(group, group.chunks.length - 1);
+  const middle = (chunkOf(group, 0).start + last.start + last.byteLength) / 2;
   if (!(middle >= 0 && middle < file.size)) throw new RangeError("a row group lies outside it.");
   return middle >= start && middle < end;
 }
 
 async function readRowGroup(input: InputFile, group: RowGroup, wanted: readonly WantedColumn[]): Promise<Batch> {
-  const length = Number(group.num_rows);
+  const length = group.rows;
   if (wanted.length > 0) checkValueCount("a row group", length);
   const leaves = wanted.flatMap(({ node }) => (node ? leavesOf(node) : []));
   const stored = new Map<LeafNode, StoredChunk>();
@@ -66,14 +66,13 @@ async function readRowGroup(input: InputFile, group: RowGroup, wanted: readonly 
   return { length, columns };
 }
 
-async function storedChunk(input: InputFile, metadata: ColumnMetaData): Promise<StoredChunk> {
-  const [start, byteLength] = [startOf(metadata), Number(metadata.total_compressed_size)];
+async function storedChunk(input: InputFile, { start, byteLength, entries, codec }: ColumnChunk): Promise<StoredChunk> {
   input.checkRange(start, byteLength);
-  checkValueCount("a row group", Number(metadata.num_values));
+  checkValueCount("a row group", entries);
   return {
-    entries: Number(metadata.num_values),
+    entries,
     byteLength,
-    codec: await loadCodec(metadata.codec),
+    codec: await loadCodec(codec),
     readInto: (target) => input.readNow(target, start),
   };
 }

@@ -1,5 +1,4 @@
 import { isUtf8 } from "node:buffer";
-import type { RowGroup, Statistics } from "hyparquet";
 import { sum } from "../../../common/numbers.js";
 import { exact } from "../../../data/exact.js";
 import { type Field, isText, scaleOf, type SqlType, storageOf } from "../../../data/types.js";
@@ -12,6 +11,7 @@ import type { DataFile } from "../format.js";
 import { withFile } from "../input-file.js";
 import { totalSize } from "../sample.js";
 import { type Footer, readFooter } from "./footer.js";
+import type { RowGroup } from "./row-group.js";
 import type { LeafNode, SchemaNode } from "./schema-tree.js";
 
 const SAMPLE_FILES = 8;
@@ -21,11 +21,8 @@ const MAX_RECOVERABLE = 1e15;
 /** The bounds of a flat column in a row group, where the file has them and they hold for the declared type too. */
 export function boundsOf(group: RowGroup, node: SchemaNode | undefined, declared: SqlType): Bounds | undefined {
   if (node?.kind !== "leaf" || !holdsAsItIs(node.type, declared)) return undefined;
-  const stored: Statistics = group.columns[node.chunk]?.meta_data?.statistics ?? {};
-  // The older pair of fields compares bytes as signed, so it is only right for signed integers.
-  const older = node.element.type?.startsWith("INT") && !node.element.converted_type?.startsWith("UINT") ? stored : {};
-  const min = boundValue(stored.min_value ?? older.min, node);
-  const max = boundValue(stored.max_value ?? older.max, node);
+  const chunk = group.chunks[node.chunk];
+  const [min, max] = [boundValue(chunk?.min, node), boundValue(chunk?.max, node)];
   return min === undefined || max === undefined ? undefined : { min, max };
 }
 
@@ -53,7 +50,7 @@ export async function estimateParquet(files: readonly DataFile[], fields: readon
     (_, at) => files[Math.round((at * (files.length - 1)) / Math.max(1, count - 1))],
   );
   const footers = await Promise.all(sampled.map((file) => withFile(file, readFooter)));
-  const sampledRows = sum(footers.flatMap(({ rowGroups }) => rowGroups.map((group) => Number(group.num_rows))));
+  const sampledRows = sum(footers.flatMap(({ rowGroups }) => rowGroups.map((group) => group.rows)));
   const rows = Math.round((sampledRows * totalSize(files)) / totalSize(sampled));
   const purpose = JSON.stringify([rows, fields]);
   const known = estimates.get(footers[0]);
@@ -88,13 +85,13 @@ function chunkFacts({ columns, rowGroups }: Footer, index: number, type: SqlType
   const node = columns[index]?.node;
   if (node?.kind !== "leaf") return [];
   return rowGroups.map((group) => {
-    const metadata = group.columns[node.chunk]?.meta_data;
+    const chunk = group.chunks[node.chunk];
     const bounds = isText(type) ? undefined : boundsOf(group, node, type);
     return {
-      rows: Number(group.num_rows),
-      nulls: Number(metadata?.statistics?.null_count ?? 0),
-      bytes: Number(metadata?.total_uncompressed_size ?? 0),
-      distinct: Number(metadata?.statistics?.distinct_count ?? NaN),
+      rows: group.rows,
+      nulls: chunk?.nulls ?? 0,
+      bytes: chunk?.uncompressedBytes ?? 0,
+      distinct: chunk?.distinct ?? NaN,
       min: Number(bounds?.min ?? NaN),
       max: Number(bounds?.max ?? NaN),
     };
