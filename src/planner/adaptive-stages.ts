@@ -9,6 +9,9 @@ import type { Sizing } from "./physical/sizing.js";
 
 /** By default a stage can grow to this many times its estimate. Every spare subpartition makes its producers' frames smaller. */
 const HEADROOM = 4;
+/** An aggregate holds one subpartition at a time, and is much faster while that stays in the processor's cache. */
+const GROUPS_PER_SUBPARTITION = 64_000;
+const MAX_SUBPARTITIONS_FOR_GROUPS = 32;
 
 type Parts = Pick<JobGraph, "vertices" | "edges">;
 
@@ -36,12 +39,21 @@ export function withAdaptiveStages({ vertices, edges }: Parts, settings: Setting
     const leader = leaders[vertex.id];
     const { input, parallelism: planned } = leader;
     if (input.kind !== "edges" || planned === 1 || pinned.has(leader)) return vertex;
-    // Tasks beyond the cores make nothing faster, so a stage that is thought to be small does not pay for that room.
-    const room = Math.min(planned * HEADROOM, max, planned > cores ? Infinity : cores);
+    const room = Math.min(Math.max(roomForTasks(planned, cores), roomForGroups(leader)), max);
     const parallelism = isTuned(settings) ? max : Math.max(planned, room);
     return { ...vertex, parallelism, adaptive: { leader: leader.id, cores } };
   };
   return { vertices: vertices.map(adapt), edges };
+}
+
+/** Tasks beyond the cores make nothing faster, so a stage that is thought to be small does not pay for that room. */
+function roomForTasks(planned: number, cores: number): number {
+  return Math.min(planned * HEADROOM, planned > cores ? Infinity : cores);
+}
+
+function roomForGroups({ operators: [first] }: JobVertex): number {
+  const groups = first?.kind === "aggregate" ? (first.expectedGroups ?? 0) : 0;
+  return Math.min(Math.floor(groups / GROUPS_PER_SUBPARTITION), MAX_SUBPARTITIONS_FOR_GROUPS);
 }
 
 function isOn(settings: Settings): boolean {

@@ -101,6 +101,8 @@ export interface AggregateOperator {
   readonly partial: boolean;
   /** Where the values of the only key are expected to lie, if that range is small. Others are merely slower. */
   readonly keyRange?: KeyRange;
+  /** In all of its tasks together. */
+  readonly expectedGroups?: number;
 }
 
 export interface KeyRange {

@@ -179,6 +179,12 @@ describe("in a batch", () => {
     expect(await lastOf("shops", "code", tuned)).toMatch(/^<=50 x/);
   });
 
+  test("an aggregate of many groups gets more subpartitions than cores", async () => {
+    const lastOf = async (sql: string) => (await batched(sql)).at(-1);
+    expect(await lastOf("SELECT line, COUNT(*) FROM logs GROUP BY line")).toMatch(/^<=15 x Aggregate/);
+    expect(await lastOf("SELECT line, COUNT(*) OVER (PARTITION BY line) FROM logs")).toMatch(/^<=4 x Over/);
+  });
+
   test("a group has slots of its own in a pipelined region", async () => {
     const sql = "SELECT /*+ PARALLELISM(2), SLOT_SHARING_GROUP('sums') */ city, COUNT(*) FROM shops GROUP BY city";
     const pipelined = { "execution.batch-shuffle-mode": "ALL_EXCHANGES_PIPELINED" };

@@ -20,11 +20,13 @@ export function lowerAggregate(plan: Aggregate, lowering: Lowering): Flow {
   const { keys } = plan;
   const input = lowering.lower(plan.input);
   const keyRange = keyRangeOf(plan, lowering);
+  const groups = lowering.estimate(plan);
   const finish = (flow: Flow, aggregates: readonly AggregateCall[], rows: number): Flow => {
     const grouped = groupBy(flow, keys, rows, lowering);
     // A task of a partitioned stage sees too few of the range's values.
     const range = grouped.partitioning === null ? keyRange : {};
-    return append(grouped, { kind: "aggregate", keys, aggregates, partial: false, ...range }, outputsOf(plan));
+    const operator = { kind: "aggregate", keys, aggregates, partial: false, expectedGroups: groups.rows } as const;
+    return append(grouped, { ...operator, ...range }, outputsOf(plan));
   };
   const inputRows = lowering.estimate(plan.input).rows;
   if (isGroupedBy(input, keys) || !hasTwoPhases(plan, lowering)) return finish(input, plan.aggregates, inputRows);
@@ -34,7 +36,6 @@ export function lowerAggregate(plan: Aggregate, lowering: Lowering): Flow {
   const columns = keys.concat(partials.map(({ output }) => output));
   const partial = append(input, { kind: "aggregate", keys, aggregates: partials, partial: true, ...keyRange }, columns);
   const tasks = input.branches.reduce((total, { parallelism }) => total + parallelism, 0);
-  const groups = lowering.estimate(plan);
   const weight = Math.max(1, rowBytes(groups) / USUAL_GROUP_BYTES);
   return finish(partial, merges, weight * Math.min(inputRows, groups.rows * tasks));
 }
