@@ -101,6 +101,19 @@ describe("what is written is read back", () => {
     });
   });
 
+  test("csv without quotes, where a tab both separates fields and may begin a comment", async () => {
+    const options = {
+      "csv.field-delimiter": "\t",
+      "csv.escape-character": "\\",
+      "csv.disable-quote-character": "true",
+      "csv.allow-comments": "true",
+    };
+    const fields = fieldsOf({ first: sql.STRING, second: sql.STRING });
+    const rows = [" \t#a", "\t#", " #", "#"].map((first) => [first, "b"]);
+    const file = await writeFile("csv", join(temporaryDirectory(), "file"), fields, rows, options);
+    expect(await readFile("csv", file, fields, options)).toEqual(rows);
+  });
+
   test("memory", async () => {
     const context = planningContext();
     await checkRoundTrip(ALL, async (fields, rows) => {

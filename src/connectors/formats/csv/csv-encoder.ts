@@ -12,6 +12,8 @@ import { shown } from "../text/text-error.js";
 import { checkWritable, type CsvDialect, dialectOf } from "./csv-options.js";
 import { escapeFormula } from "./formulas.js";
 
+const COMMENT = /^[ \t]*#/;
+
 /** What numbers, times and booleans are spelled with. A template looks for special characters only in text. */
 const IN_OTHER_VALUES = /[-.: \w]/;
 
@@ -80,8 +82,8 @@ function valueFormatter(type: SqlType, dialect: CsvDialect): (value: Value) => s
 /** Quotes or escapes a field where it would otherwise be read back as something else. */
 function protector({ delimiter, quote, escape, comments }: CsvDialect): (text: string) => string {
   const inPattern = (byte: number): string => (byte === NONE ? "" : `\\x${byte.toString(16).padStart(2, "0")}`);
-  const special = `[\\n\\r${[delimiter, quote, escape].map(inPattern).join("")}]${comments ? "|^[ \\t]*#" : ""}`;
-  const needsCare = new RegExp(special);
+  const special = `[\\n\\r${[delimiter, quote, escape].map(inPattern).join("")}]`;
+  const needsCare = new RegExp(comments ? `${special}|${COMMENT.source}` : special);
   const [quoteText, escapeText] = [quote, escape].map((byte) => (byte === NONE ? "" : String.fromCharCode(byte)));
   if (quote !== NONE) {
     const doubled = new RegExp(`[${inPattern(quote)}${inPattern(escape)}]`, "g");
@@ -91,7 +93,10 @@ function protector({ delimiter, quote, escape, comments }: CsvDialect): (text: s
   const escaped = new RegExp(special, "g");
   return (text) => {
     if (!needsCare.test(text)) return text;
-    if (escape !== NONE) return text.replace(escaped, (match) => escapeText + match);
-    throw new DataError(`Cannot write ${shown(text)} as CSV without a quote character or an escape character.`);
+    if (escape === NONE) {
+      throw new DataError(`Cannot write ${shown(text)} as CSV without a quote character or an escape character.`);
+    }
+    const safe = replaceCharacters(text, escaped, (match) => escapeText + match);
+    return comments && COMMENT.test(safe) ? escapeText + safe : safe;
   };
 }
