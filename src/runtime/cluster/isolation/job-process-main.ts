@@ -12,7 +12,7 @@ import { MemoryMirror } from "./memory-mirror.js";
 import {
   type FromJobProcess,
   type JobProcessSetup,
-  MAX_MESSAGE_BYTES,
+  PIPE_LIMITS,
   NO_PULSE,
   type OutputName,
   PIPE_FD,
@@ -42,7 +42,7 @@ class GuestTaskManager {
       // An orphan's tasks may be running elsewhere, and must touch nothing more.
       closed: () => void process.kill(process.pid, "SIGKILL"),
     };
-    this.connection = new Connection(pipe, NO_PULSE, listener, MAX_MESSAGE_BYTES);
+    this.connection = new Connection(pipe, NO_PULSE, listener, PIPE_LIMITS);
   }
 
   private receive(message: ToJobProcess): void {

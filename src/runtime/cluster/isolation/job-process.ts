@@ -18,6 +18,7 @@ import {
   MAX_MESSAGE_BYTES,
   NO_PULSE,
   PIPE_FD,
+  PIPE_LIMITS,
   type ToJobProcess,
 } from "./messages.js";
 import { PortRelay } from "./port-relay.js";
@@ -41,6 +42,7 @@ export class JobProcess {
   private readonly mirror: MemoryMirror;
   private readonly relay = new PortRelay((message) => this.connection.send(message));
   private readonly slotOfAttempt = new Map<AttemptId, SlotId>();
+  private readonly attemptsInSlot = new Map<SlotId, number>();
   private readonly warming = new Set<SlotId>();
   /** By the slot that has been cancelled. */
   private readonly killTimers = new Map<SlotId, NodeJS.Timeout>();
@@ -49,6 +51,7 @@ export class JobProcess {
     private readonly options: TaskManagerOptions,
     private readonly owner: JobProcessOwner,
   ) {
+    // JSON has no Infinity.
     const setup: JobProcessSetup = { entry: options.entry, warmSlots: Math.min(options.warmSlots, Number.MAX_VALUE) };
     this.child = new SideProcess("job-process", [JSON.stringify(setup)], "pipe");
     this.mirror = new MemoryMirror(options.memory);
@@ -57,12 +60,12 @@ export class JobProcess {
       closed: () => this.child.kill(),
     };
     const pipe = this.child.process.stdio[PIPE_FD] as Socket;
-    this.connection = new Connection(pipe, NO_PULSE, listener, MAX_MESSAGE_BYTES);
+    this.connection = new Connection(pipe, NO_PULSE, listener, PIPE_LIMITS);
     this.exited = this.child.ended.then((end) => this.bury(end));
   }
 
   runs(slot: SlotId): boolean {
-    return [...this.slotOfAttempt.values()].includes(slot);
+    return this.attemptsInSlot.has(slot);
   }
 
   open(descriptor: JobDescriptor): void {
@@ -77,10 +80,8 @@ export class JobProcess {
   handle(request: TaskManagerRequest): void {
     this.connection.send({ kind: "request", request });
     if (request.kind === "warm-up") this.warming.add(request.slot);
-    if (request.kind === "deploy") for (const { attempt, slot } of request.tasks) this.slotOfAttempt.set(attempt, slot);
-    if (request.kind === "cancel" && request.graceMs > 0 && !this.killTimers.has(request.slot)) {
-      this.killTimers.set(request.slot, this.killAfter(request.graceMs));
-    }
+    if (request.kind === "deploy") for (const { attempt, slot } of request.tasks) this.noteStart(attempt, slot);
+    if (request.kind === "cancel") this.expectStop(request.slot, request.graceMs);
     if (request.kind === "close-job") this.vacate();
   }
 
@@ -88,7 +89,7 @@ export class JobProcess {
   close(): void {
     this.child.keepAlive(true);
     this.connection.send({ kind: "close" });
-    this.killAfter(0);
+    startTimer(STOPPING_MS, () => this.child.kill()).unref();
   }
 
   private vacate(): void {
@@ -99,8 +100,14 @@ export class JobProcess {
     this.mirror.clear();
   }
 
-  private killAfter(graceMs: number): NodeJS.Timeout {
-    return startTimer(graceMs + STOPPING_MS, () => this.child.kill()).unref();
+  private expectStop(slot: SlotId, graceMs: number): void {
+    if (graceMs === 0 || !this.runs(slot) || this.killTimers.has(slot)) return;
+    const killIfRunning = (): void => {
+      if (this.killTimers.get(slot) === timer) this.child.kill();
+    };
+    // If this thread was held up, the report that the tasks have stopped is waiting in the pipe, and is read first.
+    const timer = startTimer(graceMs + STOPPING_MS, () => setImmediate(killIfRunning)).unref();
+    this.killTimers.set(slot, timer);
   }
 
   private receive(message: FromJobProcess): void {
@@ -144,10 +151,17 @@ export class JobProcess {
     this.owner.report({ job, report });
   }
 
+  private noteStart(attempt: AttemptId, slot: SlotId): void {
+    this.slotOfAttempt.set(attempt, slot);
+    this.attemptsInSlot.set(slot, (this.attemptsInSlot.get(slot) ?? 0) + 1);
+  }
+
   private noteEnd(attempt: AttemptId): void {
     const slot = required(this.slotOfAttempt, attempt);
     this.slotOfAttempt.delete(attempt);
-    if (this.runs(slot)) return;
+    const left = required(this.attemptsInSlot, slot) - 1;
+    if (left > 0) return void this.attemptsInSlot.set(slot, left);
+    this.attemptsInSlot.delete(slot);
     clearTimeout(this.killTimers.get(slot));
     this.killTimers.delete(slot);
   }

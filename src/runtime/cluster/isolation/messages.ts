@@ -2,7 +2,7 @@ import type { Holdings } from "../../../data/memory.js";
 import type { SlotId } from "../../scheduler/events.js";
 import type { ResultAnswer, ResultRead } from "../../tasks/protocol.js";
 import type { TaskManagerReport, TaskManagerRequest } from "../protocol.js";
-import type { Pulse } from "../transport/connection.js";
+import type { Limits, Pulse } from "../transport/connection.js";
 import type { HandleItem } from "../transport/handles.js";
 import type { RelayMessage } from "./port-relay.js";
 
@@ -14,6 +14,7 @@ export const NO_PULSE: Pulse = { intervalMs: 2 ** 30, timeoutMs: Infinity };
 
 /** All that a frame's header can state, since one report has all that a task writes to an in-memory table. */
 export const MAX_MESSAGE_BYTES = 2 ** 32 - 8;
+export const PIPE_LIMITS: Limits = { receivedBytes: MAX_MESSAGE_BYTES, sentBytes: MAX_MESSAGE_BYTES };
 
 export type OutputName = "stdout" | "stderr";
 

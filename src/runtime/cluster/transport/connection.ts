@@ -29,6 +29,12 @@ export interface Listener {
   closed(reason: string): void;
 }
 
+/** The largest message in each direction. */
+export interface Limits {
+  readonly receivedBytes?: number;
+  readonly sentBytes?: number;
+}
+
 /** Messages in order over one socket, with heartbeats both ways. Whatever goes wrong closes it, and nothing else. */
 export class Connection<Outgoing> {
   private readonly reader: MessageReader;
@@ -41,9 +47,9 @@ export class Connection<Outgoing> {
     private readonly socket: Socket,
     private readonly pulse: Pulse,
     private readonly listener: Listener,
-    maxBytes = MAX_FRAME_BYTES,
+    private readonly limits: Limits = {},
   ) {
-    this.reader = new MessageReader(maxBytes);
+    this.reader = new MessageReader(limits.receivedBytes ?? MAX_FRAME_BYTES);
     this.ticker = setInterval(() => this.beat(), pulse.intervalMs).unref();
     socket.setNoDelay(true).setTimeout(0);
     socket.on("data", (chunk) => this.receive(chunk));
@@ -65,7 +71,7 @@ export class Connection<Outgoing> {
   send(message: Outgoing): void {
     const { socket } = this;
     if (!socket.writable) return;
-    const pieces = encodeMessage(message, Math.max(MAX_FRAME_BYTES, this.reader.maxBytes));
+    const pieces = encodeMessage(message, { maxBytes: this.limits.sentBytes });
     // What is sent in one turn of the event loop leaves in one system call.
     if (socket.writableCorked === 0) {
       socket.cork();

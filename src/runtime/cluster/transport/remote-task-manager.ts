@@ -48,7 +48,7 @@ export class RemoteTaskManager implements ManagedTaskManager {
       roster.connected.delete(this);
       this.unregister(reason);
     };
-    this.connection = new Connection(socket, pulse, { message, closed }, MAX_REGISTRATION_BYTES);
+    this.connection = new Connection(socket, pulse, { message, closed }, { receivedBytes: MAX_REGISTRATION_BYTES });
   }
 
   get id(): string {

@@ -38,7 +38,7 @@ export function serveResults(
   };
   const message = (question: unknown): void =>
     connection.send({ id: (question as Question).id, answer: answerTo(question as Question) });
-  const connection = new Connection<Reply>(socket, pulse, { message, closed }, MAX_QUESTION_BYTES);
+  const connection = new Connection<Reply>(socket, pulse, { message, closed }, { receivedBytes: MAX_QUESTION_BYTES });
   return connection;
 }
 

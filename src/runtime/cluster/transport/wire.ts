@@ -27,7 +27,10 @@ export class OversizedMessageError extends WeirError {
 }
 
 /** The pieces of a frame, which refer to the message's arrays and do not copy them. */
-export function encodeMessage(message: unknown, maxBytes = MAX_FRAME_BYTES): Uint8Array[] {
+export function encodeMessage(
+  message: unknown,
+  { maxBytes = MAX_FRAME_BYTES }: { maxBytes?: number } = {},
+): Uint8Array[] {
   const writer = new MessageWriter();
   writer.writeHeader();
   writer.writeValue(message);
@@ -42,7 +45,7 @@ export function encodeMessage(message: unknown, maxBytes = MAX_FRAME_BYTES): Uin
 
 /** A copy whose arrays are in shared memory, so that handing it to threads copies nothing more. */
 export function inSharedMemory<T>(value: T, maxBytes?: number): { copy: T; bytes: number } {
-  const [header, ...pieces] = encodeMessage(value, maxBytes);
+  const [header, ...pieces] = encodeMessage(value, { maxBytes });
   const { structureBytes, bodyBytes } = readHeader(header);
   const body = new Uint8Array(new SharedArrayBuffer(bodyBytes));
   let filled = 0;
