@@ -16,13 +16,14 @@ export interface RowChange {
 }
 
 /** The rows of one of the result's batches. */
-export function* changesOf(batch: Batch, { columns, stream }: ResultSet): Iterable<RowChange> {
-  const types = [...columns.map(({ type }) => type), TINYINT];
-  for (const slice of readableSlices(batch)) {
-    for (const values of readRows(slice, types)) {
-      yield { kind: stream?.updating ? (values.pop() as RowKind) : INSERT, values };
-    }
-  }
+export function* changesOf(batch: Batch, result: ResultSet): Iterable<RowChange> {
+  for (const slice of readableSlices(batch)) yield* changesOfSlice(slice, result);
+}
+
+/** The same for one of a batch's `readableSlices`. */
+export function changesOfSlice(slice: Batch, { columns, stream }: ResultSet): RowChange[] {
+  const rows = readRows(slice, [...columns.map(({ type }) => type), TINYINT]);
+  return rows.map((values) => ({ kind: stream?.updating ? (values.pop() as RowKind) : INSERT, values }));
 }
 
 /** A smaller table is not what fills the calling program's heap. */

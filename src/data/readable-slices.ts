@@ -13,14 +13,18 @@ export function* readableSlices(batch: Batch, start = 0, end = batch.length): It
     yield* readableSlices(batch, start, middle);
     yield* readableSlices(batch, middle, end);
   } else {
-    claimHeapToPrint(batch, start);
+    claimToPrint(bytes);
     yield sliceBatch(batch, start, end);
   }
 }
 
+/** For a row that is printed by itself. */
+export function claimHeapForRow(batch: Batch, row: number): void {
+  claimToPrint(bytesOfBatch(batch, row, row + 1));
+}
+
 /** A row's values are claimed one by one as they are read, but its text has them all at once, and escaped. */
-export function claimHeapToPrint(batch: Batch, row: number): void {
-  const bytes = row < batch.length ? bytesOfBatch(batch, row, row + 1) : 0;
+function claimToPrint(bytes: number): void {
   if (bytes > MAX_SLICE_BYTES) claimHeap(HEAP_BYTES_PER_CHARACTER.escaped * bytes);
 }
 

@@ -1,4 +1,4 @@
-import { changesOf } from "../../client/changelog.js";
+import { changesOfSlice } from "../../client/changelog.js";
 import type { ResultSet } from "../../client/outcome.js";
 import { portableText } from "../../client/portable-text.js";
 import { SqlError } from "../../common/errors.js";
@@ -34,7 +34,7 @@ export async function* formatJsonLines(result: ResultSet): AsyncGenerator<string
   }
   const rowType = rowOf(updating ? [{ name: OP, type: STRING }, ...columns] : columns);
   for await (const batch of batches) {
-    yield [...changesOf(batch, result)]
+    yield changesOfSlice(batch, result)
       .map(({ kind, values }) => `${encode(updating ? [ROW_KIND_NAMES[kind], ...values] : values, rowType)}\n`)
       .join("");
   }

@@ -1,5 +1,5 @@
 import type { ServerResponse } from "node:http";
-import { changesOf } from "../../client/changelog.js";
+import { changesOfSlice } from "../../client/changelog.js";
 import type { ResultSet } from "../../client/outcome.js";
 import { portableText } from "../../client/portable-text.js";
 import { encodeMessage, FRAMES } from "../../client/remote/frames.js";
@@ -71,7 +71,7 @@ export class Answer {
 }
 
 function rowsLine(batch: Batch, result: ResultSet): string {
-  const rows = Array.from(changesOf(batch, result), ({ kind, values }) => ({
+  const rows = changesOfSlice(batch, result).map(({ kind, values }) => ({
     kind: ROW_KIND_NAMES[kind],
     fields: values.map((value, at) => (value === null ? null : portableText(value, result.columns[at].type))),
   }));

@@ -1,7 +1,7 @@
 import type { Batch } from "../../../data/batch.js";
 import { checkedByteLength } from "../../../data/builders.js";
 import { readValue } from "../../../data/read.js";
-import { claimHeapToPrint } from "../../../data/readable-slices.js";
+import { claimHeapForRow, readableSlices } from "../../../data/readable-slices.js";
 import type { Field } from "../../../data/types.js";
 import type { Value } from "../../../data/value.js";
 import { type Heap, withHeap } from "../kernels/heap.js";
@@ -38,7 +38,7 @@ export class RowWriter {
     const offsets = new Int32Array(batch.length + 1);
     this.bytes = Buffer.allocUnsafeSlow(Math.min(2 ** 24, Math.ceil(1.125 * this.expectedRowBytes * batch.length)));
     if (filler !== undefined) withHeap((heap) => this.writeByTemplate(heap, filler, batch, offsets));
-    else for (let row = 0; row < batch.length; row++) this.writePlainly(batch, row, offsets);
+    else this.writePlainly(batch, offsets);
     this.expectedRowBytes = offsets[batch.length] / Math.max(1, batch.length);
     return { bytes: this.bytes.subarray(0, offsets[batch.length]), offsets };
   }
@@ -52,18 +52,28 @@ export class RowWriter {
       const end = heap.words[ends / 4 + stop] >>> 0;
       if (end > start) heap.bytes.copy(this.withRoom(start, end), start, target, target + end - start);
       for (; row < stop; row++) offsets[row + 1] = heap.words[ends / 4 + row + 1];
-      if (row < batch.length) this.writePlainly(batch, row, offsets);
+      if (row === batch.length) return;
+      claimHeapForRow(batch, row);
+      offsets[row + 1] = this.writeRow(batch, row, offsets[row]);
     }
   }
 
-  private writePlainly(batch: Batch, row: number, offsets: Int32Array): void {
+  private writePlainly(batch: Batch, offsets: Int32Array): void {
+    let written = 0;
+    for (const slice of readableSlices(batch)) {
+      for (let row = 0; row < slice.length; row++, written++) {
+        offsets[written + 1] = this.writeRow(slice, row, offsets[written]);
+      }
+    }
+  }
+
+  /** Returns where the row's text ends. */
+  private writeRow(batch: Batch, row: number, start: number): number {
     const { fields, values } = this;
-    claimHeapToPrint(batch, row);
     for (let index = 0; index < fields.length; index++)
       values[index] = readValue(batch.columns[index], fields[index].type, row);
     const text = this.spell(values) + this.lineEnd;
-    const start = offsets[row];
-    offsets[row + 1] = start + this.withRoom(start, start + Buffer.byteLength(text)).write(text, start);
+    return start + this.withRoom(start, start + Buffer.byteLength(text)).write(text, start);
   }
 
   private withRoom(filled: number, length: number): Buffer {
