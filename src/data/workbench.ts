@@ -57,24 +57,23 @@ export const MAX_SHELVED_BYTES = SHELF_BYTES / 4;
 /** The SIMD kernels that filter rows, and the only memory that they can see. */
 export class Workbench {
   readonly kernels: RowKernels;
-  readonly bytes: Uint8Array;
+  readonly bytes: Buffer;
   private shelved = new WeakMap<ArrayBufferView, Address>();
   private shelfEnd = SHELF;
 
   constructor() {
     const { kernels, memory } = loadKernels<RowKernels>("rows", SHELF + SHELF_BYTES);
     this.kernels = kernels;
-    this.bytes = new Uint8Array(memory);
+    this.bytes = Buffer.from(memory);
   }
 
   /** Copies the entries of an array from `start` up to `end`, or as many as there are, and says where they begin. */
   put(tray: Address, array: NumberArray, start: number, end: number): Address {
-    const from = array.byteOffset + start * array.BYTES_PER_ELEMENT;
-    const to = array.byteOffset + Math.min(end, array.length) * array.BYTES_PER_ELEMENT;
-    // V8 copies shared memory byte by byte unless both sides are aligned alike.
-    const skew = from % 8;
-    this.bytes.set(new Uint8Array(array.buffer, from - skew, to - from + skew), tray);
-    return tray + skew;
+    const size = array.BYTES_PER_ELEMENT;
+    const byteLength = (Math.min(end, array.length) - start) * size;
+    // `set` and `copy` read shared memory a word at a time, and take twice as long.
+    this.bytes.fill(new Uint8Array(array.buffer, array.byteOffset + start * size, byteLength), tray, tray + byteLength);
+    return tray;
   }
 
   /** Where a copy of an array that never changes lies, followed by zeros. It stays until the shelf is full. */
