@@ -1,11 +1,11 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { inferFileTable } from "../../src/connectors/registry.js";
 import { formatValue } from "../../src/data/text/format.js";
-import { isTimestamp, typeName } from "../../src/data/types.js";
-import { openDuckDb, planningContext, planScan } from "./support.js";
+import { INT, isTimestamp, typeName } from "../../src/data/types.js";
+import { dataFile, fieldsOf, openDuckDb, planningContext, planScan, readFile } from "./support.js";
 
 const FOLDER = fileURLToPath(new URL("writers", import.meta.url));
 const FILES = readdirSync(FOLDER).filter((name) => name.endsWith(".parquet"));
@@ -66,6 +66,17 @@ test("both writers' files are there", () => {
 });
 
 test.each(FILES)("%s", (name) => expectRows(join(FOLDER, name)));
+
+test("a page that does not match its checksum is refused, unless that is turned off", async () => {
+  const bytes = readFileSync(join(FOLDER, "spark-snappy-int96.parquet"));
+  // Among the first column's values, which Snappy has left as they are.
+  const at = bytes.indexOf(Buffer.from([30, 0, 0, 0, 31]));
+  bytes[at] = 99;
+  const file = dataFile(join(planningContext().directory, "damaged.parquet"), bytes);
+  const read = (options = {}) => readFile("parquet", file, fieldsOf({ id: INT }), options);
+  await expect(read()).rejects.toThrow(/damaged\.parquet.*`id`.*a page does not match its checksum/);
+  expect((await read({ "parquet.page.verify-checksum.enabled": "false" }))[30]).toEqual([99]);
+});
 
 test.each([
   ["snappy", "V1"],

@@ -19,7 +19,9 @@ const FIXTURES = join(import.meta.dirname, "../connectors");
 /** Reads the file as two ranges. */
 async function query(name: string, file: DataFile, cut: number) {
   const format = await loadFormat(name);
-  const schema = { ...(await format.infer([file], {}, quiet)), inferred: true };
+  const { fields, options } = await format.infer([file], {}, quiet);
+  // Checksums would keep the damage from the decoders.
+  const schema = { fields, options: { ...options, "parquet.page.verify-checksum.enabled": "false" }, inferred: true };
   await format.estimate([file], schema);
   const read = format.reader(schema, allFields(schema.fields), quiet);
   const rows: string[] = [];

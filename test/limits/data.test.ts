@@ -135,7 +135,9 @@ describe("Parquet", () => {
     const page = (size: number) =>
       thrift({ field_1: 2, field_2: size, field_3: 0, field_7: { field_1: 0, field_2: 0 } });
     const read = (...sizes: number[]) =>
-      withHeap((heap) => [...pagesOf(Buffer.concat(sizes.map(page)), (input) => input, {} as never, heap)]);
+      withHeap((heap) => [
+        ...pagesOf(Buffer.concat(sizes.map(page)), { codec: (input) => input } as never, {} as never, heap),
+      ]);
     expect(read(2 ** 30 - 1, 2 ** 30 - 1)).toHaveLength(2);
     expect(() => read(2 ** 30 + 1)).toThrow("the limit is 1 GB");
     expect(() => read(1e9, 1e9, 1e9)).toThrow("the limit is 2 GB");

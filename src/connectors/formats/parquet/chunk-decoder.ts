@@ -1,16 +1,14 @@
 import type { Column } from "../../../data/batch.js";
 import { type Heap, withHeap } from "../kernels/heap.js";
 import type { Address } from "../kernels/kernels.js";
-import type { Codec } from "./codecs.js";
 import { bitWidthOf, decodeHybrid, isOneRun } from "./hybrid.js";
-import { pagesOf } from "./pages.js";
+import { type PageReading, pagesOf } from "./pages.js";
 import type { LeafNode } from "./schema-tree.js";
 import { ValueCollector } from "./value-collector.js";
 
-export interface StoredChunk {
+export interface StoredChunk extends PageReading {
   readonly entries: number;
   readonly byteLength: number;
-  readonly codec: Codec;
   readInto(target: Uint8Array): void;
 }
 
@@ -26,7 +24,7 @@ export interface DecodedChunk {
 
 export function decodeChunk(chunk: StoredChunk, leaf: LeafNode): DecodedChunk {
   return withHeap((heap) => {
-    const { entries, byteLength, codec } = chunk;
+    const { entries, byteLength } = chunk;
     const bytes = heap.view(heap.allocate(byteLength), byteLength);
     chunk.readInto(bytes);
     const repetitions = new Levels(heap, entries, leaf.repeated);
@@ -34,7 +32,7 @@ export function decodeChunk(chunk: StoredChunk, leaf: LeafNode): DecodedChunk {
     const values = new ValueCollector(heap, leaf, entries);
     const { top } = heap;
     let done = 0;
-    for (const page of pagesOf(bytes, codec, leaf, heap)) {
+    for (const page of pagesOf(bytes, chunk, leaf, heap)) {
       if (page.kind === "dictionary") values.setDictionary(page.values, page.count);
       else {
         const end = done + page.count;

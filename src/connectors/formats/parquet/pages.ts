@@ -1,3 +1,4 @@
+import { crc32 } from "node:zlib";
 import type { Encoding } from "hyparquet";
 import { parquetHeader } from "hyparquet/src/column.js";
 import { DataError } from "../../../common/errors.js";
@@ -24,7 +25,17 @@ export type Page =
       readonly values: Uint8Array;
     };
 
-export function* pagesOf(chunk: Uint8Array, codec: Codec, leaf: LeafNode, heap: Heap): Generator<Page> {
+export interface PageReading {
+  readonly codec: Codec;
+  readonly verifiesChecksums: boolean;
+}
+
+export function* pagesOf(
+  chunk: Uint8Array,
+  { codec, verifiesChecksums }: PageReading,
+  leaf: LeafNode,
+  heap: Heap,
+): Generator<Page> {
   const decompress = (bytes: Uint8Array, size: number): Uint8Array =>
     size === 0 ? new Uint8Array(0) : codec(bytes, size, heap);
   const reader = { view: viewOf(chunk), offset: 0 };
@@ -37,6 +48,9 @@ export function* pagesOf(chunk: Uint8Array, codec: Codec, leaf: LeafNode, heap: 
     checkSize("a page", size, MAX_PAGE_BYTES);
     checkSize("its part of a row group", (unpackedBytes += size), MAX_CHUNK_BYTES);
     const body = chunk.subarray(reader.offset, (reader.offset += checkedSize(header.compressed_page_size)));
+    if (verifiesChecksums && header.crc !== undefined && header.crc >>> 0 !== crc32(body)) {
+      throw new RangeError("a page does not match its checksum");
+    }
     if (dictionary) {
       yield { kind: "dictionary", count: checkedSize(dictionary.num_values, 8 * size), values: decompress(body, size) };
     } else if (v1) {

@@ -1,24 +1,16 @@
 import { SqlError } from "../../../common/errors.js";
 import { itemTypeOf, quoteName, type SqlType, storageOf } from "../../../data/types.js";
-import { oneOf } from "../../../options/kinds.js";
-import { option } from "../../../options/option.js";
 import type { FileFormat } from "../format.js";
 import { withFile } from "../input-file.js";
 import { fieldsOf, MAX_NESTING } from "../stored-columns.js";
 import { readFooter } from "./footer.js";
 import { ParquetEncoder } from "./parquet-encoder.js";
+import { COMPRESSION, VERIFY_CHECKSUMS } from "./parquet-options.js";
 import { parquetReader } from "./parquet-reader.js";
 import { estimateParquet } from "./statistics.js";
 
-const COMPRESSION = option(
-  "parquet.compression",
-  oneOf("SNAPPY", "GZIP", "UNCOMPRESSED"),
-  "SNAPPY",
-  "The codec to write with.",
-);
-
 export const format: FileFormat = {
-  options: [COMPRESSION],
+  options: [COMPRESSION, VERIFY_CHECKSUMS],
   columnar: true,
   check({ fields }) {
     const deep = fields.find(({ type }) => depthOf(type) >= MAX_NESTING);

@@ -9,6 +9,7 @@ import { assemble } from "./assemble.js";
 import { decodeChunk, type StoredChunk } from "./chunk-decoder.js";
 import { loadCodec } from "./codecs.js";
 import { readFooter } from "./footer.js";
+import { VERIFY_CHECKSUMS } from "./parquet-options.js";
 import { chunkOf, type ColumnChunk, type RowGroup } from "./row-group.js";
 import { type LeafNode, leavesOf, type SchemaNode } from "./schema-tree.js";
 import { boundsOf } from "./statistics.js";
@@ -21,7 +22,12 @@ interface WantedColumn {
   readonly node: SchemaNode | undefined;
 }
 
-export function parquetReader({ fields, inferred }: FileSchema, request: FieldRequest, context: Warnings): RangeReader {
+export function parquetReader(
+  { fields, options, inferred }: FileSchema,
+  request: FieldRequest,
+  context: Warnings,
+): RangeReader {
+  const verifiesChecksums = VERIFY_CHECKSUMS.read(options);
   const mayMatch = skippingTest(request);
   const wantedFields = request.columns.map(({ index }) => fields[index]);
   const positions = new Map(request.columns.map(({ index }, position) => [index, position]));
@@ -33,7 +39,7 @@ export function parquetReader({ fields, inferred }: FileSchema, request: FieldRe
     try {
       for (const group of rowGroups.filter((candidate) => belongsTo(range, candidate))) {
         if (!mayMatch((index) => boundsOf(group, wanted[positions.get(index)!].node, fields[index].type))) continue;
-        const batch = await readRowGroup(input, group, wanted);
+        const batch = await readRowGroup(input, group, wanted, verifiesChecksums);
         for (let start = 0; start < batch.length; start += MAX_BATCH_ROWS) {
           yield sliceBatch(batch, start, Math.min(batch.length, start + MAX_BATCH_ROWS));
         }
@@ -54,25 +60,35 @@ function belongsTo({ file, start, end }: FileRange, group: RowGroup): boolean {
   return middle >= start && middle < end;
 }
 
-async function readRowGroup(input: InputFile, group: RowGroup, wanted: readonly WantedColumn[]): Promise<Batch> {
+async function readRowGroup(
+  input: InputFile,
+  group: RowGroup,
+  wanted: readonly WantedColumn[],
+  verifiesChecksums: boolean,
+): Promise<Batch> {
   const length = group.rows;
   if (wanted.length > 0) checkValueCount("a row group", length);
   const leaves = wanted.flatMap(({ node }) => (node ? leavesOf(node) : []));
   const stored = new Map<LeafNode, StoredChunk>();
-  for (const leaf of leaves) stored.set(leaf, await storedChunk(input, chunkOf(group, leaf.chunk)));
+  for (const leaf of leaves) stored.set(leaf, await storedChunk(input, chunkOf(group, leaf.chunk), verifiesChecksums));
   const columns = wanted.map(({ bound, node }) =>
     bound.read(length, () => assemble(node!, length, (leaf) => decodeChunk(stored.get(leaf)!, leaf))),
   );
   return { length, columns };
 }
 
-async function storedChunk(input: InputFile, { start, byteLength, entries, codec }: ColumnChunk): Promise<StoredChunk> {
+async function storedChunk(
+  input: InputFile,
+  { start, byteLength, entries, codec }: ColumnChunk,
+  verifiesChecksums: boolean,
+): Promise<StoredChunk> {
   input.checkRange(start, byteLength);
   checkValueCount("a row group", entries);
   return {
     entries,
     byteLength,
     codec: await loadCodec(codec),
+    verifiesChecksums,
     readInto: (target) => input.readNow(target, start),
   };
 }
