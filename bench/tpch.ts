@@ -53,8 +53,10 @@ export function addTpch(program: Command): void {
   add("tpch-scale", "TPC-H from Parquet, beside a tenth of the data", { sf: 10, warmUps: 1, runs: 1 }).action(
     atTwoScales,
   );
-  add("tpch-cores", "TPC-H on one core and on two", { sf: 1, warmUps: 10, runs: 5 })
-    .addOption(new Option("--from <where>", "where the tables are").choices(["memory", "parquet"]).default("memory"))
+  add("tpch-cores", "TPC-H on one core and on two", { sf: 1, warmUps: 10, runs: 15 })
+    .addOption(
+      new Option("--from <where>", "where the tables are").choices(["memory", "parquet", "tbl"]).default("memory"),
+    )
     .action(onTwoCores);
 }
 
@@ -95,7 +97,7 @@ async function atTwoScales(flags: Flags): Promise<void> {
 async function onTwoCores({ from, ...flags }: Flags & { from: Storage }): Promise<void> {
   const cpus = allowedCpus();
   if (cpus.length < 2) throw new Error("This benchmark needs Linux and two cores.");
-  const workload = workloadOf(flags, from, await tablesAs("parquet", flags.sf));
+  const workload = workloadOf(flags, from, await tablesAs(from === "tbl" ? "tbl" : "parquet", flags.sf));
   const runs = await measure(...[1, 2].flatMap((cores) => forBoth({ ...workload, cpus: cpus.slice(0, cores) })));
   const [one, two] = [runs.slice(0, 2), runs.slice(2)];
   compare(`TPC-H at scale factor ${flags.sf} from ${from} on one core`, one[0], one[1]);
