@@ -15,8 +15,10 @@ export interface Assignment extends EngineSetup {
   readonly cpus?: readonly number[];
 }
 
-export type Measurement =
-  { readonly firstMs: number; readonly medianMs: number; readonly answer: Answer } | { readonly error: string };
+/** Of a query's first round, and of the timed ones. */
+export type Time = "firstMs" | "medianMs" | "bestMs";
+
+export type Measurement = (Readonly<Record<Time, number>> & { readonly answer: Answer }) | { readonly error: string };
 
 export interface Measurements {
   readonly loadMs: number;
@@ -64,11 +66,11 @@ async function round(): Promise<void> {
 
 async function finish(): Promise<Measurements> {
   await engine.close();
-  const queries = trials.map(({ times, answer, error }): Measurement =>
-    error === undefined
-      ? { firstMs: times[0], medianMs: median(times.slice(assignment.warmUps)), answer: answer! }
-      : { error },
-  );
+  const queries = trials.map(({ times, answer, error }): Measurement => {
+    if (error !== undefined) return { error };
+    const timed = times.slice(assignment.warmUps);
+    return { firstMs: times[0], medianMs: median(timed), bestMs: Math.min(...timed), answer: answer! };
+  });
   return { loadMs, queries, peakBytes: await peakBytes() };
 }
 

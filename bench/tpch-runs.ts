@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { filledOnce } from "../scripts/services.js";
 import { cachedTables } from "../tpch/cache.js";
 import { differenceBetween } from "./answers.js";
-import type { Assignment, Measurement, Measurements, Step } from "./engine-process.js";
+import type { Assignment, Measurement, Measurements, Step, Time } from "./engine-process.js";
 import { geometricMean, printHeading, printPair } from "./figures.js";
 
 export interface Run extends Measurements {
@@ -76,7 +76,7 @@ function startEngine(assignment: Assignment): { child: ChildProcess; take(step: 
 }
 
 /** NaN if a query failed. */
-export function meanMs({ queries }: Run, which: "firstMs" | "medianMs" = "medianMs"): number {
+export function meanMs({ queries }: Run, which: Time = "medianMs"): number {
   return geometricMean(queries.map((query) => timeOf(query, which)));
 }
 
@@ -98,7 +98,7 @@ export function compare(title: string, ours: Run, theirs: Run): void {
   if (engine !== "Flink") printPair("Peak memory", ours.peakBytes / 2 ** 20, theirs.peakBytes / 2 ** 20, "MB");
 }
 
-function timeOf(measurement: Measurement, which: "firstMs" | "medianMs"): number {
+function timeOf(measurement: Measurement, which: Time): number {
   return "error" in measurement ? NaN : measurement[which];
 }
 

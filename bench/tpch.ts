@@ -7,7 +7,7 @@ import { addSetting, parseCount, parseQueryNumbers, parseScale } from "../src/cl
 import type { Settings } from "../src/options/option.js";
 import { QUERY_NUMBERS, tpchQuery } from "../tpch/queries.js";
 import type { Storage } from "./engine.js";
-import type { Assignment } from "./engine-process.js";
+import type { Assignment, Time } from "./engine-process.js";
 import { printHeading, printPair } from "./figures.js";
 import { compare, meanMs, measure, type Run, tablesAs } from "./tpch-runs.js";
 
@@ -103,6 +103,8 @@ async function onTwoCores({ from, ...flags }: Flags & { from: Storage }): Promis
   compare(`TPC-H at scale factor ${flags.sf} from ${from} on one core`, one[0], one[1]);
   compare(`TPC-H at scale factor ${flags.sf} from ${from} on two cores`, two[0], two[1]);
   printMeans("The second core", "One core", one, "Two cores", two);
+  // On a shared machine, the best round is the one that others disturbed least.
+  printMeans("The same, by each query's best round", "One core", one, "Two cores", two, "bestMs");
 }
 
 function workloadOf({ sf, queries, warmUps, runs, define }: Flags, from: Storage, directory: string): Workload {
@@ -120,9 +122,16 @@ function forBoth(workload: Workload): Assignment[] {
   return (["Weir", "DuckDB"] as const).map((engine) => ({ ...workload, engine }));
 }
 
-function printMeans(title: string, firstName: string, first: Run[], secondName: string, second: Run[]): void {
+function printMeans(
+  title: string,
+  firstName: string,
+  first: Run[],
+  secondName: string,
+  second: Run[],
+  time?: Time,
+): void {
   printHeading(`${title}: geometric means`, firstName, secondName);
-  first.forEach((run, index) => printPair(run.assignment.engine, meanMs(run), meanMs(second[index]), "ms"));
+  first.forEach((run, index) => printPair(run.assignment.engine, meanMs(run, time), meanMs(second[index], time), "ms"));
 }
 
 function allowedCpus(): number[] {
