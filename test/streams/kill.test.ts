@@ -2,6 +2,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
+import { withClient } from "../../src/connectors/kafka/protocol/client.js";
+import { listOpenTransactions } from "../../src/connectors/kafka/protocol/requests.js";
+import { clientSettingsOf } from "../../src/connectors/kafka/protocol/settings.js";
 import { seededRandom } from "../../src/runtime/scheduler/random.js";
 import { describeKafka, privateKafka } from "../support/kafka.js";
 import { startWeir } from "../support/processes.js";
@@ -69,6 +72,15 @@ async function feed(kafka, random) {
       return orders;
     },
   };
+}
+
+/** Their ids name the subtask and the attempt that left them. */
+async function openTransactions(brokers) {
+  const settings = await clientSettingsOf({ "properties.bootstrap.servers": brokers }, ".");
+  return withClient(settings, async (client) => {
+    await client.describe([]);
+    return (await client.send(client.brokers[0], listOpenTransactions())).ids;
+  });
 }
 
 describeKafka("exactly once", () => {
@@ -163,6 +175,7 @@ describeKafka("exactly once", () => {
       await last.until(() => published() >= batch.rows.length, 200_000);
       last.child.kill("SIGTERM");
       expect(await last.exited, last.stderr).toBe(143);
+      expect(await openTransactions(kafka.brokers), last.stderr).toEqual([]);
 
       const line = ([end, ...others]) => [Date.parse(`${end}Z`), ...others].join();
       const expected = batch.rows.map(line).sort();
