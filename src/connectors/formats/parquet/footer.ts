@@ -5,7 +5,7 @@ import type { InputFile } from "../input-file.js";
 import { MAX_METADATA_BYTES } from "../limits.js";
 import { unreadable } from "../stored-columns.js";
 import { checkThrift } from "./check-thrift.js";
-import { type RowGroup, rowGroupOf } from "./row-group.js";
+import { type RowGroup, rowGroupsOf } from "./row-group.js";
 import { columnsOf, leavesOf, type ParquetColumn } from "./schema-tree.js";
 
 export interface Footer {
@@ -67,8 +67,7 @@ function parseFooter(bytes: Buffer, path: string): Footer {
     });
     const columns = columnsOf(schema);
     const leaves = columns.flatMap(({ node }) => (node ? leavesOf(node) : []));
-    const filled = row_groups.filter((group) => Number(group.num_rows) !== 0);
-    return { columns, rowGroups: filled.map((group) => rowGroupOf(group, leaves)) };
+    return { columns, rowGroups: rowGroupsOf(row_groups, leaves) };
   } catch (error) {
     throw unreadable(path, "Parquet", error);
   }

@@ -26,21 +26,30 @@ export interface ColumnChunk {
 
 const MAX_CLAIMED_ROWS = 2 ** 32;
 
+/** Those that have rows. */
+export function rowGroupsOf(stored: readonly StoredRowGroup[], leaves: readonly LeafNode[]): RowGroup[] {
+  const withSignedOrder = new Set(leaves.filter(isSignedInteger).map(({ chunk }) => chunk));
+  return stored
+    .filter((group) => Number(group.num_rows) !== 0)
+    .map((group) => ({
+      rows: checkedRows(group, leaves),
+      chunks: group.columns.map(({ file_path, meta_data }, index) =>
+        file_path || !meta_data ? null : columnChunkOf(meta_data, withSignedOrder.has(index)),
+      ),
+    }));
+}
+
 /** COUNT(*) reads nothing but the number of rows, so the columns must bear it out. */
-export function rowGroupOf({ num_rows, columns }: StoredRowGroup, leaves: readonly LeafNode[]): RowGroup {
+function checkedRows({ num_rows, columns }: StoredRowGroup, leaves: readonly LeafNode[]): number {
   const rows = Number(num_rows);
   if (!(rows > 0 && rows <= MAX_CLAIMED_ROWS)) throw new RangeError(`a row group claims ${rows} rows.`);
-  const withSignedOrder = new Set(leaves.filter(isSignedInteger).map(({ chunk }) => chunk));
   for (const { chunk, repeated } of leaves) {
     if (chunk >= columns.length) throw new RangeError("a row group lacks a column.");
     const values = Number(columns[chunk].meta_data?.num_values ?? rows);
     if (repeated > 0 ? values >= rows : values === rows) continue;
     throw new RangeError(`a row group of ${rows} rows has a column of ${values} values.`);
   }
-  const chunks = columns.map(({ file_path, meta_data }, index) =>
-    file_path || !meta_data ? null : columnChunkOf(meta_data, withSignedOrder.has(index)),
-  );
-  return { rows, chunks };
+  return rows;
 }
 
 export function chunkOf({ chunks }: RowGroup, index: number): ColumnChunk {
