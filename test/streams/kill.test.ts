@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { withClient } from "../../src/connectors/kafka/protocol/client.js";
-import { listOpenTransactions } from "../../src/connectors/kafka/protocol/requests.js";
 import { clientSettingsOf } from "../../src/connectors/kafka/protocol/settings.js";
+import { openTransactionIds } from "../../src/connectors/kafka/sink/transactions.js";
 import { seededRandom } from "../../src/runtime/scheduler/random.js";
 import { describeKafka, privateKafka } from "../support/kafka.js";
 import { startWeir } from "../support/processes.js";
@@ -77,10 +77,7 @@ async function feed(kafka, random) {
 /** Their ids name the subtask and the attempt that left them. */
 async function openTransactions(brokers) {
   const settings = await clientSettingsOf({ "properties.bootstrap.servers": brokers }, ".");
-  return withClient(settings, async (client) => {
-    await client.describe([]);
-    return (await client.send(client.brokers[0], listOpenTransactions())).ids;
-  });
+  return withClient(settings, openTransactionIds);
 }
 
 describeKafka("exactly once", () => {

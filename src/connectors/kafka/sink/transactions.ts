@@ -134,14 +134,17 @@ export async function abortSeries(client: KafkaClient, series: string, first: nu
   for (let number = first; (await claimProducerId(client, transactionId(series, number))).producerEpoch > 0;) number++;
 }
 
-/** Aborts the open transactions whose ids start with a prefix. */
-export async function abortOpen(client: KafkaClient, prefix: string): Promise<void> {
-  const open = await client.retry(async () => {
+export function openTransactionIds(client: KafkaClient): Promise<string[]> {
+  return client.retry(async () => {
     await client.describe([]);
     const answers = await Promise.all(client.brokers.map((broker) => client.send(broker, listOpenTransactions())));
     return answers.flatMap(({ errorCode, ids }) => (check(errorCode, "list transactions"), ids));
   });
-  for (const id of open) {
+}
+
+/** Aborts the open transactions whose ids start with a prefix. */
+export async function abortOpen(client: KafkaClient, prefix: string): Promise<void> {
+  for (const id of await openTransactionIds(client)) {
     if (id.startsWith(prefix)) await claimProducerId(client, id);
   }
 }
